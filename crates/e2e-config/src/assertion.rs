@@ -1,0 +1,85 @@
+//! What a test checks.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Target;
+
+/// Something that must hold on the page.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Assertion {
+    /// The page's URL contains a text.
+    UrlContains {
+        /// The text, percent-encoded or not.
+        value: String,
+    },
+    /// The page's URL is exactly this.
+    UrlEquals {
+        /// A whole URL, or a path to append to `baseUrl`.
+        value: String,
+    },
+    /// The page's title contains a text.
+    TitleContains {
+        /// The text.
+        value: String,
+    },
+    /// The page's title is exactly this.
+    TitleEquals {
+        /// The title.
+        value: String,
+    },
+    /// A person can see a text.
+    TextVisible {
+        /// The text.
+        value: String,
+    },
+    /// A text cannot be seen, once the page has settled.
+    TextNotVisible {
+        /// The text.
+        value: String,
+    },
+    /// At least one element is visible.
+    ElementVisible {
+        /// The element.
+        target: Target,
+    },
+    /// The number of visible elements is within bounds. `equals` and `max` wait for the page to settle.
+    ElementCount {
+        /// The elements to count.
+        target: Target,
+        /// The exact number.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        equals: Option<usize>,
+        /// The least number.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        min: Option<usize>,
+        /// The greatest number.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        max: Option<usize>,
+    },
+    /// A form field holds a value.
+    ElementValue {
+        /// The field. It must be the only match.
+        target: Target,
+        /// The value, or the text of a select box's chosen option.
+        value: String,
+    },
+    /// A control is in a state.
+    ElementState {
+        /// The control. It must be the only match.
+        target: Target,
+        /// Whether it is ticked.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        checked: Option<bool>,
+        /// Whether it can be used.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        enabled: Option<bool>,
+        /// Whether what it controls is open.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        expanded: Option<bool>,
+        /// Whether it is the chosen tab, option or page.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        selected: Option<bool>,
+    },
+}

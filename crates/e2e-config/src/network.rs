@@ -1,0 +1,72 @@
+//! What a site file says about the site's requests and known faults.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::UrlPattern;
+
+/// How to tell success from failure in a JSON answer.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ApiSuccess {
+    /// The JSONPath of the status field, such as `$.code`. An answer without that field is not judged.
+    pub path: String,
+    /// The values that mean success.
+    #[serde(rename = "in")]
+    pub success: Vec<Value>,
+    /// The values that mean that the login has ended.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub logged_out: Vec<Value>,
+}
+
+/// A request that only reads, such as a list that is fetched by POST.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct SafeRequest {
+    /// The HTTP method.
+    pub method: String,
+    /// A name from `origins`, or an origin. The default is that of `baseUrl`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<String>,
+    /// The request's whole path. `{id}` stands for a part that holds a digit, and `*` for any one part.
+    pub path: UrlPattern,
+    /// For a path that serves several operations: the fields of the query or body that name this one, such as `action=list`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub operation: Option<String>,
+}
+
+/// A fault that the health check excuses. Every given field must hold.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct KnownIssue {
+    /// The kind of fault.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<FaultKind>,
+    /// Text that the fault's message contains.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// The request that fails, or the script that throws.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<UrlPattern>,
+    /// The HTTP status.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+    /// Why it is excused, for people.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+/// What the health check can find.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FaultKind {
+    /// An uncaught exception or unhandled rejection.
+    Exception,
+    /// A 5xx answer, or a 4xx answer for a page, script or stylesheet.
+    Http,
+    /// An answer that `apiSuccess` calls a failure.
+    Api,
+    /// A request that got no whole answer.
+    Connection,
+}

@@ -1,0 +1,147 @@
+//! The site, its pages and their interactions.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{ApiSuccess, Assertion, KnownIssue, SafeRequest, Step, UrlPattern};
+
+/// The version of the site file format that this release reads and writes.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// A site and its tests.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct SiteConfig {
+    /// Where an editor finds this file's JSON Schema.
+    #[serde(rename = "$schema", default, skip_serializing_if = "Option::is_none")]
+    pub schema: Option<String>,
+    /// The version of the file format.
+    pub version: u32,
+    /// The site's name in commands and in the home folder.
+    pub id: String,
+    /// What every `path` is appended to, such as `https://shop.example.com`.
+    pub base_url: String,
+    /// Further origins that belong to the site, by name, such as `{"api": "https://api.example.com"}`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub origins: BTreeMap<String, String>,
+    /// Where exploring starts. The default is the first page's path, or `/`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start_path: Option<String>,
+    /// Says that the tests need a login, and where to find it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub login: Option<Login>,
+    /// Milliseconds allowed for one step or one group of assertions. The default is 5000.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout_ms: Option<u64>,
+    /// Milliseconds allowed for loading a page. The default is 30000.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub navigation_timeout_ms: Option<u64>,
+    /// The browser's language, such as `zh-CN`. The default is `en-US`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub locale: Option<String>,
+    /// The browser's time zone, such as `Asia/Shanghai`. The default is `UTC`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timezone: Option<String>,
+    /// The size of the page. The default is 1280 by 800.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub viewport: Option<Viewport>,
+    /// Accepts a certificate that cannot be verified. Anyone on the network could then pose as the site.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ignore_certificate_errors: bool,
+    /// How to tell success from failure in an API that answers both with HTTP 200.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub api_success: Option<ApiSuccess>,
+    /// Requests that are not waited for, such as a long poll.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub background_requests: Vec<UrlPattern>,
+    /// Requests that only read although their method says otherwise. The write guard lets them through.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub safe_requests: Vec<SafeRequest>,
+    /// If given, exploring opens only the start page and the pages at or below these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub include: Vec<UrlPattern>,
+    /// Exploring never opens the pages at or below these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exclude: Vec<UrlPattern>,
+    /// Faults that fail no test of the site.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub known_issues: Vec<KnownIssue>,
+    /// The pages to test.
+    pub pages: Vec<Page>,
+}
+
+/// Where the site's login is. It holds no credentials.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Login {
+    /// A page that shows the login form, redirects to it or links to it.
+    pub path: String,
+}
+
+/// The size of the page in CSS pixels.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Viewport {
+    /// The width.
+    pub width: u32,
+    /// The height.
+    pub height: u32,
+}
+
+impl Default for Viewport {
+    fn default() -> Self {
+        Self { width: 1280, height: 800 }
+    }
+}
+
+/// One page. With assertions, it is the test named by its `id`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Page {
+    /// The page's name, unique in the site.
+    pub id: String,
+    /// Appended to `baseUrl`. It may hold a query, a `#/route` and templates.
+    pub path: String,
+    /// The reason to skip this page and its interactions.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skip: Option<String>,
+    /// Puts the page's test under the write guard. An interaction has its own `readOnly`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub read_only: bool,
+    /// Steps that lead from `path` to the page, such as a click on the first row of a list.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub open: Vec<Step>,
+    /// What must hold once the page is open.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub assertions: Vec<Assertion>,
+    /// Faults that fail neither the page nor its interactions.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub known_issues: Vec<KnownIssue>,
+    /// Tests that each start from a fresh load of the page.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub interactions: Vec<Interaction>,
+}
+
+/// Something to do on a page. It is the test `PAGE/ID`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Interaction {
+    /// The interaction's name, unique in its page.
+    pub id: String,
+    /// The reason to skip this test.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skip: Option<String>,
+    /// Puts the test under the write guard. Without it, the test may write.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub read_only: bool,
+    /// What to do, in order.
+    pub steps: Vec<Step>,
+    /// What must hold after the steps.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub assertions: Vec<Assertion>,
+    /// Faults that do not fail this test.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub known_issues: Vec<KnownIssue>,
+}

@@ -1,0 +1,108 @@
+//! The steps of a test.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Assertion, Target};
+
+/// One thing to do.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "action", rename_all = "snake_case", rename_all_fields = "camelCase", deny_unknown_fields)]
+pub enum Step {
+    /// Clicks an element. If that opens a tab, the test goes on there.
+    Click {
+        /// The element to click.
+        target: Target,
+        /// The answer to a `confirm` or `prompt` that the click opens. The default is to accept, and a read-only test always dismisses.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        dialog: Option<DialogAnswer>,
+        /// What to type into a `prompt` that the click opens.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        prompt_text: Option<String>,
+    },
+    /// Replaces the content of a field.
+    Fill {
+        /// The field.
+        target: Target,
+        /// The new content.
+        value: String,
+    },
+    /// Chooses an option of a select box.
+    Select {
+        /// The select box.
+        target: Target,
+        /// The option's text or value.
+        value: String,
+    },
+    /// Ticks a checkbox, radio button or switch, unless it is ticked already.
+    Check {
+        /// The control.
+        target: Target,
+    },
+    /// Clears a checkbox or switch, unless it is clear already.
+    Uncheck {
+        /// The control.
+        target: Target,
+    },
+    /// Presses a key.
+    Press {
+        /// The element to focus first. Without it, the key goes to whatever has the focus.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        target: Option<Target>,
+        /// A key such as `Enter`, `Escape`, `ArrowDown`, `a` or `Control+A`.
+        key: String,
+    },
+    /// Moves the mouse over an element.
+    Hover {
+        /// The element.
+        target: Target,
+    },
+    /// Chooses files for a file field.
+    Upload {
+        /// The file field, or the control that opens the file chooser.
+        target: Target,
+        /// The files. A relative path starts from the site file's folder.
+        files: Vec<String>,
+    },
+    /// Loads another page.
+    Goto {
+        /// Appended to `baseUrl`, unless it is a whole `http://` or `https://` URL.
+        path: String,
+    },
+    /// Checks assertions between steps.
+    Expect {
+        /// What must hold.
+        assertions: Vec<Assertion>,
+    },
+    /// Keeps a value for later steps and assertions, as `${vars.NAME}`.
+    Capture {
+        /// The variable's name.
+        name: String,
+        /// The element whose text, or field whose value, is kept. Without it, the page's URL is kept.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        target: Option<Target>,
+        /// Keeps this attribute of the element instead.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        attribute: Option<String>,
+        /// Keeps only what this regular expression's first group, or else its whole match, finds.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        regex: Option<String>,
+    },
+}
+
+impl Step {
+    /// A plain click.
+    pub fn click(target: Target) -> Self {
+        Self::Click { target, dialog: None, prompt_text: None }
+    }
+}
+
+/// The answer to one of the browser's own dialogs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DialogAnswer {
+    /// Presses OK.
+    Accept,
+    /// Presses Cancel.
+    Dismiss,
+}

@@ -1,0 +1,1 @@
+//! Explores a site and writes agent-e2e tests for it.

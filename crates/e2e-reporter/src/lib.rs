@@ -1,0 +1,1 @@
+//! HTML, JUnit and terminal reports of an agent-e2e run.

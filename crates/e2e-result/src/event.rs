@@ -1,0 +1,82 @@
+//! What is told to a listener while exploring and replaying.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Failure, TestResult};
+
+/// Progress of a run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "event", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum RunEvent {
+    /// The tests were selected.
+    Started {
+        /// How many there are.
+        total: usize,
+    },
+    /// The login began.
+    LoggingIn,
+    /// An attempt began.
+    TestStarted {
+        /// The test.
+        id: String,
+    },
+    /// An attempt failed, and another follows.
+    TestRetrying {
+        /// The test.
+        id: String,
+        /// Why the attempt failed.
+        failure: Failure,
+    },
+    /// A test has its outcome. Every selected test gets one, skipped ones too.
+    TestFinished {
+        /// The outcome.
+        result: Box<TestResult>,
+    },
+    /// Something deserves attention.
+    Warning {
+        /// What it is.
+        message: String,
+    },
+}
+
+/// Progress of an exploration.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "event", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ExploreEvent {
+    /// A phase began.
+    Phase {
+        /// The phase.
+        phase: ExplorePhase,
+    },
+    /// One piece of the current phase's work is done.
+    Progress {
+        /// The path or test that it was about.
+        subject: String,
+        /// How many pieces are done.
+        done: usize,
+        /// How many are known so far.
+        total: usize,
+    },
+    /// Something deserves attention.
+    Warning {
+        /// What it is.
+        message: String,
+    },
+}
+
+/// The phases of an exploration, in order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ExplorePhase {
+    /// Logging in.
+    LoggingIn,
+    /// Opening pages and trying their controls.
+    Crawling,
+    /// Looking at each page again, in another session.
+    Observing,
+    /// Replaying the new tests.
+    Verifying,
+}

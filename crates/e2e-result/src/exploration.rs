@@ -1,0 +1,72 @@
+//! What exploring covered, found and left.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// What one exploration covered, found and left.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Exploration {
+    /// The kinds of page that were found.
+    pub pages_found: usize,
+    /// Those of them that got a test.
+    pub pages_covered: usize,
+    /// Why exploring ended before it had seen everything.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stopped: Option<StopReason>,
+    /// Paths that were found but not opened, because of a limit or an interruption.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unvisited: Vec<String>,
+    /// Forms that no test submits.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub forms: Vec<PendingForm>,
+    /// Links and controls that may change data, and so need a person.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub avoided: Vec<AvoidedControl>,
+    /// What was already broken, or could not be tested.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
+}
+
+/// Why exploring ended early.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum StopReason {
+    /// The time ran out.
+    TimeLimit,
+    /// It had as many pages as `--max-pages` allows.
+    PageLimit,
+    /// It was cancelled.
+    Interrupted,
+}
+
+/// A form that no test submits.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct PendingForm {
+    /// The id of its page.
+    pub page: String,
+    /// Its name, or that of its submit button.
+    pub name: String,
+    /// The labels of its fields.
+    pub fields: Vec<String>,
+}
+
+/// A link or control that exploring left alone.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct AvoidedControl {
+    /// The id or path of the first page that has it.
+    pub page: String,
+    /// The control, such as `button "Delete"`.
+    pub control: String,
+    /// Why it was left alone.
+    pub reason: String,
+}
+
+/// Something that was already broken, or could not be tested.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    /// The id or path of the page where it showed.
+    pub page: String,
+    /// What was found.
+    pub message: String,
+}

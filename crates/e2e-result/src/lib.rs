@@ -1,0 +1,16 @@
+//! What an agent-e2e run produced, and the events on the way there.
+//!
+//! These are plain data with a stable JSON form. The crate does not know how a run happens.
+
+mod event;
+mod exploration;
+mod run;
+mod test;
+
+pub use event::{ExploreEvent, ExplorePhase, RunEvent};
+pub use exploration::{AvoidedControl, Exploration, Finding, PendingForm, StopReason};
+pub use run::{AuthUse, CacheUse, ModelUse, RESULT_VERSION, RunResult, RunStatus, Summary};
+pub use test::{
+    BlockedRequest, Failure, FailureKind, Mismatch, PageIssue, PageIssueKind, Severity, StepResult,
+    StepStatus, TestResult, TestStatus,
+};

@@ -1,0 +1,125 @@
+//! The result of a whole run.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Exploration, TestResult, TestStatus};
+
+/// The version of the result format that this release writes.
+pub const RESULT_VERSION: u32 = 1;
+
+/// Everything that one run found.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RunResult {
+    /// The version of this format.
+    pub version: u32,
+    /// The run's name. Ids sort by starting time.
+    pub run_id: String,
+    /// The site's id.
+    pub site: String,
+    /// The URL that was tested.
+    pub base_url: String,
+    /// The outcome.
+    pub status: RunStatus,
+    /// Why the run could not go on, when `status` is `error`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// When the run began, in RFC 3339 form.
+    pub started_at: String,
+    /// How long the run took.
+    pub duration_ms: u64,
+    /// The number of tests with each status.
+    pub summary: Summary,
+    /// The path of the HTML report, if one was written.
+    pub report: Option<String>,
+    /// What the run asked of a model.
+    pub model: ModelUse,
+    /// What became of recorded steps.
+    pub cache: CacheUse,
+    /// How the login was shared among the tests.
+    pub auth: AuthUse,
+    /// What deserves attention but failed nothing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    /// What the site's latest exploration covered and left.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exploration: Option<Exploration>,
+    /// The selected tests, in the site file's order.
+    pub tests: Vec<TestResult>,
+}
+
+/// The outcome of a run.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RunStatus {
+    /// Every test that ran passed, perhaps on a retry.
+    Passed,
+    /// A test failed.
+    Failed,
+    /// The browser, the site or the login was unavailable.
+    #[default]
+    Error,
+    /// The run was cancelled.
+    Interrupted,
+}
+
+/// The number of tests with each status.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Summary {
+    /// All selected tests.
+    pub total: usize,
+    /// Passed at the first attempt.
+    pub passed: usize,
+    /// Failed at every attempt.
+    pub failed: usize,
+    /// Passed on a retry.
+    pub flaky: usize,
+    /// Not run.
+    pub skipped: usize,
+}
+
+impl Summary {
+    /// Counts the tests by status.
+    pub fn of(tests: &[TestResult]) -> Self {
+        let count = |status| tests.iter().filter(|test| test.status == status).count();
+        Self {
+            total: tests.len(),
+            passed: count(TestStatus::Passed),
+            failed: count(TestStatus::Failed),
+            flaky: count(TestStatus::Flaky),
+            skipped: count(TestStatus::Skipped),
+        }
+    }
+}
+
+/// What a run asked of a model.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ModelUse {
+    /// The number of requests.
+    pub calls: u64,
+    /// The tokens sent and received.
+    pub tokens: u64,
+}
+
+/// What became of recorded steps.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CacheUse {
+    /// Replayed to the end.
+    pub replayed: u64,
+    /// Replayed in part and finished by a model.
+    pub handed_off: u64,
+    /// Had no usable recording.
+    pub missed: u64,
+}
+
+/// How the login was shared: `run-state` is one login whose state every test gets, and null is no login.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AuthUse {
+    /// What was planned.
+    pub planned_fanout: Option<String>,
+    /// What was used.
+    pub actual_fanout: Option<String>,
+}

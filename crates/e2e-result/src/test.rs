@@ -1,0 +1,198 @@
+//! The result of one test.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// What happened in one test. The details are those of its last attempt.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TestResult {
+    /// `PAGE` or `PAGE/INTERACTION`.
+    pub id: String,
+    /// The outcome.
+    pub status: TestStatus,
+    /// The id of the test's page.
+    pub page: String,
+    /// The page's path, as the site file has it.
+    pub path: String,
+    /// Why the test did not run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skip_reason: Option<String>,
+    /// How often it ran.
+    pub attempts: u32,
+    /// How long all attempts took.
+    pub duration_ms: u64,
+    /// How long the page took to load.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub load_ms: Option<u64>,
+    /// Each step and assertion, in order, beginning with loading the page.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<StepResult>,
+    /// Why it failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Failure>,
+    /// Why the attempts before the last one failed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_failures: Vec<Failure>,
+    /// Errors in the console and on the network.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub issues: Vec<PageIssue>,
+    /// Requests that the write guard stopped.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blocked: Vec<BlockedRequest>,
+    /// What deserves attention but did not fail the test.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+/// The outcome of a test.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TestStatus {
+    /// Passed at the first attempt.
+    Passed,
+    /// Failed at every attempt.
+    Failed,
+    /// Passed on a retry.
+    Flaky,
+    /// Not run.
+    #[default]
+    Skipped,
+}
+
+/// One step or assertion of a test.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct StepResult {
+    /// What it does, such as `click button "Save"`.
+    pub title: String,
+    /// The outcome.
+    pub status: StepStatus,
+    /// How long it took. A group of assertions puts its time on the first.
+    pub duration_ms: u64,
+    /// What was awaited and what happened, such as a dialog or a download.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub log: Vec<String>,
+    /// The target that was used, in words, when the written one was stale.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub healed: Option<String>,
+}
+
+/// The outcome of a step or assertion.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum StepStatus {
+    /// It was done, or it held.
+    Passed,
+    /// It could not be done, or it did not hold.
+    Failed,
+    /// The test ended before it.
+    #[default]
+    Skipped,
+}
+
+/// Why an attempt failed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Failure {
+    /// What kind of thing went wrong.
+    pub kind: FailureKind,
+    /// What went wrong, in one sentence.
+    pub message: String,
+    /// Each assertion that did not hold, or the target that a step could not use.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mismatches: Vec<Mismatch>,
+    /// Where the browser was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    /// The path of a JPEG picture of the page.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub screenshot: Option<String>,
+}
+
+impl Failure {
+    /// A failure with nothing but its message.
+    pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), mismatches: Vec::new(), url: None, screenshot: None }
+    }
+}
+
+/// What kind of thing failed a test.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FailureKind {
+    /// An assertion did not hold.
+    Assertion,
+    /// A step could not be done.
+    Step,
+    /// The page threw an exception, or one of its requests failed.
+    Health,
+    /// The browser or the site was unavailable, so the test says nothing about the page.
+    Infrastructure,
+}
+
+/// The difference between what a test wanted and what the page had.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Mismatch {
+    /// What was expected.
+    pub expected: String,
+    /// What was seen.
+    pub seen: String,
+    /// What on the page came closest, best first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub closest: Vec<String>,
+}
+
+/// An error in the console or on the network.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct PageIssue {
+    /// Where it showed.
+    pub kind: PageIssueKind,
+    /// Whether it failed the test.
+    pub severity: Severity,
+    /// What happened, such as `GET https://example.com/api answered 500`.
+    pub message: String,
+    /// The request, or the script that threw.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    /// The HTTP status.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+}
+
+/// Where an error showed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum PageIssueKind {
+    /// An uncaught exception or unhandled rejection.
+    Exception,
+    /// A call of `console.error`.
+    Console,
+    /// An answer with a 4xx or 5xx status.
+    Http,
+    /// An answer that the site's `apiSuccess` calls a failure.
+    Api,
+    /// A request that got no whole answer.
+    Connection,
+}
+
+/// What an error means for the test.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    /// It fails the test.
+    Failure,
+    /// It would fail the test, but `knownIssues` excuses it.
+    Known,
+    /// It is only reported.
+    Notice,
+}
+
+/// A request that the write guard stopped.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct BlockedRequest {
+    /// The HTTP method.
+    pub method: String,
+    /// The URL.
+    pub url: String,
+}

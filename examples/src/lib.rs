@@ -1,0 +1,1 @@
+//! Examples of embedding agent-e2e.
