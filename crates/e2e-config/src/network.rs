@@ -21,7 +21,9 @@ pub struct ApiSuccess {
 }
 
 /// A request that only reads, such as a list that is fetched by POST.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct SafeRequest {
     /// The HTTP method.

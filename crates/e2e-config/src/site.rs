@@ -1,9 +1,11 @@
 //! The site, its pages and their interactions.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use url::{Origin, Url};
 
 use crate::{ApiSuccess, Assertion, KnownIssue, SafeRequest, Step, UrlPattern};
 
@@ -70,6 +72,70 @@ pub struct SiteConfig {
     pub known_issues: Vec<KnownIssue>,
     /// The pages to test.
     pub pages: Vec<Page>,
+}
+
+impl SiteConfig {
+    /// The time allowed for one step or one group of assertions.
+    pub fn timeout(&self) -> Duration {
+        Duration::from_millis(self.timeout_ms.unwrap_or(5_000))
+    }
+
+    /// The time allowed for loading a page.
+    pub fn navigation_timeout(&self) -> Duration {
+        Duration::from_millis(self.navigation_timeout_ms.unwrap_or(30_000))
+    }
+
+    /// The browser's language.
+    pub fn locale(&self) -> &str {
+        self.locale.as_deref().unwrap_or("en-US")
+    }
+
+    /// The browser's time zone.
+    pub fn timezone(&self) -> &str {
+        self.timezone.as_deref().unwrap_or("UTC")
+    }
+
+    /// The size of the page.
+    pub fn viewport(&self) -> Viewport {
+        self.viewport.unwrap_or_default()
+    }
+
+    /// Where exploring starts.
+    pub fn start_path(&self) -> &str {
+        self.start_path
+            .as_deref()
+            .or_else(|| self.pages.first().map(|page| page.path.as_str()))
+            .unwrap_or("/")
+    }
+
+    /// Appends `path` to `baseUrl`. A whole `http://` or `https://` URL is taken as it is.
+    pub fn url_of(&self, path: &str) -> Result<Url, url::ParseError> {
+        let path = path.trim();
+        let is_web = |scheme: &str| {
+            scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https")
+        };
+        if path.split_once("://").is_some_and(|(scheme, _)| is_web(scheme)) {
+            return Url::parse(path);
+        }
+        let is_suffix = path.is_empty() || path.starts_with(['#', '?']);
+        let slash = if is_suffix || path.starts_with('/') { "" } else { "/" };
+        Url::parse(&format!("{}{slash}{path}", self.base_url.trim().trim_end_matches('/')))
+    }
+
+    /// The origins that belong to the site, each once: that of `baseUrl`, then those of `origins`.
+    pub fn site_origins(&self) -> Vec<Origin> {
+        let mut origins = Vec::new();
+        for url in [&self.base_url]
+            .into_iter()
+            .chain(self.origins.values())
+            .filter_map(|text| Url::parse(text).ok())
+        {
+            if !origins.contains(&url.origin()) {
+                origins.push(url.origin());
+            }
+        }
+        origins
+    }
 }
 
 /// Where the site's login is. It holds no credentials.

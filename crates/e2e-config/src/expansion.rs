@@ -1,0 +1,131 @@
+//! Expands the templates in every text of a target, an assertion or a step.
+
+use crate::{Assertion, Placeholder, Step, Target, TemplateError, TextMatch, expand};
+
+type Lookup<'a> = dyn FnMut(Placeholder<'_>) -> Option<String> + 'a;
+type Outcome = Result<(), TemplateError>;
+
+impl Target {
+    /// This target with its templates expanded. Inside a `regex`, a value stands for itself.
+    pub fn expanded(
+        &self,
+        lookup: &mut dyn FnMut(Placeholder<'_>) -> Option<String>,
+    ) -> Result<Self, TemplateError> {
+        let mut copy = self.clone();
+        in_target(&mut copy, lookup).map(|()| copy)
+    }
+}
+
+impl Assertion {
+    /// This assertion with its templates expanded.
+    pub fn expanded(
+        &self,
+        lookup: &mut dyn FnMut(Placeholder<'_>) -> Option<String>,
+    ) -> Result<Self, TemplateError> {
+        let mut copy = self.clone();
+        in_assertion(&mut copy, lookup).map(|()| copy)
+    }
+}
+
+impl Step {
+    /// This step with its templates expanded, those of an `expect` step's assertions included.
+    pub fn expanded(
+        &self,
+        lookup: &mut dyn FnMut(Placeholder<'_>) -> Option<String>,
+    ) -> Result<Self, TemplateError> {
+        let mut copy = self.clone();
+        in_step(&mut copy, lookup).map(|()| copy)
+    }
+}
+
+fn in_step(step: &mut Step, lookup: &mut Lookup<'_>) -> Outcome {
+    match step {
+        Step::Click { target, dialog: _, prompt_text } => {
+            in_target(target, lookup)?;
+            in_texts(prompt_text, lookup)
+        }
+        Step::Fill { target, value } | Step::Select { target, value } => {
+            in_target(target, lookup)?;
+            in_texts([value], lookup)
+        }
+        Step::Check { target } | Step::Uncheck { target } | Step::Hover { target } => {
+            in_target(target, lookup)
+        }
+        Step::Press { target, key } => {
+            target.iter_mut().try_for_each(|target| in_target(target, lookup))?;
+            in_texts([key], lookup)
+        }
+        Step::Upload { target, files } => {
+            in_target(target, lookup)?;
+            in_texts(files, lookup)
+        }
+        Step::Goto { path } => in_texts([path], lookup),
+        Step::Expect { assertions } => {
+            assertions.iter_mut().try_for_each(|assertion| in_assertion(assertion, lookup))
+        }
+        Step::Capture { name: _, target, attribute, regex } => {
+            target.iter_mut().try_for_each(|target| in_target(target, lookup))?;
+            in_texts(attribute, lookup)?;
+            regex.iter_mut().try_for_each(|regex| in_regex(regex, lookup))
+        }
+    }
+}
+
+fn in_assertion(assertion: &mut Assertion, lookup: &mut Lookup<'_>) -> Outcome {
+    match assertion {
+        Assertion::UrlContains { value }
+        | Assertion::UrlEquals { value }
+        | Assertion::TitleContains { value }
+        | Assertion::TitleEquals { value }
+        | Assertion::TextVisible { value }
+        | Assertion::TextNotVisible { value } => in_texts([value], lookup),
+        Assertion::ElementVisible { target }
+        | Assertion::ElementCount { target, .. }
+        | Assertion::ElementState { target, .. } => in_target(target, lookup),
+        Assertion::ElementValue { target, value } => {
+            in_target(target, lookup)?;
+            in_texts([value], lookup)
+        }
+    }
+}
+
+fn in_target(target: &mut Target, lookup: &mut Lookup<'_>) -> Outcome {
+    let Target {
+        test_id,
+        role,
+        name,
+        label,
+        placeholder,
+        text,
+        not_text,
+        href,
+        css,
+        within,
+        nth: _,
+    } = target;
+    for text in [test_id, name, label, placeholder, text, not_text].into_iter().flatten() {
+        match text {
+            TextMatch::Plain(text) | TextMatch::Contains(text) => in_texts([text], lookup)?,
+            TextMatch::Regex(regex) => in_regex(regex, lookup)?,
+        }
+    }
+    in_texts([role, href, css].into_iter().flatten(), lookup)?;
+    within.iter_mut().try_for_each(|within| in_target(within, lookup))
+}
+
+fn in_texts<'a>(
+    texts: impl IntoIterator<Item = &'a mut String>,
+    lookup: &mut Lookup<'_>,
+) -> Outcome {
+    for text in texts {
+        *text = expand(text, lookup)?;
+    }
+    Ok(())
+}
+
+fn in_regex(regex: &mut String, lookup: &mut Lookup<'_>) -> Outcome {
+    // `regex::escape` only puts a backslash before punctuation, which JavaScript reads alike without the `u` flag.
+    *regex =
+        expand(regex, &mut |placeholder| lookup(placeholder).map(|value| regex::escape(&value)))?;
+    Ok(())
+}

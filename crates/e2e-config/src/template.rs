@@ -1,0 +1,127 @@
+//! `${…}` placeholders in the texts of a test.
+
+use std::fmt;
+
+use crate::describe::Escaped;
+
+/// The tool's own variables hold its API key and vault key, which a site file must not be able to send anywhere.
+const RESERVED_PREFIX: &str = "AGENT_E2E_";
+const LONGEST_EXCERPT: usize = 60;
+
+/// What a template asks for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Placeholder<'a> {
+    /// `${env.NAME}`: an environment variable.
+    Env(&'a str),
+    /// `${auth.username}`.
+    Username,
+    /// `${auth.password}`.
+    Password,
+    /// `${vars.NAME}`: a value that an earlier step captured.
+    Var(&'a str),
+    /// `${random}`: the same throughout one attempt of one test.
+    Random,
+}
+
+/// Why a template cannot be expanded.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum TemplateError {
+    /// A `${` has no `}`.
+    #[error("`${{` is never closed; add `}}`, or write `$${{` for a literal `${{`")]
+    Unclosed,
+    /// This is not the name of a placeholder.
+    #[error(
+        "unknown placeholder `${{{}}}`; use ${{env.NAME}}, ${{auth.username}}, ${{auth.password}}, \
+         ${{vars.NAME}} or ${{random}}, or write `$${{` for a literal `${{`",
+        Escaped(.0)
+    )]
+    Unknown(String),
+    /// This environment variable is one of the tool's own.
+    #[error(
+        "`${{env.{0}}}` is refused: tests cannot read AGENT_E2E_* variables; use ${{auth.username}}, \
+         ${{auth.password}} or a variable of another name"
+    )]
+    Reserved(String),
+    /// The placeholder has no value.
+    #[error("`{placeholder}` has no value; {advice}")]
+    Unset {
+        /// The placeholder as it is written.
+        placeholder: String,
+        /// How to give it one.
+        advice: &'static str,
+    },
+}
+
+impl<'a> Placeholder<'a> {
+    fn parse(name: &'a str) -> Result<Self, TemplateError> {
+        match name.split_once('.') {
+            None if name == "random" => Ok(Self::Random),
+            Some(("auth", "username")) => Ok(Self::Username),
+            Some(("auth", "password")) => Ok(Self::Password),
+            Some(("vars", name)) if is_variable_name(name) => Ok(Self::Var(name)),
+            Some(("env", name)) if is_variable_name(name) => {
+                if name.to_uppercase().starts_with(RESERVED_PREFIX) {
+                    return Err(TemplateError::Reserved(name.to_owned()));
+                }
+                Ok(Self::Env(name))
+            }
+            _ => Err(TemplateError::Unknown(name.chars().take(LONGEST_EXCERPT).collect())),
+        }
+    }
+
+    fn unset(self) -> TemplateError {
+        let advice = match self {
+            Self::Env(_) => "set that environment variable",
+            Self::Username => "pass --username or set AGENT_E2E_USERNAME",
+            Self::Password => "pass --password or set AGENT_E2E_PASSWORD",
+            Self::Var(_) => "add a `capture` step of that name before it",
+            Self::Random => "it can be used only inside a test",
+        };
+        TemplateError::Unset { placeholder: self.to_string(), advice }
+    }
+}
+
+impl fmt::Display for Placeholder<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Env(name) => write!(f, "${{env.{name}}}"),
+            Self::Username => f.write_str("${auth.username}"),
+            Self::Password => f.write_str("${auth.password}"),
+            Self::Var(name) => write!(f, "${{vars.{name}}}"),
+            Self::Random => f.write_str("${random}"),
+        }
+    }
+}
+
+pub(crate) fn is_variable_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'))
+}
+
+/// Replaces each placeholder in `text` with what `lookup` gives for it. Values are not expanded
+/// again, and `$${` is a literal `${`.
+pub fn expand(
+    text: &str,
+    lookup: &mut dyn FnMut(Placeholder<'_>) -> Option<String>,
+) -> Result<String, TemplateError> {
+    let mut expanded = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once("${") {
+        expanded.push_str(before);
+        if before.ends_with('$') {
+            expanded.push('{');
+            rest = after;
+            continue;
+        }
+        let (name, after) = after.split_once('}').ok_or(TemplateError::Unclosed)?;
+        let placeholder = Placeholder::parse(name)?;
+        expanded.push_str(&lookup(placeholder).ok_or_else(|| placeholder.unset())?);
+        rest = after;
+    }
+    expanded.push_str(rest);
+    Ok(expanded)
+}
+
+/// The template that expands to exactly `text`.
+pub fn escape_template(text: &str) -> String {
+    text.replace("${", "$${")
+}
