@@ -5,6 +5,7 @@ use std::net::Ipv4Addr;
 use url::{Host, Url};
 
 use crate::describe::Quoted;
+use crate::rules::is_device_name;
 
 const PRIVATE_SUFFIXES: [&str; 8] =
     [".localhost", ".local", ".test", ".internal", ".lan", ".home.arpa", ".example", ".invalid"];
@@ -76,7 +77,8 @@ pub fn site_id_for(url: &Url) -> String {
         .unwrap_or("site")
         .replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
     let host = Some(dashed.trim_matches('-')).filter(|host| !host.is_empty()).unwrap_or("0");
-    url.port().map_or_else(|| host.to_owned(), |port| format!("{host}-{port}"))
+    let port = if is_device_name(host) { url.port_or_known_default() } else { url.port() };
+    port.map_or_else(|| host.to_owned(), |port| format!("{host}-{port}"))
 }
 
 /// Whether the host is this machine, is on a private network or has a name reserved for tests.

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Target;
+use crate::schema::needs_one_of;
 
 /// Something that must hold on the page.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -12,6 +13,7 @@ pub enum Assertion {
     /// The page's URL contains a text.
     UrlContains {
         /// The text, percent-encoded or not.
+        #[schemars(length(min = 1))]
         value: String,
     },
     /// The page's URL is exactly this.
@@ -22,6 +24,7 @@ pub enum Assertion {
     /// The page's title contains a text.
     TitleContains {
         /// The text.
+        #[schemars(length(min = 1))]
         value: String,
     },
     /// The page's title is exactly this.
@@ -32,11 +35,13 @@ pub enum Assertion {
     /// A person can see a text.
     TextVisible {
         /// The text.
+        #[schemars(length(min = 1))]
         value: String,
     },
     /// A text cannot be seen, once the page has settled.
     TextNotVisible {
         /// The text.
+        #[schemars(length(min = 1))]
         value: String,
     },
     /// At least one element is visible.
@@ -45,6 +50,7 @@ pub enum Assertion {
         target: Target,
     },
     /// The number of visible elements is within bounds. `equals` and `max` wait for the page to settle.
+    #[schemars(extend("anyOf" = needs_one_of(&["equals", "min", "max"])))]
     ElementCount {
         /// The elements to count.
         target: Target,
@@ -66,6 +72,7 @@ pub enum Assertion {
         value: String,
     },
     /// A control is in a state.
+    #[schemars(extend("anyOf" = needs_one_of(&["checked", "enabled", "expanded", "selected"])))]
     ElementState {
         /// The control. It must be the only match.
         target: Target,

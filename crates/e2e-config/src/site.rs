@@ -12,6 +12,10 @@ use crate::{ApiSuccess, Assertion, KnownIssue, SafeRequest, Step, UrlPattern};
 /// The version of the site file format that this release reads and writes.
 pub const FORMAT_VERSION: u32 = 1;
 
+/// A day. Deadlines are added to the clock, which a huge value would overflow.
+const LONGEST_TIMEOUT_MS: u64 = 86_400_000;
+const LONGEST_SIDE: u32 = 16_384;
+
 /// A site and its tests.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -20,8 +24,10 @@ pub struct SiteConfig {
     #[serde(rename = "$schema", default, skip_serializing_if = "Option::is_none")]
     pub schema: Option<String>,
     /// The version of the file format.
+    #[schemars(range(min = 1, max = FORMAT_VERSION))]
     pub version: u32,
     /// The site's name in commands and in the home folder.
+    #[schemars(pattern("^[^/]+$"))]
     pub id: String,
     /// What every `path` is appended to, such as `https://shop.example.com`.
     pub base_url: String,
@@ -36,15 +42,19 @@ pub struct SiteConfig {
     pub login: Option<Login>,
     /// Milliseconds allowed for one step or one group of assertions. The default is 5000.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = LONGEST_TIMEOUT_MS))]
     pub timeout_ms: Option<u64>,
     /// Milliseconds allowed for loading a page. The default is 30000.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = LONGEST_TIMEOUT_MS))]
     pub navigation_timeout_ms: Option<u64>,
     /// The browser's language, such as `zh-CN`. The default is `en-US`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1))]
     pub locale: Option<String>,
     /// The browser's time zone, such as `Asia/Shanghai`. The default is `UTC`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1))]
     pub timezone: Option<String>,
     /// The size of the page. The default is 1280 by 800.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -68,7 +78,11 @@ pub struct SiteConfig {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exclude: Vec<UrlPattern>,
     /// Faults that fail no test of the site.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(
+        default,
+        skip_serializing_if = "Vec::is_empty",
+        deserialize_with = "crate::network::known_issues"
+    )]
     pub known_issues: Vec<KnownIssue>,
     /// The pages to test.
     pub pages: Vec<Page>,
@@ -151,8 +165,10 @@ pub struct Login {
 #[serde(deny_unknown_fields)]
 pub struct Viewport {
     /// The width.
+    #[schemars(range(min = 1, max = LONGEST_SIDE))]
     pub width: u32,
     /// The height.
+    #[schemars(range(min = 1, max = LONGEST_SIDE))]
     pub height: u32,
 }
 
@@ -167,6 +183,7 @@ impl Default for Viewport {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Page {
     /// The page's name, unique in the site.
+    #[schemars(pattern("^[^/]+$"))]
     pub id: String,
     /// Appended to `baseUrl`. It may hold a query, a `#/route` and templates.
     pub path: String,
@@ -183,7 +200,11 @@ pub struct Page {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub assertions: Vec<Assertion>,
     /// Faults that fail neither the page nor its interactions.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(
+        default,
+        skip_serializing_if = "Vec::is_empty",
+        deserialize_with = "crate::network::known_issues"
+    )]
     pub known_issues: Vec<KnownIssue>,
     /// Tests that each start from a fresh load of the page.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -195,6 +216,7 @@ pub struct Page {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Interaction {
     /// The interaction's name, unique in its page.
+    #[schemars(pattern("^[^/]+$"))]
     pub id: String,
     /// The reason to skip this test.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -208,6 +230,10 @@ pub struct Interaction {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub assertions: Vec<Assertion>,
     /// Faults that do not fail this test.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(
+        default,
+        skip_serializing_if = "Vec::is_empty",
+        deserialize_with = "crate::network::known_issues"
+    )]
     pub known_issues: Vec<KnownIssue>,
 }

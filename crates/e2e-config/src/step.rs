@@ -55,6 +55,7 @@ pub enum Step {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         target: Option<Target>,
         /// A key such as `Enter`, `Escape`, `ArrowDown`, `a` or `Control+A`.
+        #[schemars(length(min = 1))]
         key: String,
     },
     /// Moves the mouse over an element.
@@ -77,6 +78,7 @@ pub enum Step {
     /// Checks assertions between steps.
     Expect {
         /// What must hold.
+        #[schemars(length(min = 1))]
         assertions: Vec<Assertion>,
     },
     /// Keeps a value for later steps and assertions, as `${vars.NAME}`.

@@ -1,0 +1,262 @@
+//! The three-way merge of a new exploration into a site file.
+//!
+//! Merging only ever adds. What a test does and checks is changed by people alone, or else exploring a
+//! broken site again would turn its red tests green.
+
+use crate::{Interaction, KnownIssue, Page, SafeRequest, SiteConfig};
+
+/// The outcome of [`merge`]. Tests are named `PAGE` or `PAGE/INTERACTION`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Merged {
+    /// The site file to write.
+    pub site: SiteConfig,
+    /// The base for the next merge. It remembers what people deleted, and the old form of `changed` tests.
+    pub base: SiteConfig,
+    /// New tests.
+    pub added: Vec<String>,
+    /// Generated tests that this exploration did not find. They are kept.
+    pub vanished: Vec<String>,
+    /// Tests that this exploration would write differently. They are kept as they are, and are listed
+    /// until the file agrees with the exploration.
+    pub changed: Vec<String>,
+}
+
+/// Merges `generated` into `mine`, the file as people have it. `base` is [`Merged::base`] of the last
+/// merge, or the first exploration. Without it, nothing counts as deleted, vanished or changed.
+pub fn merge(base: Option<&SiteConfig>, mine: &SiteConfig, generated: &SiteConfig) -> Merged {
+    let base = SiteConfig {
+        version: generated.version,
+        id: generated.id.clone(),
+        base_url: generated.base_url.clone(),
+        ..base.cloned().unwrap_or_default()
+    };
+    let vanished = vanished(&base, mine, generated);
+    let mut merged =
+        Merged { site: mine.clone(), base, added: Vec::new(), vanished, changed: Vec::new() };
+    merge_settings(&mut merged.site, &mut merged.base, generated);
+    merge_lists(&mut merged.site, &mut merged.base, generated);
+    for page in &generated.pages {
+        merged.merge_page(page);
+    }
+    merged
+}
+
+fn merge_settings(site: &mut SiteConfig, base: &mut SiteConfig, generated: &SiteConfig) {
+    fn fill<T: Clone + Default + PartialEq>(mine: &mut T, base: &mut T, generated: &T) {
+        if *base == T::default() {
+            *base = generated.clone();
+            if *mine == T::default() {
+                *mine = generated.clone();
+            }
+        }
+    }
+    fill(&mut site.schema, &mut base.schema, &generated.schema);
+    fill(&mut site.start_path, &mut base.start_path, &generated.start_path);
+    fill(&mut site.login, &mut base.login, &generated.login);
+    fill(&mut site.timeout_ms, &mut base.timeout_ms, &generated.timeout_ms);
+    fill(
+        &mut site.navigation_timeout_ms,
+        &mut base.navigation_timeout_ms,
+        &generated.navigation_timeout_ms,
+    );
+    fill(&mut site.locale, &mut base.locale, &generated.locale);
+    fill(&mut site.timezone, &mut base.timezone, &generated.timezone);
+    fill(&mut site.viewport, &mut base.viewport, &generated.viewport);
+    fill(
+        &mut site.ignore_certificate_errors,
+        &mut base.ignore_certificate_errors,
+        &generated.ignore_certificate_errors,
+    );
+    fill(&mut site.api_success, &mut base.api_success, &generated.api_success);
+    fill(&mut site.include, &mut base.include, &generated.include);
+    fill(&mut site.exclude, &mut base.exclude, &generated.exclude);
+}
+
+fn merge_lists(site: &mut SiteConfig, base: &mut SiteConfig, generated: &SiteConfig) {
+    for (name, origin) in &generated.origins {
+        if base.origins.contains_key(name) {
+            continue;
+        }
+        if !site.origins.values().chain(base.origins.values()).any(|known| known == origin) {
+            site.origins.entry(name.clone()).or_insert_with(|| origin.clone());
+        }
+        base.origins.insert(name.clone(), origin.clone());
+    }
+    for pattern in &generated.background_requests {
+        if add(&mut base.background_requests, pattern, PartialEq::eq) {
+            add(&mut site.background_requests, pattern, PartialEq::eq);
+        }
+    }
+    for issue in &generated.known_issues {
+        if add(&mut base.known_issues, issue, is_same_fault) {
+            add(&mut site.known_issues, issue, is_same_fault);
+        }
+    }
+    for request in &generated.safe_requests {
+        if add(&mut base.safe_requests, request, PartialEq::eq) {
+            let request = with_origin_of(site, request, generated);
+            add(&mut site.safe_requests, &request, PartialEq::eq);
+        }
+    }
+}
+
+/// Appends `item` unless the list has it, and says whether it did.
+fn add<T: Clone>(list: &mut Vec<T>, item: &T, is_same: impl Fn(&T, &T) -> bool) -> bool {
+    let is_new = !list.iter().any(|known| is_same(known, item));
+    if is_new {
+        list.push(item.clone());
+    }
+    is_new
+}
+
+fn is_same_fault(a: &KnownIssue, b: &KnownIssue) -> bool {
+    (a.kind, &a.message, &a.url, a.status) == (b.kind, &b.message, &b.url, b.status)
+}
+
+/// People may have renamed, changed or deleted the origin that a new request names.
+fn with_origin_of(site: &SiteConfig, request: &SafeRequest, generated: &SiteConfig) -> SafeRequest {
+    let mut request = request.clone();
+    if let Some(name) = &mut request.origin
+        && let Some(origin) = generated.origins.get(name)
+        && site.origins.get(name) != Some(origin)
+    {
+        *name = site
+            .origins
+            .iter()
+            .find(|(_, known)| *known == origin)
+            .map_or(origin, |(name, _)| name)
+            .clone();
+    }
+    request
+}
+
+fn vanished(base: &SiteConfig, mine: &SiteConfig, generated: &SiteConfig) -> Vec<String> {
+    let mut ids = Vec::new();
+    for page in &mine.pages {
+        let Some(old) = find(&base.pages, &page.id) else { continue };
+        let new = find(&generated.pages, &page.id);
+        if new.is_none() && !page.assertions.is_empty() {
+            ids.push(page.id.clone());
+        }
+        let found = new.map_or(&[][..], |new| &new.interactions);
+        let is_gone = |it: &&Interaction| {
+            find(&old.interactions, &it.id).is_some() && find(found, &it.id).is_none()
+        };
+        ids.extend(page.interactions.iter().filter(is_gone).map(|it| test_id(page, it)));
+    }
+    ids
+}
+
+impl Merged {
+    fn merge_page(&mut self, page: &Page) {
+        match merge_test(&mut self.site.pages, &mut self.base.pages, page) {
+            Fate::Added if !page.assertions.is_empty() => self.added.push(page.id.clone()),
+            Fate::Changed => self.changed.push(page.id.clone()),
+            _ => {}
+        }
+        let pages =
+            find_mut(&mut self.site.pages, &page.id).zip(find_mut(&mut self.base.pages, &page.id));
+        let Some((mine, base)) = pages else { return };
+        for interaction in &page.interactions {
+            match merge_test(&mut mine.interactions, &mut base.interactions, interaction) {
+                Fate::Added => self.added.push(test_id(page, interaction)),
+                Fate::Changed => self.changed.push(test_id(page, interaction)),
+                Fate::Settled => {}
+            }
+        }
+    }
+}
+
+enum Fate {
+    Added,
+    Changed,
+    Settled,
+}
+
+fn merge_test<T: Test>(all_mine: &mut Vec<T>, all_base: &mut Vec<T>, generated: &T) -> Fate {
+    match (find_mut(all_mine, generated.id()), find_mut(all_base, generated.id())) {
+        (None, None) => {
+            all_mine.push(generated.alone());
+            all_base.push(generated.alone());
+            return Fate::Added;
+        }
+        // People deleted it.
+        (None, Some(_)) => {}
+        (Some(_), None) => all_base.push(generated.alone()),
+        (Some(mine), Some(base)) if base.is_skipped() && mine.alone() == base.alone() => {
+            mine.replace_with(generated);
+            base.replace_with(generated);
+        }
+        (Some(_), Some(base)) if base.does_the_same_as(generated) => {}
+        (Some(mine), Some(base)) if mine.does_the_same_as(generated) => {
+            base.replace_with(generated)
+        }
+        (Some(_), Some(_)) => return Fate::Changed,
+    }
+    Fate::Settled
+}
+
+/// A page or an interaction. A page's interactions are merged one by one, and play no part here.
+trait Test: PartialEq + Sized {
+    fn id(&self) -> &str;
+    fn is_skipped(&self) -> bool;
+    fn does_the_same_as(&self, other: &Self) -> bool;
+    fn alone(&self) -> Self;
+    fn replace_with(&mut self, other: &Self);
+}
+
+impl Test for Page {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn is_skipped(&self) -> bool {
+        self.skip.is_some()
+    }
+
+    fn does_the_same_as(&self, other: &Self) -> bool {
+        (&self.path, &self.open, &self.assertions) == (&other.path, &other.open, &other.assertions)
+    }
+
+    fn alone(&self) -> Self {
+        Self { interactions: Vec::new(), ..self.clone() }
+    }
+
+    fn replace_with(&mut self, other: &Self) {
+        *self = Self { interactions: std::mem::take(&mut self.interactions), ..other.clone() };
+    }
+}
+
+impl Test for Interaction {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn is_skipped(&self) -> bool {
+        self.skip.is_some()
+    }
+
+    fn does_the_same_as(&self, other: &Self) -> bool {
+        (&self.steps, &self.assertions) == (&other.steps, &other.assertions)
+    }
+
+    fn alone(&self) -> Self {
+        self.clone()
+    }
+
+    fn replace_with(&mut self, other: &Self) {
+        self.clone_from(other);
+    }
+}
+
+fn find<'a, T: Test>(tests: &'a [T], id: &str) -> Option<&'a T> {
+    tests.iter().find(|test| test.id() == id)
+}
+
+fn find_mut<'a, T: Test>(tests: &'a mut [T], id: &str) -> Option<&'a mut T> {
+    tests.iter_mut().find(|test| test.id() == id)
+}
+
+fn test_id(page: &Page, interaction: &Interaction) -> String {
+    format!("{}/{}", page.id, interaction.id)
+}

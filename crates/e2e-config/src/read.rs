@@ -1,0 +1,122 @@
+//! From a file to a checked [`SiteConfig`].
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use jsonc_parser::ast;
+use serde_json::Value;
+
+use crate::error::Fault;
+use crate::problem::{Checked, Problem, Under, refuse};
+use crate::syntax::{self, Located};
+use crate::{ConfigError, FORMAT_VERSION, SiteConfig, render, rules, shape};
+
+/// The size of the largest site file that is read.
+pub const MAX_FILE_BYTES: usize = 16 << 20;
+/// How deep a site file's objects and lists may be nested.
+pub const MAX_NESTING: usize = 64;
+
+pub(crate) const BOM: char = '\u{feff}';
+
+impl SiteConfig {
+    /// Reads and checks the site file at `path`.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, ConfigError> {
+        let path = path.as_ref();
+        Self::parse(&read_text(path)?, &path.display().to_string())
+    }
+
+    /// Reads and checks a site file's bytes. `file_name` is only for errors.
+    pub fn from_bytes(bytes: &[u8], file_name: &str) -> Result<Self, ConfigError> {
+        Self::parse(&decode(bytes, file_name)?, file_name)
+    }
+
+    /// Reads and checks a site file's text. `file_name` is only for errors.
+    pub fn parse(text: &str, file_name: &str) -> Result<Self, ConfigError> {
+        check_size(text.len(), file_name)?;
+        let text = text.trim_start_matches(BOM);
+        let checked = read_structure(text).and_then(|(tree, site)| {
+            rules::check(&site).map_err(|problem| locate(problem, &tree))?;
+            Ok(site)
+        });
+        checked.map_err(|(span, fault)| ConfigError::at(file_name, text, span, fault))
+    }
+
+    /// Checks a site that was built in code, as its file would be checked. An error points into the
+    /// text that [`render`] gives for it.
+    pub fn validate(&self) -> Result<(), ConfigError> {
+        Self::parse(&render(self, None), "<site>").map(drop)
+    }
+}
+
+/// The text of the file at `path`, for [`SiteConfig::parse`] and later [`render`].
+pub fn read_text(path: impl AsRef<Path>) -> Result<String, ConfigError> {
+    let path = path.as_ref();
+    let file_name = path.display().to_string();
+    let mut bytes = Vec::new();
+    let read = File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
+    read.map_err(|error| {
+        let help = match error.kind() {
+            io::ErrorKind::PermissionDenied => "check the file's permissions",
+            _ => "give the path of a site file; `agent-e2e explore URL` writes one",
+        };
+        ConfigError::of_file(&file_name, Fault::new(format!("cannot read the file: {error}"), help))
+    })?;
+    decode(&bytes, &file_name)
+}
+
+/// The text of a site file: UTF-8, or UTF-16 with a byte order mark. `file_name` is only for errors.
+pub fn decode(bytes: &[u8], file_name: &str) -> Result<String, ConfigError> {
+    check_size(bytes.len(), file_name)?;
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed {
+        let at = text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
+        let help = "save it as UTF-8; an editor may have used GBK or another local encoding";
+        let fault = Fault::new(format!("the file is not valid {}", encoding.name()), help);
+        return Err(ConfigError::at(file_name, &text, at..at + 1, fault));
+    }
+    Ok(text.into_owned())
+}
+
+fn check_size(length: usize, file_name: &str) -> Result<(), ConfigError> {
+    if length > MAX_FILE_BYTES {
+        let message = format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20);
+        let fault =
+            Fault::new(message, "check that it is a site file, and if so split it into several");
+        return Err(ConfigError::of_file(file_name, fault));
+    }
+    Ok(())
+}
+
+/// The syntax tree and the site that it spells, which may still break the [`rules`].
+pub(crate) fn read_structure(text: &str) -> Result<(ast::Value<'_>, SiteConfig), Located> {
+    let tree = syntax::parse(text)?;
+    let mut value = Value::from(tree.clone());
+    check_version(&value).map_err(|problem| locate(problem, &tree))?;
+    syntax::check_unique_keys(&tree)?;
+    shape::check(&mut value).map_err(|problem| locate(problem, &tree))?;
+    let mut site: SiteConfig = serde_json::from_value(value)
+        .map_err(|error| (0..0, Fault::new(error, "compare the file with `agent-e2e schema`")))?;
+    site.base_url = site.base_url.trim().trim_end_matches('/').to_owned();
+    Ok((tree, site))
+}
+
+/// Comes first because a newer file is bound to have keys that are unknown here.
+fn check_version(file: &Value) -> Checked {
+    match file.get("version") {
+        Some(version)
+            if version.as_f64().is_some_and(|version| version >= f64::from(FORMAT_VERSION + 1)) =>
+        {
+            let message = format!(
+                "the file has version {version}, and this agent-e2e reads version {FORMAT_VERSION}"
+            );
+            refuse(message, "upgrade agent-e2e to use this newer file").under("version")
+        }
+        _ => Ok(()),
+    }
+}
+
+fn locate(problem: Problem, tree: &ast::Value<'_>) -> Located {
+    (problem.span(tree), problem.fault)
+}

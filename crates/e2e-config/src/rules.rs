@@ -1,0 +1,225 @@
+//! What a well-formed site must also satisfy.
+
+use std::collections::HashSet;
+
+use url::Url;
+
+use crate::address::parse_web_url;
+use crate::describe::is_control;
+use crate::error::Fault;
+use crate::problem::{Checked, Under, choices, cited, each, refuse};
+use crate::step_rules::Scope;
+use crate::{
+    ApiSuccess, Interaction, KnownIssue, Page, SafeRequest, SiteConfig, SiteUrlError, UrlPattern,
+    parse_site_url,
+};
+
+/// Leaves room for the endings that are added to it within a file name's 255 bytes.
+const LONGEST_SITE_ID: usize = 200;
+
+pub(crate) fn check(site: &SiteConfig) -> Checked {
+    check_site_id(&site.id).under("id")?;
+    check_base_url(&site.base_url).under("baseUrl")?;
+    for (name, origin) in &site.origins {
+        check_origin(origin).under(name.as_str()).under("origins")?;
+    }
+    for (key, text, example) in
+        [("locale", &site.locale, "zh-CN"), ("timezone", &site.timezone, "Asia/Shanghai")]
+    {
+        if text.as_ref().is_some_and(|text| text.trim().is_empty()) {
+            return refuse(
+                format!("the {key} is empty"),
+                format!("write one such as \"{example}\", or leave it out"),
+            )
+            .under(key);
+        }
+    }
+    site.api_success.iter().try_for_each(check_api_success).under("apiSuccess")?;
+    each(&site.background_requests, check_pattern).under("backgroundRequests")?;
+    each(&site.safe_requests, |request| check_safe_request(request, site)).under("safeRequests")?;
+    each(&site.include, check_pattern).under("include")?;
+    each(&site.exclude, check_pattern).under("exclude")?;
+    each(&site.known_issues, check_known_issue).under("knownIssues")?;
+    let mut ids = HashSet::new();
+    each(&site.pages, |page| check_id(&page.id, "page", &mut ids).and_then(|()| check_page(page)))
+        .under("pages")
+}
+
+fn check_page(page: &Page) -> Checked {
+    let mut scope = Scope::default();
+    scope.check_template(&page.path).under("path")?;
+    scope.check_steps(&page.open).under("open")?;
+    scope.check_assertions(&page.assertions).under("assertions")?;
+    each(&page.known_issues, check_known_issue).under("knownIssues")?;
+    let mut ids = HashSet::new();
+    each(&page.interactions, |interaction| {
+        check_id(&interaction.id, "interaction of this page", &mut ids)?;
+        check_interaction(interaction, scope.clone())
+    })
+    .under("interactions")
+}
+
+fn check_interaction<'a>(interaction: &'a Interaction, mut scope: Scope<'a>) -> Checked {
+    scope.check_steps(&interaction.steps).under("steps")?;
+    scope.check_assertions(&interaction.assertions).under("assertions")?;
+    each(&interaction.known_issues, check_known_issue).under("knownIssues")
+}
+
+fn check_id<'a>(id: &'a str, owner: &str, seen: &mut HashSet<&'a str>) -> Checked {
+    let checked = if id.trim().is_empty() {
+        refuse("the id is empty", "give it a short name, such as \"orders\"")
+    } else if id.contains('/') {
+        refuse(
+            "an id cannot hold \"/\", which joins a page's id to an interaction's",
+            "use \"-\" instead",
+        )
+    } else if id.contains(is_control) {
+        refuse("an id cannot hold a control character", "remove it")
+    } else if !seen.insert(id) {
+        refuse(format!("another {owner} has the id {}", cited(id)), "rename one of the two")
+    } else {
+        Ok(())
+    };
+    checked.under("id")
+}
+
+fn check_site_id(id: &str) -> Checked {
+    let lower = id.to_lowercase();
+    let cause = if id.is_empty() {
+        "it is empty".to_owned()
+    } else if let Some(c) = id.chars().find(|&c| is_control(c) || r#"/\:*?"<>|"#.contains(c)) {
+        format!("it holds {}", cited(&c.to_string()))
+    } else if id.trim_matches(|c: char| c == '.' || c.is_whitespace()) != id {
+        "it starts or ends with a dot or a space".to_owned()
+    } else if id.len() > LONGEST_SITE_ID {
+        format!("it is longer than {LONGEST_SITE_ID} bytes")
+    } else if lower.ends_with(".lock") || lower.ends_with(".auth-state") {
+        "its ending is that of another site's files".to_owned()
+    } else if is_device_name(&lower) {
+        "Windows reserves it".to_owned()
+    } else {
+        return Ok(());
+    };
+    let help = "use letters of any script, digits and dashes, as in \"shop-example-com\"";
+    refuse(format!("the site's id cannot be used as a file name: {cause}"), help)
+}
+
+/// Whether Windows takes this lower-case file name for a device.
+pub(crate) fn is_device_name(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or_default();
+    let number = stem.strip_prefix("com").or(stem.strip_prefix("lpt")).map(str::as_bytes);
+    matches!(stem, "con" | "prn" | "aux" | "nul") || matches!(number, Some([b'1'..=b'9']))
+}
+
+fn web_url(text: &str) -> Result<Url, Fault> {
+    if text.contains("${") {
+        let help = "write the URL itself; --base-url runs the same tests against another";
+        return Err(Fault::new("templates are not expanded here", help));
+    }
+    parse_web_url(text).map_err(|error| match (parse_site_url(text), &error) {
+        (Ok(url), _) => Fault::new(
+            "the URL has no http:// or https://",
+            format!("write {}", cited(url.as_str().trim_end_matches('/'))),
+        ),
+        (_, SiteUrlError::Malformed(cause)) => Fault::new(
+            format!("not a valid URL: {cause}"),
+            "write one such as \"https://shop.example.com\"",
+        ),
+        (Err(SiteUrlError::Credentials), _) => Fault::from_error(SiteUrlError::Credentials),
+        _ => Fault::from_error(error),
+    })
+}
+
+fn check_base_url(text: &str) -> Checked {
+    let url = web_url(text)?;
+    if url.query().is_some() || url.fragment().is_some() {
+        return refuse(
+            "paths cannot be appended to a URL that has a ? or a #",
+            "move that part into each page's \"path\"",
+        );
+    }
+    Ok(())
+}
+
+fn check_origin(text: &str) -> Checked {
+    let url = web_url(text)?;
+    if url.path() != "/" || url.query().is_some() || url.fragment().is_some() {
+        let help = format!("write {}", cited(&url.origin().ascii_serialization()));
+        return refuse("an origin is only a scheme, a host and a port", help);
+    }
+    Ok(())
+}
+
+fn check_api_success(rule: &ApiSuccess) -> Checked {
+    // The JSONPath parser recurses, and takes exponential time on nested filters.
+    const MOST_BRACKETS: usize = 8;
+    let help = "write a JSONPath such as \"$.code\"";
+    if rule.path.matches(['(', '?']).count() > MOST_BRACKETS {
+        return refuse(
+            format!("the JSONPath has more than {MOST_BRACKETS} filters and parentheses"),
+            help,
+        )
+        .under("path");
+    }
+    if let Err(error) = serde_json_path::JsonPath::parse(&rule.path) {
+        return refuse(format!("not a valid JSONPath: {error}"), help).under("path");
+    }
+    if rule.success.is_empty() {
+        return refuse(
+            "no value means success, so every answer would fail",
+            "list them, as in [0, 200]",
+        )
+        .under("in");
+    }
+    match rule.logged_out.iter().position(|value| rule.success.contains(value)) {
+        Some(index) => refuse("this value also means success", "remove it from one list")
+            .under(index)
+            .under("loggedOut"),
+        None => Ok(()),
+    }
+}
+
+fn check_pattern(pattern: &UrlPattern) -> Checked {
+    if pattern.as_str().trim().is_empty() {
+        return refuse("the pattern is empty", "write one such as \"/api/orders/{id}\"");
+    }
+    Ok(())
+}
+
+fn check_safe_request(request: &SafeRequest, site: &SiteConfig) -> Checked {
+    if request.method.is_empty()
+        || !request.method.chars().all(|c| c.is_ascii_alphabetic() || c == '-')
+    {
+        return refuse("not an HTTP method", "write one such as \"POST\"").under("method");
+    }
+    check_pattern(&request.path).under("path")?;
+    let Some(origin) = request.origin.as_ref().filter(|origin| !site.origins.contains_key(*origin))
+    else {
+        return Ok(());
+    };
+    if origin.contains("://") {
+        return check_origin(origin).under("origin");
+    }
+    let names: Vec<_> = site.origins.keys().map(String::as_str).collect();
+    let help = match names.as_slice() {
+        [] => "add it to \"origins\", or write an origin such as \"https://api.example.com\""
+            .to_owned(),
+        names => choices(origin, names),
+    };
+    refuse("this is neither a name from \"origins\" nor an origin", help).under("origin")
+}
+
+fn check_known_issue(issue: &KnownIssue) -> Checked {
+    let cause = "this known issue would excuse every fault";
+    if issue.message.as_ref().is_some_and(|message| message.trim().is_empty()) {
+        return refuse(cause, "write some of the fault's message").under("message");
+    }
+    if issue.kind.is_none()
+        && issue.message.is_none()
+        && issue.url.is_none()
+        && issue.status.is_none()
+    {
+        return refuse(cause, "add \"message\", \"url\", \"status\" or \"kind\"");
+    }
+    issue.url.iter().try_for_each(check_pattern).under("url")
+}

@@ -1,0 +1,53 @@
+//! The site file's JSON Schema.
+
+use std::sync::LazyLock;
+
+use schemars::Schema;
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use serde_json::{Value, json};
+
+use crate::SiteConfig;
+
+/// The parser checks files against this, so the two cannot drift apart.
+pub(crate) static SCHEMA: LazyLock<Value> = LazyLock::new(json_schema);
+
+/// The JSON Schema of the site file. It leaves out the rules that span several values, such as unique ids.
+pub fn json_schema() -> Value {
+    let settings = SchemaSettings::draft2020_12().with_transform(RecursiveTransform(tighten));
+    let mut schema = settings.into_generator().into_root_schema_for::<SiteConfig>().to_value();
+    schema["title"] = "agent-e2e site file".into();
+    // The short form is added here and not on the type, which other formats embed in its full form.
+    let issue = schema["$defs"]["KnownIssue"].take();
+    let short = json!({ "description": "Text that the fault's message contains.", "type": "string", "minLength": 1 });
+    schema["$defs"]["KnownIssue"] =
+        json!({ "description": issue["description"], "anyOf": [short, issue] });
+    schema
+}
+
+/// An optional key is left out, never `null`. Rust's names for integers mean nothing to validators.
+fn tighten(schema: &mut Schema) {
+    let Some(schema) = schema.as_object_mut() else { return };
+    if schema.get("format").is_some_and(Value::is_string) {
+        schema.shift_remove("format");
+    }
+    if let Some(types) = schema.get_mut("type")
+        && let Some([only, null]) = types.as_array().map(Vec::as_slice)
+        && null == "null"
+    {
+        *types = only.clone();
+    }
+    if let Some([Value::Object(only), null]) =
+        schema.get("anyOf").and_then(Value::as_array).map(Vec::as_slice)
+        && null["type"] == "null"
+    {
+        let only = only.clone();
+        schema.shift_remove("anyOf");
+        schema.extend(only);
+    }
+}
+
+/// Requires at least one of `keys`.
+pub(crate) fn needs_one_of(keys: &[&str]) -> Value {
+    keys.iter().map(|key| json!({ "required": [key] })).collect()
+}

@@ -1,0 +1,241 @@
+//! What steps, assertions and targets must satisfy.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::describe::joined;
+use crate::error::Fault;
+use crate::problem::{Checked, Under, choices, cited, each, refuse};
+use crate::target::FINDING_KEYS;
+use crate::template::is_variable_name;
+use crate::{Assertion, Placeholder, Step, Target, TextMatch, expand, js_regex};
+
+/// The variables that a test has captured so far.
+#[derive(Clone, Default)]
+pub(crate) struct Scope<'a> {
+    captured: BTreeSet<&'a str>,
+}
+
+impl<'a> Scope<'a> {
+    pub(crate) fn check_steps(&mut self, steps: &'a [Step]) -> Checked {
+        each(steps, |step| {
+            self.check_templates_of(step)?;
+            check_step(step)?;
+            if let Step::Capture { name, .. } = step {
+                self.captured.insert(name);
+            }
+            Ok(())
+        })
+    }
+
+    pub(crate) fn check_assertions(&self, assertions: &[Assertion]) -> Checked {
+        each(assertions, |assertion| {
+            self.check_templates_of(assertion).and_then(|()| check_assertion(assertion))
+        })
+    }
+
+    fn check_templates_of(&self, item: &impl Serialize) -> Checked {
+        self.check_templates_in(&serde_json::to_value(item).unwrap_or_default())
+    }
+
+    fn check_templates_in(&self, value: &Value) -> Checked {
+        match value {
+            Value::String(text) => self.check_template(text),
+            Value::Array(items) => each(items, |item| self.check_templates_in(item)),
+            Value::Object(object) => object
+                .iter()
+                .try_for_each(|(key, value)| self.check_templates_in(value).under(key.as_str())),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn check_template(&self, text: &str) -> Checked {
+        let mut missing = None;
+        let expanded = expand(text, &mut |placeholder| match placeholder {
+            Placeholder::Var(name) if !self.captured.contains(name) => {
+                missing = Some(name.to_owned());
+                None
+            }
+            _ => Some(String::new()),
+        });
+        let Some(name) = missing else {
+            return expanded.map(drop).map_err(|error| Fault::from_error(error).into());
+        };
+        let help = match Vec::from_iter(self.captured.iter().copied()).as_slice() {
+            [] => "add a \"capture\" step before it, in this test or in the page's \"open\""
+                .to_owned(),
+            names => choices(&name, names),
+        };
+        refuse(format!("no earlier step captures {}", cited(&name)), help)
+    }
+}
+
+fn check_step(step: &Step) -> Checked {
+    let target = match step {
+        Step::Click { target, .. }
+        | Step::Fill { target, .. }
+        | Step::Select { target, .. }
+        | Step::Check { target }
+        | Step::Uncheck { target }
+        | Step::Hover { target }
+        | Step::Upload { target, .. } => Some(target),
+        Step::Press { target, .. } | Step::Capture { target, .. } => target.as_ref(),
+        Step::Goto { .. } | Step::Expect { .. } => None,
+    };
+    target.map_or(Ok(()), check_target).under("target")?;
+    match step {
+        Step::Press { key, .. } if key.is_empty() => {
+            refuse("the key is empty", "write one such as \"Enter\"").under("key")
+        }
+        Step::Upload { files, .. } => each(files, |file| not_blank(file)).under("files"),
+        Step::Expect { assertions } if assertions.is_empty() => {
+            refuse("this step checks nothing", "add an assertion, or remove the step")
+                .under("assertions")
+        }
+        Step::Expect { assertions } => each(assertions, check_assertion).under("assertions"),
+        Step::Capture { name, .. } if !is_variable_name(name) => refuse(
+            "not a name for a variable",
+            "use letters, digits, \"_\" and \"-\", as in \"orderId\"",
+        )
+        .under("name"),
+        Step::Capture { target: None, attribute: Some(_), .. } => refuse(
+            "an attribute needs an element",
+            "add a \"target\", or remove this to capture the URL",
+        )
+        .under("attribute"),
+        Step::Capture { regex: Some(regex), .. } => check_capture_regex(regex).under("regex"),
+        _ => Ok(()),
+    }
+}
+
+fn check_assertion(assertion: &Assertion) -> Checked {
+    match assertion {
+        Assertion::UrlContains { value }
+        | Assertion::TitleContains { value }
+        | Assertion::TextVisible { value }
+            if value.trim().is_empty() =>
+        {
+            refuse("with an empty value this check cannot fail", "write the text to look for")
+                .under("value")
+        }
+        Assertion::TextNotVisible { value } if value.trim().is_empty() => refuse(
+            "with an empty value this check cannot pass",
+            "write the text that must be absent",
+        )
+        .under("value"),
+        Assertion::ElementCount { target, equals, min, max } => {
+            check_target(target).under("target")?;
+            check_bounds(*equals, *min, *max)
+        }
+        Assertion::ElementState {
+            checked: None,
+            enabled: None,
+            expanded: None,
+            selected: None,
+            ..
+        } => refuse(
+            "this check names no state",
+            r#"add "checked", "enabled", "expanded" or "selected""#,
+        ),
+        Assertion::ElementVisible { target }
+        | Assertion::ElementValue { target, .. }
+        | Assertion::ElementState { target, .. } => check_target(target).under("target"),
+        _ => Ok(()),
+    }
+}
+
+fn check_bounds(equals: Option<usize>, min: Option<usize>, max: Option<usize>) -> Checked {
+    match (equals, min, max) {
+        (None, None, None) => refuse("this count has no bound", r#"add "equals", "min" or "max""#),
+        (None, Some(0), None) => {
+            refuse("at least 0 is a check that cannot fail", r#"raise it, or add "max""#)
+                .under("min")
+        }
+        (_, Some(min), Some(max)) if min > max => refuse(
+            format!("no count is at least {min} and at most {max}"),
+            r#"make "min" no greater than "max""#,
+        )
+        .under("min"),
+        (Some(equals), ..)
+            if min.is_some_and(|min| equals < min) || max.is_some_and(|max| equals > max) =>
+        {
+            refuse(
+                format!("{equals} is outside the other bounds"),
+                r#"keep either "equals", or "min" and "max""#,
+            )
+            .under("equals")
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_target(target: &Target) -> Checked {
+    let Target {
+        test_id,
+        role,
+        name,
+        label,
+        placeholder,
+        text,
+        not_text,
+        href,
+        css,
+        within,
+        nth: _,
+    } = target;
+    let has_text = [test_id, name, label, placeholder, text].iter().any(|field| field.is_some());
+    if !has_text && [role, href, css].iter().all(|field| field.is_none()) {
+        let help = format!("add at least one of {}", joined(FINDING_KEYS.map(cited), ", "));
+        return refuse("this target says nothing that finds an element", help);
+    }
+    let whole =
+        [("testId", test_id), ("name", name), ("label", label), ("placeholder", placeholder)];
+    for (key, field) in whole.into_iter().chain([("text", text), ("notText", not_text)]) {
+        match field {
+            Some(TextMatch::Regex(regex)) => check_target_regex(regex).under("regex"),
+            Some(TextMatch::Contains(text)) => not_blank(text).under("contains"),
+            // An empty whole name is meaningful: it finds a control that has none.
+            Some(TextMatch::Plain(text)) if matches!(key, "text" | "notText") => not_blank(text),
+            _ => Ok(()),
+        }
+        .under(key)?;
+    }
+    href.as_deref().map_or(Ok(()), not_blank).under("href")?;
+    css.as_deref().map_or(Ok(()), not_blank).under("css")?;
+    within.as_deref().map_or(Ok(()), check_target).under("within")
+}
+
+fn not_blank(text: &str) -> Checked {
+    if text.trim().is_empty() {
+        refuse("this text is empty", "fill it in, or remove it")
+    } else {
+        Ok(())
+    }
+}
+
+/// A digit is valid wherever a value may be put into a regex.
+fn with_sample_values(regex: &str) -> String {
+    expand(regex, &mut |_| Some("1".to_owned())).unwrap_or_default()
+}
+
+fn check_target_regex(regex: &str) -> Checked {
+    if regex.is_empty() {
+        return not_blank(regex);
+    }
+    js_regex::check(&with_sample_values(regex)).or_else(|cause| {
+        let help = r"write a JavaScript one without flags, and put \\ before a character that stands for itself";
+        refuse(format!("not a valid regular expression: {cause}"), help)
+    })
+}
+
+fn check_capture_regex(regex: &str) -> Checked {
+    regex::Regex::new(&with_sample_values(regex)).map(drop).or_else(|error| {
+        // The lines before the last draw the pattern, which the excerpt shows already.
+        let error = error.to_string();
+        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        let help = r#"write one such as "/orders/(\\d+)"; a capture has no look-around and no back-references"#;
+        refuse(format!("not a valid regular expression: {cause}"), help)
+    })
+}
