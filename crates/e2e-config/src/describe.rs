@@ -125,7 +125,7 @@ impl Display for Step {
                     Some(target) => target.fmt(f)?,
                     None => f.write_str("the URL")?,
                 }
-                regex.iter().try_for_each(|regex| write!(f, " by /{}/", Escaped(regex)))
+                regex.iter().try_for_each(|regex| write!(f, " by regex {}", Quoted(regex)))
             }
         }
     }

@@ -1,0 +1,11 @@
+//! The site file, through the crate's public interface.
+#![allow(clippy::unwrap_used)]
+
+mod addresses;
+mod errors;
+mod merging;
+mod patterns;
+mod reading;
+mod sites;
+mod templates;
+mod writing;
