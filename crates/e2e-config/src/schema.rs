@@ -12,7 +12,8 @@ use crate::SiteConfig;
 /// The parser checks files against this, so the two cannot drift apart.
 pub(crate) static SCHEMA: LazyLock<Value> = LazyLock::new(json_schema);
 
-/// The JSON Schema of the site file. It leaves out the rules that span several values, such as unique ids.
+/// The JSON Schema of the site file. The parser refuses whatever it refuses, and also
+/// checks what it cannot express, such as unique ids, URLs and templates.
 pub fn json_schema() -> Value {
     let settings = SchemaSettings::draft2020_12().with_transform(RecursiveTransform(tighten));
     let mut schema = settings.into_generator().into_root_schema_for::<SiteConfig>().to_value();

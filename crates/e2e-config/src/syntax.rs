@@ -138,6 +138,12 @@ fn mistyped_punctuation(text: &str, span: &Range<usize>) -> Option<Located> {
             ),
         ));
     }
+    if text[line.clone()].trim_start().starts_with("```") {
+        return Some((
+            line,
+            Fault::new("a Markdown code fence is not JSON", "remove the ``` lines"),
+        ));
+    }
     let found = |at: usize, c: char| Some((at..at + c.len_utf8(), lookalike(c)?));
     let rest = &text[start..line.end];
     // The parser may blame the start of the word that the character is stuck to.

@@ -15,6 +15,7 @@ fn errors_after(replacements: &[(&str, &str)]) -> String {
 fn syntax_errors_name_their_cause() {
     let errors = errors_after(&[
         (SHOP, " // nothing"),
+        ("{", "```json\n{"),
         ("4000,", "4000"),
         ("4000,", "4000，"),
         ("\"locale\":", "\"locale\"："),
