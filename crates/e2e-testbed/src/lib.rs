@@ -1,5 +1,9 @@
-//! Sites that the demo and the tests serve on loopback. Nothing in the product depends on this crate.
+//! Sites that the demo and the tests serve on loopback. Nothing in the product depends on this crate,
+//! and it knows nothing of the product.
 
+mod files;
 mod server;
+mod sessions;
+pub mod shop;
 
 pub use server::{Server, pages};
