@@ -5,5 +5,6 @@ mod files;
 mod server;
 mod sessions;
 pub mod shop;
+pub mod traps;
 
 pub use server::{Server, pages};
