@@ -1,2 +1,57 @@
-//! Development tasks.
-fn main() {}
+//! Development tasks, run as `cargo xtask TASK`.
+
+mod browser;
+mod codegen;
+mod demo;
+mod layers;
+mod lint;
+mod workspace;
+
+use anyhow::Result;
+use clap::Parser;
+
+use workspace::Workspace;
+
+/// Development tasks for agent-e2e.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Serve a small shop, explore it, replay the tests and write a report
+    Demo,
+    /// Run all tests, installing a browser first if there is none
+    Test {
+        /// Passed on to `cargo test`
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
+    /// Write the site file's JSON Schema and the vendored JavaScript (needs npm)
+    Codegen {
+        /// Write nothing, and fail if a file is out of date
+        #[arg(long)]
+        check: bool,
+    },
+    /// Check that each crate depends only on the layers below it
+    Layers,
+    /// Run every check but the tests (needs npm and cargo-deny)
+    Lint,
+}
+
+fn main() -> Result<()> {
+    let task = Task::parse();
+    let workspace = Workspace::open()?;
+    match task {
+        Task::Demo => demo::run(&workspace),
+        Task::Test { .. } => test(&workspace),
+        Task::Codegen { check } => codegen::run(&workspace, check),
+        Task::Layers => layers::run(&workspace),
+        Task::Lint => lint::run(&workspace),
+    }
+}
+
+fn test(workspace: &Workspace) -> Result<()> {
+    // Not clap's copy, which lacks a leading `--`, the mark of arguments for the test binaries.
+    let arguments = std::env::args_os().skip(2);
+    let browser = browser::ensure(workspace)?;
+    let test = workspace.cargo(&["test", "--workspace", "--locked"]).args(arguments);
+    Ok(test.env(browser::VARIABLE, browser).run()?)
+}
