@@ -1,1 +1,32 @@
-//! HTML, JUnit and terminal reports of an agent-e2e run.
+//! Turns a [`RunResult`](e2e_result::RunResult) into HTML, JSON, JUnit XML and text for a terminal.
+//!
+//! Whatever a page said stays text in each of them. The crate writes no files and reads only
+//! screenshots. It does not know about browsers or the runner.
+
+mod html;
+mod inert;
+mod json;
+mod junit;
+mod text;
+mod words;
+
+pub use html::html;
+pub use inert::{inert_line, inert_text};
+pub use json::json;
+pub use junit::junit;
+pub use text::{failure_text, summary_text};
+pub use words::{count, duration, stop_reason, tally};
+
+/// A report could not be rendered.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot render the {format} report: {cause}")]
+pub struct RenderError {
+    format: &'static str,
+    cause: String,
+}
+
+impl RenderError {
+    fn new(format: &'static str, cause: impl ToString) -> Self {
+        Self { format, cause: cause.to_string() }
+    }
+}

@@ -1,0 +1,161 @@
+//! The HTML report: one file with no scripts and nothing external.
+
+mod figures;
+mod screenshots;
+
+use askama::Template;
+use e2e_result::{
+    Failure, RunResult, RunStatus, Severity, StepResult, StepStatus, Summary, TestResult,
+    TestStatus,
+};
+
+use self::figures::{Coverage, PageTests, Timings};
+use self::screenshots::Screenshots;
+use crate::inert::spell_out_hidden;
+use crate::words::{self, Word};
+use crate::{RenderError, count};
+
+/// Failed and flaky tests past this many, each, get one line in the list of all tests.
+const MAX_DETAILED: usize = 100;
+
+/// A run with more tests than this leaves out the steps of those that passed.
+const MAX_TESTS_WITH_STEPS: usize = 300;
+
+/// The most entries of one test's errors, blocked requests or step log.
+const MAX_PER_TEST: usize = 20;
+
+/// The most rows of one table of notes.
+const MAX_ROWS: usize = 200;
+
+/// The report as one HTML document. Screenshots are read and embedded; a missing one is left out.
+pub fn html(result: &RunResult) -> Result<String, RenderError> {
+    let page = Report::of(result).render().map_err(|error| RenderError::new("HTML", error))?;
+    Ok(spell_out_hidden(&page))
+}
+
+#[derive(Template)]
+#[template(path = "report.html", whitespace = "minimize")]
+struct Report<'a> {
+    run: &'a RunResult,
+    summary: Summary,
+    failed: Vec<Detail<'a>>,
+    flaky: Vec<Detail<'a>>,
+    pages: Vec<PageTests<'a>>,
+    coverage: Coverage,
+    timings: Timings<'a>,
+    healed: Vec<(&'a TestResult, &'a StepResult, &'a str)>,
+    notices: Vec<figures::Notice<'a>>,
+}
+
+/// A failed or flaky test in full.
+struct Detail<'a> {
+    test: &'a TestResult,
+    /// The test's place in the run, which names its anchor: ids are the user's text.
+    index: usize,
+    last: Option<Attempt<'a>>,
+    earlier: Vec<Attempt<'a>>,
+}
+
+struct Attempt<'a> {
+    failure: &'a Failure,
+    /// In base 64.
+    picture: Option<String>,
+}
+
+impl<'a> Report<'a> {
+    fn of(run: &'a RunResult) -> Self {
+        let mut screenshots = Screenshots::default();
+        let mut details = |status| -> Vec<_> {
+            let tests = run.tests.iter().enumerate().filter(|(_, test)| test.status == status);
+            let tests = tests.take(MAX_DETAILED);
+            tests.map(|(index, test)| Detail::of(index, test, &mut screenshots)).collect()
+        };
+        let pages = figures::by_page(&run.tests);
+        let healed = run.tests.iter().flat_map(|test| {
+            test.steps.iter().filter_map(move |step| Some((test, step, step.healed.as_deref()?)))
+        });
+        Self {
+            run,
+            summary: Summary::of(&run.tests),
+            failed: details(TestStatus::Failed),
+            flaky: details(TestStatus::Flaky),
+            coverage: Coverage::of(&pages),
+            timings: Timings::of(&pages),
+            healed: healed.collect(),
+            notices: figures::notices(&run.tests),
+            pages,
+        }
+    }
+
+    /// The verdict's word, and the class that colours it.
+    fn verdict(&self) -> (&'static str, &'static str) {
+        match self.run.status {
+            RunStatus::Passed => ("Passed", "passed"),
+            RunStatus::Failed => ("Failed", "failed"),
+            RunStatus::Error => ("Could not finish", "failed"),
+            RunStatus::Interrupted => ("Interrupted", "flaky"),
+        }
+    }
+
+    fn headline(&self) -> String {
+        let Summary { total, passed, failed, flaky, skipped } = self.summary;
+        let tests = count(total, "test");
+        match self.run.status {
+            _ if skipped == total => "No test ran".to_owned(),
+            RunStatus::Error | RunStatus::Interrupted => {
+                format!("{} of {tests} ran", total - skipped)
+            }
+            _ if failed > 0 => format!("{failed} of {tests} failed"),
+            _ if skipped > 0 || total == 1 => format!("{} passed", count(passed + flaky, "test")),
+            _ => format!("All {tests} passed"),
+        }
+    }
+
+    /// Of the tests that ran. It is rounded down, so that a run with a failure never shows 100%.
+    fn pass_rate(&self) -> Option<String> {
+        let Summary { passed, failed, flaky, .. } = self.summary;
+        let tenths = ((passed + flaky) * 1000).checked_div(passed + flaky + failed)?;
+        Some(match tenths % 10 {
+            0 => format!("{}%", tenths / 10),
+            rest => format!("{}.{rest}%", tenths / 10),
+        })
+    }
+
+    fn started(&self) -> String {
+        match self.run.started_at.parse::<jiff::Timestamp>() {
+            Ok(time) => time.strftime("%-d %b %Y, %H:%M UTC").to_string(),
+            Err(_) => self.run.started_at.clone(),
+        }
+    }
+
+    fn has_detail(&self, test: &TestResult) -> bool {
+        self.failed.iter().chain(&self.flaky).any(|detail| std::ptr::eq(detail.test, test))
+    }
+
+    fn is_small(&self) -> bool {
+        self.summary.total <= MAX_TESTS_WITH_STEPS
+    }
+}
+
+impl<'a> Detail<'a> {
+    fn of(index: usize, test: &'a TestResult, screenshots: &mut Screenshots) -> Self {
+        // One picture for each test: that of the last attempt that failed.
+        let pictured = test.failure.as_ref().or(test.earlier_failures.last());
+        let mut attempt = |failure: &'a Failure| {
+            let wanted = pictured.is_some_and(|pictured| std::ptr::eq(pictured, failure));
+            let path = failure.screenshot.as_deref().filter(|_| wanted);
+            Attempt { failure, picture: path.and_then(|path| screenshots.embed(path)) }
+        };
+        let last = test.failure.as_ref().map(&mut attempt);
+        Self { test, index, last, earlier: test.earlier_failures.iter().map(attempt).collect() }
+    }
+}
+
+/// Templates pass numbers by value or by reference, as it suits them.
+fn time(ms: impl std::borrow::Borrow<u64>) -> String {
+    words::duration(*ms.borrow())
+}
+
+fn number(of: impl std::borrow::Borrow<usize>, noun: &str) -> String {
+    count(*of.borrow(), noun)
+}

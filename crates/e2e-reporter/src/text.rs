@@ -1,0 +1,76 @@
+//! Plain text for a terminal.
+
+use e2e_result::{Failure, RunResult, RunStatus, Summary, TestResult, TestStatus};
+
+use crate::{duration, inert_line, inert_text, tally};
+
+/// A terminal is no place to read more entries of one kind than this.
+const MAX_LISTED: usize = 20;
+
+/// Why an attempt failed: its message, then what was expected, what was seen and what was closest.
+pub fn failure_text(failure: &Failure) -> String {
+    let mut lines = vec![inert_line(&failure.message)];
+    let mut field = |label: &str, text: &str| {
+        lines.push(format!("  {label:<9} {}", inert_line(text)));
+    };
+    for mismatch in &failure.mismatches {
+        field("expected:", &mismatch.expected);
+        field("seen:", &mismatch.seen);
+        for closest in &mismatch.closest {
+            field("closest:", closest);
+        }
+    }
+    if let Some(url) = &failure.url {
+        field("at:", url);
+    }
+    lines.join("\n")
+}
+
+/// The failures, the flaky tests, the healed targets and a last line with the verdict.
+///
+/// The run's error and warnings are left out, because they belong on standard error.
+pub fn summary_text(result: &RunResult) -> String {
+    let with = |status| result.tests.iter().filter(move |test| test.status == status);
+    let failed = with(TestStatus::Failed).map(|test| entry("FAILED", test, test.failure.as_ref()));
+    let flaky =
+        with(TestStatus::Flaky).map(|test| entry("FLAKY", test, test.earlier_failures.last()));
+    let healed = result.tests.iter().flat_map(|test| {
+        test.steps.iter().filter_map(|step| {
+            let (title, used) = (inert_line(&step.title), inert_line(step.healed.as_ref()?));
+            Some(format!("HEALED {}\n  {title}\n    used:     {used}", inert_line(&test.id)))
+        })
+    });
+    let verdict = match result.status {
+        RunStatus::Passed => "Passed",
+        RunStatus::Failed => "Failed",
+        RunStatus::Error => "Could not finish",
+        RunStatus::Interrupted => "Interrupted",
+    };
+    let mut blocks = [
+        listed(failed.collect(), "failed"),
+        listed(flaky.collect(), "flaky"),
+        listed(healed.collect(), "healed"),
+    ]
+    .concat();
+    blocks.push(format!(
+        "{verdict}: {} in {} ({})\n",
+        tally(Summary::of(&result.tests)),
+        duration(result.duration_ms),
+        inert_line(&result.site),
+    ));
+    inert_text(&blocks.join("\n\n"))
+}
+
+fn entry(label: &str, test: &TestResult, failure: Option<&Failure>) -> String {
+    let reason = failure.map(|failure| format!("\n{}", failure_text(failure))).unwrap_or_default();
+    format!("{label} {}{}", inert_line(&test.id), reason.replace('\n', "\n  "))
+}
+
+fn listed(mut entries: Vec<String>, word: &str) -> Vec<String> {
+    if entries.len() > MAX_LISTED {
+        let more = entries.len() - MAX_LISTED;
+        entries.truncate(MAX_LISTED);
+        entries.push(format!("... and {more} more {word}; see the report."));
+    }
+    entries
+}

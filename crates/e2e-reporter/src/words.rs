@@ -1,0 +1,97 @@
+//! How numbers and outcomes are worded, the same in every format.
+
+use e2e_result::{
+    FailureKind, PageIssue, PageIssueKind, Severity, StepStatus, StopReason, Summary, TestStatus,
+};
+
+/// A number with its noun: `1 test`, `2 tests`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A length of time: `80 ms`, `1.2 s`, `2 min 5 s`.
+pub fn duration(ms: u64) -> String {
+    match ms {
+        0..1_000 => format!("{ms} ms"),
+        1_000..60_000 => format!("{}.{} s", ms / 1_000, ms % 1_000 / 100),
+        _ => format!("{} min {} s", ms / 60_000, ms % 60_000 / 1_000),
+    }
+}
+
+/// The counts that are not zero: `12 passed, 1 failed`.
+pub fn tally(summary: Summary) -> String {
+    let parts: Vec<_> = counts(&summary)
+        .into_iter()
+        .filter(|(_, number)| *number > 0)
+        .map(|(word, number)| format!("{number} {word}"))
+        .collect();
+    if parts.is_empty() { "no tests".to_owned() } else { parts.join(", ") }
+}
+
+/// Why exploring ended early, as the end of the sentence "Exploring stopped …".
+pub fn stop_reason(reason: StopReason) -> &'static str {
+    match reason {
+        StopReason::TimeLimit => "at the time limit",
+        StopReason::PageLimit => "at the page limit",
+        StopReason::Interrupted => "when it was interrupted",
+    }
+}
+
+pub(crate) fn counts(summary: &Summary) -> [(&'static str, usize); 4] {
+    [
+        ("passed", summary.passed),
+        ("failed", summary.failed),
+        ("flaky", summary.flaky),
+        ("skipped", summary.skipped),
+    ]
+}
+
+/// The word for an outcome or a kind.
+pub(crate) trait Word {
+    fn word(&self) -> &'static str;
+}
+
+impl Word for TestStatus {
+    fn word(&self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Failed => "failed",
+            Self::Flaky => "flaky",
+            Self::Skipped => "skipped",
+        }
+    }
+}
+
+impl Word for StepStatus {
+    fn word(&self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Failed => "failed",
+            Self::Skipped => "skipped",
+        }
+    }
+}
+
+impl Word for FailureKind {
+    fn word(&self) -> &'static str {
+        match self {
+            Self::Assertion => "assertion",
+            Self::Step => "step",
+            Self::Health => "health",
+            Self::Infrastructure => "infrastructure",
+        }
+    }
+}
+
+impl Word for PageIssue {
+    fn word(&self) -> &'static str {
+        match (self.severity, self.kind) {
+            (Severity::Known, _) => "known issue",
+            (_, PageIssueKind::Exception) => "exception",
+            (_, PageIssueKind::Console) => "console",
+            (_, PageIssueKind::Http) => "HTTP",
+            (_, PageIssueKind::Api) => "API",
+            (_, PageIssueKind::Connection) => "connection",
+        }
+    }
+}
