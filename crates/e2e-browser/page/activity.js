@@ -1,0 +1,91 @@
+// Signs that the page is still at work.
+
+const SPINNER_CLASS = /(^|[\s_-])(spinner|spinning|loading|loader|skeleton)(?![\s_-]*(done|complete|false|hid|parent))($|[\s_-])/i;
+const LOADING_TEXT = /^((loading|fetching|please wait)( \w+){0,2} ?(\.{2,3}|…)|loading|(数据|页面|努力|拼命)?(加载|载入|读取)中.{0,8}|正在(加载|载入).{0,8}|请稍[候后等].{0,3})$/i;
+
+let lastRedraw = performance.now();
+/** @type {Set<() => void>} */
+const changeListeners = new Set();
+/** @type {WeakSet<Node>} */
+const watchedRoots = new WeakSet();
+
+const mutationObserver = new MutationObserver((records) => {
+  // A ticking clock replaces only text, and must not keep the page from being quiet.
+  const redrawn = records.some((record) =>
+    [...record.addedNodes, ...record.removedNodes].some((node) => node instanceof Element),
+  );
+  if (redrawn) lastRedraw = performance.now();
+  for (const listener of changeListeners) listener();
+});
+
+/** @param {Node} root */
+function watchMutations(root) {
+  if (watchedRoots.has(root)) return;
+  watchedRoots.add(root);
+  mutationObserver.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+}
+watchMutations(document);
+
+/**
+ * @param {number} limitMs
+ * @returns {Promise<void>} settles at the first frame after the document changes, or at the limit
+ */
+function nextChange(limitMs) {
+  return new Promise((resolve) => {
+    const done = () => {
+      changeListeners.delete(changed);
+      resolve();
+    };
+    const changed = () => {
+      changeListeners.delete(changed);
+      requestAnimationFrame(done);
+    };
+    changeListeners.add(changed);
+    setTimeout(done, limitMs);
+  });
+}
+
+/** @returns {Promise<void>} settles once the page has been drawn again */
+function nextFrame() {
+  return new Promise((resolve) => {
+    requestAnimationFrame(() => setTimeout(resolve));
+    setTimeout(resolve, 100);
+  });
+}
+
+/** @returns {Promise<void>} settles after the tasks that are already queued, such as submitting a form */
+function nextTask() {
+  return new Promise((resolve) => setTimeout(resolve));
+}
+
+/** @param {Element} element */
+function isSpinner(element) {
+  if (element.matches("[aria-busy=true], progress:indeterminate, [role=progressbar]:not([aria-valuenow])")) {
+    return isVisible(element);
+  }
+  if (SPINNER_CLASS.test(classNameOf(element))) {
+    if (!isVisible(element) || element.matches("html, body")) return false;
+    const text = visibleTextOf(element);
+    if (text) return LOADING_TEXT.test(text);
+    const turning = element.getAnimations({ subtree: true }).length > 0;
+    return turning || (/spinner|skeleton/i.test(classNameOf(element)) && !element.querySelector(`${FIELD}, img, canvas`));
+  }
+  const own = element.childElementCount === 0 ? (element.textContent ?? "") : "";
+  return own.length < 80 && LOADING_TEXT.test(own.trim()) && isVisible(element) && !element.closest("a, td, th, h1, code");
+}
+
+/**
+ * @param {number} timerLimitMs timers that were set for longer than this do not count
+ * @returns {{quietMs: number, spinner: boolean, timer: boolean, frames: number[]}}
+ */
+function pageActivity(timerLimitMs) {
+  const elements = descendantsOf(document);
+  // The answer comes from timers.js, which runs in the page's own world.
+  const question = new CustomEvent("agent-e2e:timers", { detail: timerLimitMs, cancelable: true });
+  return {
+    quietMs: performance.now() - lastRedraw,
+    spinner: elements.some(isSpinner),
+    timer: !dispatchEvent(question),
+    frames: elements.filter((element) => isFrame(element) && isVisible(element)).map(handleOf),
+  };
+}

@@ -1,0 +1,220 @@
+// Whether an element can take input, and where. The input itself comes from the browser.
+
+const MOVING_PROPERTY = /^(transform|translate|scale|rotate|top|left|right|bottom|margin|width|height|maxHeight)/;
+const POINTER_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"];
+
+/**
+ * @param {number} x
+ * @param {number} y
+ * @returns {Element | null} the topmost element, inside shadow roots too
+ */
+function elementAt(x, y) {
+  let top = document.elementFromPoint(x, y);
+  while (top?.shadowRoot) {
+    const inner = top.shadowRoot.elementFromPoint(x, y);
+    if (!inner || inner === top) break;
+    top = inner;
+  }
+  return top;
+}
+
+/**
+ * Whether input that lands on `hit` reaches `element`.
+ * @param {Element | null} hit
+ * @param {Element} element
+ */
+function reaches(hit, element) {
+  if (!hit) return false;
+  if (isInside(hit, element) || hit.closest("label")?.control === element) return true;
+  // Slotted text is hit as its host, and the text of a button may take no pointer events.
+  if (hit.shadowRoot?.contains(element) && element.querySelector("slot")) return true;
+  const control = closestWhere(element, (each) => each.matches("a, button, label, summary, [role=button]"));
+  if (control && isInside(hit, control)) return true;
+  // Widgets draw a placeholder or the chosen value over their input.
+  const widget = element.matches(FIELD) ? closestWhere(element, (each) => isInside(hit, each)) : null;
+  return widget !== null && boxOf(widget).height <= Math.max(boxOf(element).height * 2, 48);
+}
+
+/** @param {Element} element */
+function isAnimating(element) {
+  return document.getAnimations().some(({ effect, playState }) => {
+    if (playState !== "running" || !(effect instanceof KeyframeEffect) || effect.pseudoElement) return false;
+    if (!effect.target || effect.getComputedTiming().endTime === Infinity || !isInside(element, effect.target)) return false;
+    return effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => MOVING_PROPERTY.test(key)));
+  });
+}
+
+/**
+ * @param {Element} element
+ * @returns {{x: number, y: number}[]} points of it in the viewport, the middle first
+ */
+function pointsOn(element) {
+  const range = document.createRange();
+  range.selectNodeContents(element);
+  const own = [...element.getClientRects()].filter((box) => box.width > 0 && box.height > 0);
+  const spots = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.2], [0.5, 0.8]];
+  return (own.length ? own : [...range.getClientRects()]).slice(0, 4).flatMap((box) => {
+    const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
+    const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
+    if (right - left < 1 || bottom - top < 1) return [];
+    return spots.map(([across, down]) => ({ x: left + (right - left) * across, y: top + (bottom - top) * down }));
+  });
+}
+
+/**
+ * Scrolls to an element if need be, and finds a point where input reaches it.
+ * @param {number} handle
+ * @param {Needs} needs
+ * @param {ScrollLogicalPosition | null} scroll where to put it first; the caller tries another place when it was covered
+ * @param {boolean} again whether this is the second look, after the pointer has moved there
+ * @returns {Aim}
+ */
+function aimAt(handle, needs, scroll, again) {
+  const element = elementOf(handle);
+  const control = needs.editable ? controlOf(element) : element;
+  if (!isVisible(element, "faint")) return { wait: "is not visible" };
+  if (needs.enabled && !isEnabled(control)) return { wait: "is disabled" };
+  if (needs.editable && control.matches("[readonly], [aria-readonly=true]")) return { wait: "is read-only" };
+  if (!again && isAnimating(element)) return { wait: "is moving" };
+  const tiny = boxOf(element).width < 4 || boxOf(element).height < 4 || appearanceOf(element).clipper;
+  const face = (tiny && faceOf(element)) || element;
+  if (scroll) face.scrollIntoView({ block: scroll, inline: scroll, behavior: "instant" });
+  const open = () => pointsOn(face).find(({ x, y }) => reaches(elementAt(x, y), face));
+  let point = open();
+  if (!point && !scroll && !again) {
+    face.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+    point = open();
+  }
+  if (!point) {
+    const [middle] = pointsOn(face);
+    const cover = middle && elementAt(middle.x, middle.y);
+    return { wait: cover ? `is covered by ${describeElement(cover)}` : "is outside the viewport" };
+  }
+  const { width, height } = face.getBoundingClientRect();
+  return { ...point, width, height, hovered: document.documentElement.matches(":hover") };
+}
+
+/**
+ * Carries an aim from a frame's document out to this one.
+ * @param {number} handle the frame's element
+ * @param {{x: number, y: number, width: number, height: number, hovered: boolean}} aim
+ * @returns {Aim}
+ */
+function aimThroughFrame(handle, aim) {
+  const frame = /** @type {HTMLElement} */ (elementOf(handle));
+  const [box, style] = [boxOf(frame), styleOf(frame)];
+  const scale = frame.offsetWidth ? box.width / frame.offsetWidth : 1;
+  const x = box.left + (frame.clientLeft + parseFloat(style.paddingLeft) + aim.x) * scale;
+  const y = box.top + (frame.clientTop + parseFloat(style.paddingTop) + aim.y) * scale;
+  const hit = elementAt(x, y);
+  if (hit === frame) return { ...aim, x, y };
+  return { wait: hit ? `is covered by ${describeElement(hit)}` : "is outside the viewport" };
+}
+
+/** @type {{missed: string | null, stop: AbortController} | null} */
+let clickWatch = null;
+
+/**
+ * The page may change between aiming and clicking. This swallows a click that lands on anything else.
+ * @param {number} handle
+ */
+function watchClick(handle) {
+  const element = elementOf(handle);
+  const face = faceOf(element);
+  clickWatch?.stop.abort();
+  const watch = { missed: /** @type {string | null} */ (null), stop: new AbortController() };
+  clickWatch = watch;
+  /** @param {Event} event */
+  const check = (event) => {
+    const hit = event.composedPath().find((each) => each instanceof Element) ?? null;
+    if (!event.isTrusted || !hit) return;
+    if (!watch.missed && (reaches(hit, element) || (face && reaches(hit, face)))) return watch.stop.abort();
+    watch.missed ??= hit.localName;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  for (const type of POINTER_EVENTS) addEventListener(type, check, { capture: true, signal: watch.stop.signal });
+}
+
+/** @returns {boolean} whether the watched click was swallowed */
+function clickMissed() {
+  clickWatch?.stop.abort();
+  return Boolean(clickWatch?.missed);
+}
+
+/** @param {Element} field */
+function announceChange(field) {
+  field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  field.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+/**
+ * Focuses a field and selects its content, so that typing replaces it.
+ * @param {number} handle
+ * @param {string} value
+ * @returns {{typed: boolean} | {refused: string}} `typed` if the field takes no typing and has the value now
+ */
+function beginFill(handle, value) {
+  const field = controlOf(elementOf(handle));
+  if (field instanceof HTMLInputElement) {
+    const other = { checkbox: "check", radio: "check", file: "upload", button: "click", submit: "click" }[field.type];
+    if (other) return { refused: `it is an input of type ${field.type}; use "${other}"` };
+    if (field.type === "number" && Number.isNaN(Number(value))) return { refused: "it takes only a number" };
+    if (["color", "date", "datetime-local", "month", "range", "time", "week"].includes(field.type)) {
+      field.focus();
+      field.value = value;
+      if (field.value !== value.toLowerCase() && field.value !== value) {
+        return { refused: `an input of type ${field.type} does not take this value` };
+      }
+      announceChange(field);
+      return { typed: true };
+    }
+  }
+  if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) {
+    field.focus();
+    field.select();
+  } else if (field instanceof HTMLElement && field.isContentEditable) {
+    field.focus();
+    getSelection()?.selectAllChildren(field);
+  } else {
+    return { refused: field instanceof HTMLSelectElement ? 'it is a select box; use "select"' : "it is not a text field" };
+  }
+  // Otherwise the text, perhaps a password, would go to whatever has the focus.
+  if (!closestWhere(field, (each) => each.matches(":focus"))) throw new Error("agent-e2e: detached");
+  return { typed: false };
+}
+
+/** @param {number} handle */
+function focusElement(handle) {
+  const element = controlOf(elementOf(handle));
+  if (element instanceof HTMLElement || element instanceof SVGElement) element.focus();
+}
+
+/**
+ * @param {number} handle
+ * @param {string} wanted an option's text or value
+ * @returns {"chosen" | "custom" | string[]} the options that there are, if none is the wanted one
+ */
+function chooseOption(handle, wanted) {
+  const box = controlOf(elementOf(handle));
+  if (!(box instanceof HTMLSelectElement)) return "custom";
+  const options = [...box.options].filter((option) => !option.matches(":disabled"));
+  const option =
+    options.find((each) => normalizeText(each.label) === normalizeText(wanted)) ??
+    options.find((each) => each.value === wanted);
+  if (!option) return options.slice(0, 12).map((each) => excerpt(normalizeText(each.label), 40));
+  box.focus();
+  // Each step adds to a multiple choice, as a click with Control does.
+  option.selected = true;
+  announceChange(box);
+  return "chosen";
+}
+
+/**
+ * @param {number} handle
+ * @returns {number | null} the file field that the element is or stands for
+ */
+function fileFieldOf(handle) {
+  const field = controlOf(elementOf(handle));
+  return field.matches("input[type=file]") ? handleOf(field) : null;
+}

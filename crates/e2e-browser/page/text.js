@@ -1,0 +1,119 @@
+// Text as a person sees it, and how it is compared.
+
+const CHINESE = "\\p{Script=Han}\\u3000-\\u303f\\uff00-\\uffef";
+const SPACE_IN_CHINESE = new RegExp(`(?<=[${CHINESE}]) (?=[${CHINESE}])`, "gu");
+const ICON_FONT = /\b(material-icons|material-symbols)/;
+
+/**
+ * The form in which texts are compared. `e2e_assert::normalize` is the same in Rust.
+ * @param {string} text
+ */
+function normalizeText(text) {
+  return text
+    .toWellFormed()
+    .replace(/[\p{Co}\u200b\u200e\u200f\u2060\ufeff\u00ad]/gu, "")
+    .normalize("NFC")
+    .replace(/\s+/g, " ")
+    .replace(SPACE_IN_CHINESE, "")
+    .trim();
+}
+
+/**
+ * Also drops the marks around a label: the star of a required field, and the colon.
+ * @param {string} text
+ */
+function normalizeLabel(text) {
+  const plain = normalizeText(text);
+  return plain.replace(/^[*＊] ?/, "").replace(/( ?[*＊:：]){1,3}$/, "") || plain;
+}
+
+/**
+ * @param {string} text
+ * @param {number} [limit]
+ */
+function excerpt(text, limit = 80) {
+  return text.length > limit ? `${text.slice(0, limit - 1).toWellFormed()}…` : text;
+}
+
+/**
+ * @param {Element} element
+ * @param {(child: Element) => string} childText
+ * @param {(text: string, style: CSSStyleDeclaration) => string} spell
+ * @returns {string}
+ */
+function collectText(element, childText, spell) {
+  const { gone, transparent, clipper } = appearanceOf(element);
+  if (gone || transparent || ICON_FONT.test(classNameOf(element))) return "";
+  if (element.localName === "br") return " ";
+  const style = styleOf(element);
+  const folded = element instanceof HTMLDetailsElement && !element.open;
+  const shown = !clipper && style.visibility === "visible" && style.fontSize !== "0px";
+  let text = "";
+  if (element instanceof HTMLInputElement) {
+    if (shown && ["button", "submit", "reset"].includes(element.type)) text = ` ${spell(element.value, style)} `;
+  } else if (element instanceof HTMLSelectElement) {
+    const listed = element.multiple || element.size > 1 ? element.options : element.selectedOptions;
+    if (shown) text = ` ${[...listed].map((option) => option.label).join(" ")} `;
+  } else if (!element.matches("textarea, iframe, noscript, canvas, video, audio, title, desc, defs, style, script")) {
+    for (const child of childNodesOf(element)) {
+      if (child instanceof Element) text += childText(child);
+      else if (child instanceof Text && shown && !folded) text += spell(child.data, style);
+    }
+  }
+  return /^(inline|contents|ruby)/.test(style.display) ? text : ` ${text} `;
+}
+
+/** @type {(element: Element) => string} */
+const writtenTextOf = memo((element) => collectText(element, writtenTextOf, (text) => text));
+
+/** @type {(element: Element) => string} */
+const drawnTextOf = memo((element) =>
+  collectText(element, drawnTextOf, (text, { textTransform }) => {
+    if (textTransform === "uppercase") return text.toUpperCase();
+    if (textTransform === "lowercase") return text.toLowerCase();
+    if (textTransform === "capitalize") return text.replace(/(?<=^|\s)\p{L}/gu, (first) => first.toUpperCase());
+    return text;
+  }),
+);
+
+/** @type {(element: Element) => string} */
+const visibleTextOf = memo((element) => normalizeText(writtenTextOf(element)));
+
+/**
+ * Whether an element's text passes a test, as written or in the case that CSS draws it in.
+ * @param {Element} element
+ * @param {(text: string) => boolean} test
+ */
+function textPasses(element, test) {
+  return test(visibleTextOf(element)) || test(normalizeText(drawnTextOf(element)));
+}
+
+/**
+ * @param {TextMatch} match
+ * @param {"whole" | "contained"} plainMeans
+ * @returns {(text: string) => boolean} a test of normalised text
+ */
+function textTest(match, plainMeans) {
+  if (typeof match !== "string" && "regex" in match) {
+    const pattern = new RegExp(match.regex);
+    return (text) => pattern.test(text);
+  }
+  const wanted = normalizeLabel(typeof match === "string" ? match : match.contains);
+  if (typeof match === "string" && plainMeans === "whole") return (text) => normalizeLabel(text) === wanted;
+  return (text) => text.includes(wanted);
+}
+
+/**
+ * How alike two texts are, from 0 to 1, by the pairs of characters that they share.
+ * @param {string} one
+ * @param {string} other
+ */
+function likeness(one, other) {
+  /** @param {string} text */
+  const pairs = (text) => {
+    const padded = ` ${text.toLowerCase()} `;
+    return new Set(Array.from({ length: padded.length - 1 }, (_, at) => padded.slice(at, at + 2)));
+  };
+  const [first, second] = [pairs(one), pairs(other)];
+  return (2 * [...first].filter((pair) => second.has(pair)).length) / (first.size + second.size);
+}

@@ -1,0 +1,38 @@
+// Types shared by the page-side scripts.
+
+type TextMatch = string | { contains: string } | { regex: string };
+
+/** A target without `within` and `nth`, which Rust applies because they can cross frames. */
+interface Query {
+  testId?: TextMatch;
+  role?: string;
+  name?: TextMatch;
+  label?: TextMatch;
+  placeholder?: TextMatch;
+  text?: TextMatch;
+  notText?: TextMatch;
+  href?: string;
+  css?: string;
+}
+
+/** `seen`: what a person sees. `faint`: transparent elements too, which a hover may show. `any`: hidden ones too. */
+type Sight = "seen" | "faint" | "any";
+
+/** What an element inherits from its ancestors that decides whether it can be seen. */
+interface Appearance {
+  gone: boolean;
+  transparent: boolean;
+  /** The ancestor of no size that cuts the element off. */
+  clipper: Element | null;
+}
+
+interface Needs {
+  enabled: boolean;
+  editable: boolean;
+}
+
+type Aim = { wait: string } | { x: number; y: number; width: number; height: number; hovered: boolean };
+
+declare const domAccessibility: {
+  computeAccessibleName(element: Element, options?: object): string;
+};

@@ -1,0 +1,185 @@
+//! A running browser, and the routing of its events to sessions.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use chromiumoxide_cdp::cdp::browser_protocol::{browser, target};
+use chromiumoxide_cdp::cdp::js_protocol::runtime;
+
+use crate::connection::{Connection, Event, lock};
+use crate::error::{BrowserError, Result};
+use crate::process::{CHANNEL, Channel, Process};
+use crate::session::{Session, SessionOptions, Tracker};
+use crate::{discover, intercept};
+
+const START_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Which browser to start, and how.
+#[derive(Debug, Clone, Default)]
+pub struct LaunchOptions {
+    /// The program. Without it, `AGENT_E2E_BROWSER` is used, and then the usual places are searched.
+    pub executable: Option<PathBuf>,
+    /// The folder of downloaded browsers, which is searched too.
+    pub install_dir: Option<PathBuf>,
+    /// Shows the browser's windows.
+    pub headed: bool,
+}
+
+/// A running browser. Dropping the last clone ends its process and removes its profile.
+#[derive(Clone)]
+pub struct Browser {
+    pub(crate) router: Arc<Router>,
+    pub(crate) user_agent: Arc<str>,
+    process: Arc<Mutex<Option<Process>>>,
+}
+
+impl std::fmt::Debug for Browser {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Browser").field("user_agent", &self.user_agent).finish()
+    }
+}
+
+impl Browser {
+    /// Starts a browser with an empty temporary profile.
+    pub async fn launch(options: &LaunchOptions) -> Result<Self> {
+        Self::launch_over(options, CHANNEL).await
+    }
+
+    async fn launch_over(options: &LaunchOptions, channel: Channel) -> Result<Self> {
+        let named = std::env::var_os("AGENT_E2E_BROWSER").filter(|path| !path.is_empty());
+        let executable = (options.executable.clone())
+            .or(named.map(PathBuf::from))
+            .or_else(|| discover::find(options.install_dir.as_deref(), options.headed))
+            .ok_or(if options.headed { BrowserError::NoHeadedBrowser } else { BrowserError::NotFound })?;
+        let failed = |reason| BrowserError::Launch { executable: executable.clone(), reason };
+        let (process, transport) = Process::start(&executable, options.headed, channel)
+            .await
+            .map_err(|error| failed(error.to_string()))?;
+
+        let connection = Connection::new(transport.outgoing);
+        let router = Arc::new(Router::new(connection.clone()));
+        let reader = Arc::clone(&router);
+        tokio::spawn(async move {
+            reader.connection.read(transport.incoming, |event| reader.route(&event)).await;
+            reader.trackers().iter().for_each(|tracker| tracker.fail(BrowserError::Disconnected));
+        });
+
+        let version = connection.send(None, browser::GetVersionParams::default());
+        let Ok(Ok(version)) = tokio::time::timeout(START_TIMEOUT, version).await else {
+            return Err(failed(process.last_words()));
+        };
+        let attach = target::SetAutoAttachParams {
+            flatten: Some(true),
+            ..target::SetAutoAttachParams::new(true, true)
+        };
+        tokio::try_join!(connection.send(None, attach), intercept::enable(&connection, false))?;
+        let user_agent = version["userAgent"].as_str().unwrap_or_default().into();
+        Ok(Self { router, user_agent, process: Arc::new(Mutex::new(Some(process))) })
+    }
+
+    /// Opens a tab that shares no cookies, storage or cache with any other session.
+    pub async fn session(&self, options: SessionOptions) -> Result<Session> {
+        Session::open(self, options).await
+    }
+
+    /// Whether the browser still answers.
+    pub fn is_alive(&self) -> bool {
+        !self.router.connection.is_closed()
+    }
+
+    /// Ends the browser for every clone, and removes its profile.
+    pub async fn close(self) {
+        let process = lock(&self.process).take();
+        let _ = tokio::task::spawn_blocking(move || drop(process)).await;
+    }
+}
+
+/// Knows which session each target, and so each event, belongs to.
+pub(crate) struct Router {
+    pub(crate) connection: Connection,
+    /// Once any session has had a guard, a write that belongs to no known session is stopped.
+    pub(crate) ever_guarded: AtomicBool,
+    by_context: Mutex<HashMap<String, Arc<Tracker>>>,
+    by_channel: Mutex<HashMap<String, Arc<Tracker>>>,
+}
+
+impl Router {
+    fn new(connection: Connection) -> Self {
+        Self {
+            connection,
+            ever_guarded: AtomicBool::new(false),
+            by_context: Mutex::default(),
+            by_channel: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn add(&self, context: &str, tracker: &Arc<Tracker>) {
+        lock(&self.by_context).insert(context.to_owned(), Arc::clone(tracker));
+    }
+
+    pub(crate) fn remove(&self, context: &str) {
+        if let Some(gone) = lock(&self.by_context).remove(context) {
+            lock(&self.by_channel).retain(|_, tracker| !Arc::ptr_eq(tracker, &gone));
+        }
+    }
+
+    fn trackers(&self) -> Vec<Arc<Tracker>> {
+        lock(&self.by_context).values().cloned().collect()
+    }
+
+    /// The session that has, or once had, a frame or worker.
+    pub(crate) fn owner_of(&self, frame: &str) -> Option<Arc<Tracker>> {
+        self.trackers().into_iter().find(|tracker| tracker.state().known.contains(frame))
+    }
+
+    fn route(self: &Arc<Self>, event: &Event) {
+        let tracker = match (event.method.as_str(), &event.channel) {
+            ("Fetch.requestPaused", _) => return intercept::on_paused(self, event),
+            ("Fetch.authRequired", _) => return intercept::on_challenge(self, event),
+            ("Target.attachedToTarget", _) => self.adopt(event),
+            ("Target.detachedFromTarget", _) => {
+                self.connection.abandon(event.text("/sessionId"), &BrowserError::Stale);
+                lock(&self.by_channel).remove(event.text("/sessionId"))
+            }
+            ("Browser.downloadWillBegin", _) => self.owner_of(event.text("/frameId")),
+            (_, Some(channel)) => lock(&self.by_channel).get(channel).cloned(),
+            (_, None) => None,
+        };
+        if let Some(tracker) = tracker {
+            tracker.apply(event);
+        }
+    }
+
+    fn adopt(&self, event: &Event) -> Option<Arc<Tracker>> {
+        let channel = event.text("/sessionId");
+        let tracker = match &event.channel {
+            Some(parent) => lock(&self.by_channel).get(parent).cloned(),
+            None => lock(&self.by_context).get(event.text("/targetInfo/browserContextId")).cloned(),
+        };
+        match &tracker {
+            Some(tracker) => drop(lock(&self.by_channel).insert(channel.into(), Arc::clone(tracker))),
+            None => {
+                self.connection.post(Some(channel), runtime::RunIfWaitingForDebuggerParams::default());
+            }
+        }
+        tracker
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn the_port_channel_that_windows_uses_drives_a_page() {
+        let site = e2e_testbed::pages(&[("/", "<title>Over a port</title>")]);
+        let server = e2e_testbed::Server::start(site).await.unwrap();
+        let browser = Browser::launch_over(&LaunchOptions::default(), Channel::Port).await.unwrap();
+        let session = browser.session(SessionOptions::default()).await.unwrap();
+        session.goto(&server.url("/").parse().unwrap()).await.unwrap();
+        assert_eq!(session.identity().await.unwrap().title, "Over a port");
+    }
+}

@@ -1,0 +1,245 @@
+//! Stops, answers or alters requests before a page sees them.
+//!
+//! Interception is on the browser as a whole. On a page it would miss service workers, shared
+//! workers and the beacons that a page sends as it closes.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use chromiumoxide_cdp::cdp::browser_protocol::fetch::{
+    AuthChallengeResponse, AuthChallengeResponseResponse as Reply, ContinueRequestParams,
+    ContinueWithAuthParams, EnableParams, FailRequestParams, FulfillRequestParams,
+    GetResponseBodyParams, HeaderEntry, RequestPattern, RequestStage,
+};
+use chromiumoxide_cdp::cdp::browser_protocol::network::{ErrorReason, ResourceType};
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::Value;
+use url::{Origin, Url};
+
+use crate::browser::Router;
+use crate::connection::{Connection, Event};
+use crate::error::Result;
+use crate::session::{RequestKind, Tracker};
+
+/// We answer this path ourselves, on any origin, to reach its storage without asking its server.
+pub(crate) const BLANK_PATH: &str = "/__agent-e2e-blank__";
+
+/// How long a new frame's announcement may lag behind its first request.
+const ATTRIBUTION_GRACE: Duration = Duration::from_millis(200);
+
+/// Says whether a request may leave the browser.
+pub type Guard = Arc<dyn Fn(&OutgoingRequest) -> bool + Send + Sync>;
+
+/// May replace a response before the page sees it.
+pub type Tamper = Arc<dyn Fn(&IncomingResponse) -> Option<Replacement> + Send + Sync>;
+
+/// A request that has not left the browser yet.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct OutgoingRequest {
+    /// The HTTP method.
+    pub method: String,
+    /// The URL.
+    pub url: Url,
+    /// What it is for.
+    pub kind: RequestKind,
+    /// The body, without any files in it.
+    pub body: String,
+    /// The method that a header asks the server to assume instead.
+    pub method_override: Option<String>,
+}
+
+impl OutgoingRequest {
+    /// Whether its method is one that HTTP defines as changing nothing.
+    pub fn has_safe_method(&self) -> bool {
+        self.method_override.is_none() && matches!(&*self.method, "GET" | "HEAD" | "OPTIONS")
+    }
+}
+
+/// A successful response that the page has not seen yet.
+#[derive(Debug, Clone)]
+pub struct IncomingResponse {
+    /// The request.
+    pub request: OutgoingRequest,
+    /// The `Content-Type` header.
+    pub content_type: String,
+    /// The body.
+    pub body: Vec<u8>,
+}
+
+/// What the page gets instead of a response. The headers stay.
+#[derive(Debug, Clone)]
+pub struct Replacement {
+    /// The HTTP status.
+    pub status: u16,
+    /// The body.
+    pub body: Vec<u8>,
+    /// How long it is held back.
+    pub delay: Duration,
+}
+
+/// Credentials for HTTP authentication.
+#[derive(Debug, Clone)]
+pub struct BasicAuth {
+    /// The only origin that gets them.
+    pub origin: Origin,
+    /// The user's name.
+    pub username: String,
+    /// The password.
+    pub password: SecretString,
+}
+
+/// Pauses the kinds of request that can carry a write, and on request the responses too.
+pub(crate) async fn enable(connection: &Connection, responses: bool) -> Result<()> {
+    use ResourceType::{Document, Fetch, Other, Ping, Script, Stylesheet, Xhr};
+    let pattern = |kind, stage| RequestPattern {
+        url_pattern: None,
+        resource_type: Some(kind),
+        request_stage: Some(stage),
+    };
+    let mut patterns =
+        Vec::from([Document, Xhr, Fetch, Ping, Other].map(|kind| pattern(kind, RequestStage::Request)));
+    if responses {
+        let kinds = [Document, Xhr, Fetch, Script, Stylesheet];
+        patterns.extend(kinds.map(|kind| pattern(kind, RequestStage::Response)));
+    }
+    let enable = EnableParams { patterns: Some(patterns), handle_auth_requests: Some(true) };
+    connection.send(None, enable).await.map(drop)
+}
+
+pub(crate) fn on_paused(router: &Arc<Router>, event: &Event) {
+    let connection = &router.connection;
+    let id = event.text("/requestId").to_owned();
+    let Some(request) = outgoing_request(event) else {
+        return connection.post(None, ContinueRequestParams::new(id));
+    };
+    let owner = router.owner_of(event.text("/frameId"));
+    let params = &event.params;
+    if params.get("responseStatusCode").or(params.get("responseErrorReason")).is_some() {
+        let tamper = owner.and_then(|owner| owner.state().tamper.clone());
+        return match tamper.filter(|_| params["responseStatusCode"] == 200) {
+            Some(tamper) => {
+                let headers = serde_json::from_value(params["responseHeaders"].clone());
+                let headers = headers.unwrap_or_default();
+                drop(tokio::spawn(alter(connection.clone(), id, request, headers, tamper)));
+            }
+            None => connection.post(None, ContinueRequestParams::new(id)),
+        };
+    }
+    if request.url.path() == BLANK_PATH {
+        let headers = vec![HeaderEntry::new("Content-Type", "text/html")];
+        let page = b"<!doctype html><link rel=icon href=data:,>";
+        return connection.post(None, fulfilment(id, 200, headers, page));
+    }
+    if owner.is_some() || request.has_safe_method() {
+        return decide(router, id, request, owner);
+    }
+    let (router, frame) = (Arc::clone(router), event.text("/frameId").to_owned());
+    tokio::spawn(async move {
+        tokio::time::sleep(ATTRIBUTION_GRACE).await;
+        decide(&router, id, request, router.owner_of(&frame));
+    });
+}
+
+fn decide(router: &Router, id: String, request: OutgoingRequest, owner: Option<Arc<Tracker>>) {
+    // An aborted navigation leaves the page where it is; any other reason shows an error page.
+    let reason = match request.kind {
+        RequestKind::Document => ErrorReason::Aborted,
+        _ => ErrorReason::BlockedByClient,
+    };
+    let allowed = match owner {
+        Some(owner) => owner.admit(request),
+        None => request.has_safe_method() || !router.ever_guarded.load(Ordering::Relaxed),
+    };
+    if allowed {
+        router.connection.post(None, ContinueRequestParams::new(id));
+    } else {
+        router.connection.post(None, FailRequestParams::new(id, reason));
+    }
+}
+
+async fn alter(
+    connection: Connection,
+    id: String,
+    request: OutgoingRequest,
+    mut headers: Vec<HeaderEntry>,
+    tamper: Tamper,
+) {
+    let header = headers.iter().find(|header| header.name.eq_ignore_ascii_case("content-type"));
+    let content_type = header.map(|header| header.value.clone()).unwrap_or_default();
+    let mut replacement = None;
+    // The body of an event stream never ends.
+    if !content_type.contains("event-stream")
+        && let Ok(answer) = connection.send(None, GetResponseBodyParams::new(id.clone())).await
+    {
+        replacement = tamper(&IncomingResponse { request, content_type, body: body_of(&answer) });
+    }
+    let Some(Replacement { status, body, delay }) = replacement else {
+        return connection.post(None, ContinueRequestParams::new(id));
+    };
+    tokio::time::sleep(delay).await;
+    let outdated = ["content-length", "content-encoding", "cache-control", "etag", "last-modified"];
+    headers.retain(|header| !outdated.contains(&header.name.to_ascii_lowercase().as_str()));
+    headers.push(HeaderEntry::new("Cache-Control", "no-store"));
+    connection.post(None, fulfilment(id, status, headers, &body));
+}
+
+fn fulfilment(id: String, status: u16, headers: Vec<HeaderEntry>, body: &[u8]) -> FulfillRequestParams {
+    FulfillRequestParams {
+        response_headers: Some(headers),
+        body: Some(BASE64.encode(body).into()),
+        ..FulfillRequestParams::new(id, status)
+    }
+}
+
+/// The bytes in the browser's answer to a question for a response's body.
+pub(crate) fn body_of(answer: &Value) -> Vec<u8> {
+    let body = answer["body"].as_str().unwrap_or_default();
+    match answer["base64Encoded"].as_bool() {
+        Some(true) => BASE64.decode(body).unwrap_or_default(),
+        _ => body.into(),
+    }
+}
+
+fn outgoing_request(event: &Event) -> Option<OutgoingRequest> {
+    let request = &event.params["request"];
+    let entries = request["postDataEntries"].as_array().into_iter().flatten();
+    let body: Vec<u8> =
+        entries.filter_map(|entry| BASE64.decode(entry["bytes"].as_str()?).ok()).flatten().collect();
+    let overriding = ["x-http-method-override", "x-http-method", "x-method-override"];
+    let method_override = (request["headers"].as_object().into_iter().flatten())
+        .find(|(name, _)| overriding.contains(&name.to_ascii_lowercase().as_str()))
+        .and_then(|(_, value)| Some(value.as_str()?.to_ascii_uppercase()))
+        .filter(|method| method != "GET");
+    Some(OutgoingRequest {
+        method: event.text("/request/method").to_ascii_uppercase(),
+        url: event.text("/request/url").parse().ok()?,
+        kind: RequestKind::named(event.text("/resourceType")),
+        body: String::from_utf8_lossy(&body).into_owned(),
+        method_override,
+    })
+}
+
+/// Answers an HTTP authentication challenge once. A second one means that the password was refused.
+pub(crate) fn on_challenge(router: &Router, event: &Event) {
+    let id = event.text("/requestId").to_owned();
+    let origin = event.text("/request/url").parse().map(|url: Url| url.origin()).ok();
+    let owner = router.owner_of(event.text("/frameId"));
+    let credentials = owner.filter(|_| event.text("/authChallenge/source") != "Proxy").and_then(|owner| {
+        let mut state = owner.state();
+        state.journal.challenged |= event.text("/resourceType") == "Document";
+        let known = state.basic_auth.clone().filter(|auth| Some(&auth.origin) == origin.as_ref());
+        known.filter(|_| state.answered_challenges.insert(id.clone()))
+    });
+    let response = match credentials {
+        Some(auth) => AuthChallengeResponse {
+            response: Reply::ProvideCredentials,
+            username: Some(auth.username),
+            password: Some(auth.password.expose_secret().to_owned()),
+        },
+        None => AuthChallengeResponse::new(Reply::CancelAuth),
+    };
+    router.connection.post(None, ContinueWithAuthParams::new(id, response));
+}

@@ -1,0 +1,202 @@
+//! The browser's process and temporary profile. Dropping the handle removes both.
+
+use std::io;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+
+use crate::transport::Transport;
+
+const SWITCHES: &[&str] = &[
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--no-startup-window",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-default-apps",
+    "--disable-extensions",
+    "--disable-sync",
+    "--disable-breakpad",
+    "--disable-field-trial-config",
+    "--disable-client-side-phishing-detection",
+    "--disable-search-engine-choice-screen",
+    "--metrics-recording-only",
+    // Several tabs work at once, and none may be treated as being in the background.
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--disable-ipc-flooding-protection",
+    "--disable-hang-monitor",
+    "--disable-back-forward-cache",
+    "--disable-popup-blocking",
+    "--disable-prompt-on-repost",
+    "--disable-smooth-scrolling",
+    "--allow-pre-commit-input",
+    // Containers give /dev/shm 64 MB.
+    "--disable-dev-shm-usage",
+    "--disable-features=Translate,MediaRouter,OptimizationHints,HttpsUpgrades,PaintHolding,Prerender2,RenderDocument,SpareRendererForSitePerProcess",
+    "--force-color-profile=srgb",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    "--mute-audio",
+];
+
+const HEADLESS_SWITCHES: &[&str] = &[
+    "--headless",
+    "--hide-scrollbars",
+    "--disable-gpu",
+    // Says that there is a mouse, or menus that open on hover are laid out for touch.
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+];
+
+const LOG_FILE: &str = "browser.log";
+
+/// How we talk to the browser. With pipes it opens no port and exits when we do, even by SIGKILL.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Channel {
+    #[cfg(unix)]
+    Pipes,
+    #[cfg_attr(all(unix, not(test)), expect(dead_code, reason = "Unix has pipes"))]
+    Port,
+}
+
+pub(crate) struct Process {
+    child: Child,
+    folder: TempDir,
+}
+
+impl Process {
+    pub(crate) async fn start(
+        executable: &Path,
+        headed: bool,
+        channel: Channel,
+    ) -> io::Result<(Self, Transport)> {
+        let folder = tempfile::Builder::new().prefix("agent-e2e-").tempdir()?;
+        let mut profile = std::ffi::OsString::from("--user-data-dir=");
+        profile.push(folder.path().join("profile"));
+        let mut command = Command::new(executable);
+        command.args(SWITCHES).args(if headed { &[] } else { HEADLESS_SWITCHES }).arg(profile);
+        command.stdin(Stdio::null()).stdout(Stdio::null());
+        command.stderr(std::fs::File::create(folder.path().join(LOG_FILE))?);
+        // What the browser puts in the temporary folder goes when its own folder does.
+        command.env("TMPDIR", folder.path());
+        for (name, _) in std::env::vars_os() {
+            if name.to_string_lossy().starts_with("AGENT_E2E_") {
+                command.env_remove(name);
+            }
+        }
+        platform::prepare(&mut command);
+        match channel {
+            #[cfg(unix)]
+            Channel::Pipes => {
+                let transport = platform::attach_pipes(&mut command)?;
+                Ok((Self { child: command.spawn()?, folder }, transport))
+            }
+            Channel::Port => {
+                let child = command.arg("--remote-debugging-port=0").spawn()?;
+                let mut process = Self { child, folder };
+                let transport = Transport::over_socket(&process.endpoint().await?).await?;
+                Ok((process, transport))
+            }
+        }
+    }
+
+    /// The browser writes its port and path into the profile once it listens.
+    async fn endpoint(&mut self) -> io::Result<String> {
+        let file = self.folder.path().join("profile").join("DevToolsActivePort");
+        let deadline = Instant::now() + Duration::from_secs(30);
+        while Instant::now() < deadline && self.child.try_wait()?.is_none() {
+            let text = std::fs::read_to_string(&file).unwrap_or_default();
+            if let Some((port, path)) = text.trim().split_once('\n') {
+                return Ok(format!("ws://127.0.0.1:{}{path}", port.trim()));
+            }
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        Err(io::Error::other(self.last_words()))
+    }
+
+    /// The end of what the program printed, which names a missing library or display.
+    pub(crate) fn last_words(&self) -> String {
+        let log = std::fs::read(self.folder.path().join(LOG_FILE)).unwrap_or_default();
+        let log = String::from_utf8_lossy(&log);
+        let lines: Vec<_> = log.lines().filter(|line| !line.trim().is_empty()).collect();
+        match lines[lines.len().saturating_sub(3)..].join(" | ") {
+            words if words.is_empty() => "it did not answer as a browser does".to_owned(),
+            words => words.chars().filter(|letter| !letter.is_control()).take(600).collect(),
+        }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        platform::kill_tree(&self.child);
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+        // A helper process may still be writing for an instant after the signal.
+        for _ in 0..40 {
+            if std::fs::remove_dir_all(self.folder.path()).is_ok() || !self.folder.path().exists() {
+                break;
+            }
+            std::thread::sleep(Duration::from_millis(25));
+        }
+    }
+}
+
+pub(crate) use platform::CHANNEL;
+
+#[cfg(unix)]
+mod platform {
+    use std::io;
+    use std::os::unix::process::CommandExt;
+    use std::process::{Child, Command};
+
+    use command_fds::{CommandFdExt, FdMapping};
+    use rustix::process::{Pid, Signal, geteuid, kill_process_group};
+    use tokio::net::unix::pipe;
+
+    use crate::transport::Transport;
+
+    pub(crate) const CHANNEL: super::Channel = super::Channel::Pipes;
+
+    pub(super) fn prepare(command: &mut Command) {
+        // In a group of its own it misses the terminal's Ctrl-C, and can be killed as a whole.
+        command.process_group(0);
+        if geteuid().is_root() {
+            command.arg("--no-sandbox");
+        }
+    }
+
+    pub(super) fn attach_pipes(command: &mut Command) -> io::Result<Transport> {
+        let (browser_reads, we_write) = io::pipe()?;
+        let (we_read, browser_writes) = io::pipe()?;
+        let mappings = vec![
+            FdMapping { parent_fd: browser_reads.into(), child_fd: 3 },
+            FdMapping { parent_fd: browser_writes.into(), child_fd: 4 },
+        ];
+        command.arg("--remote-debugging-pipe").fd_mappings(mappings).map_err(io::Error::other)?;
+        Ok(Transport::over_pipes(
+            pipe::Sender::from_owned_fd(we_write.into())?,
+            pipe::Receiver::from_owned_fd(we_read.into())?,
+        ))
+    }
+
+    pub(super) fn kill_tree(child: &Child) {
+        let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
+    }
+}
+
+#[cfg(not(unix))]
+mod platform {
+    use std::process::{Child, Command};
+
+    pub(crate) const CHANNEL: super::Channel = super::Channel::Port;
+
+    pub(super) fn prepare(_: &mut Command) {}
+
+    pub(super) fn kill_tree(child: &Child) {
+        let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).output();
+    }
+}

@@ -1,0 +1,326 @@
+//! Actions on elements. Each retries under one deadline until its input can be sent, and sends it once.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use chromiumoxide_cdp::cdp::browser_protocol::dom::{BackendNodeId, SetFileInputFilesParams};
+use e2e_config::{Target, TextMatch};
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::input::Chord;
+use super::locate::Sight;
+use super::{Element, RequestKind, Session};
+use crate::error::BrowserError;
+
+/// A fallback is tried only after this long, and with no request in flight: the target may yet appear.
+const FALLBACK_AFTER: Duration = Duration::from_millis(700);
+/// How long a busy page may overrun the deadline before it counts as not responding.
+pub(super) const OVERRUN: Duration = Duration::from_secs(2);
+
+/// Something to do to an element.
+#[derive(Debug, Clone, Copy)]
+pub enum Action<'a> {
+    /// Clicks it.
+    Click,
+    /// Moves the mouse over it.
+    Hover,
+    /// Replaces its content.
+    Fill(&'a str),
+    /// Chooses the option with this text or value.
+    Select(&'a str),
+    /// Ticks or clears it.
+    SetChecked(bool),
+    /// Focuses it and presses a key.
+    Press(&'a str),
+    /// Gives it files.
+    Upload(&'a [PathBuf]),
+}
+
+/// Which element to act on, and how long to try.
+#[derive(Debug, Clone, Copy)]
+pub struct Attempt<'a> {
+    /// Must find exactly one element.
+    pub target: &'a Target,
+    /// Tried in order if the target finds nothing.
+    pub fallbacks: &'a [Target],
+    /// The time allowed, not counting navigation.
+    pub timeout: Duration,
+}
+
+/// What an action waited for.
+#[derive(Debug, Clone, Default)]
+pub struct ActionLog {
+    /// Each different obstacle, in order.
+    pub lines: Vec<String>,
+    /// The fallback that was used.
+    pub fallback: Option<Target>,
+}
+
+/// Why an action was not done.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum ActionError {
+    /// Nothing matched.
+    #[error("no visible element matches")]
+    NoMatch,
+    /// Several elements matched.
+    #[error("{count} elements match; add \"within\" or \"nth\" to choose one")]
+    Ambiguous {
+        /// How many.
+        count: usize,
+        /// The first few, in words.
+        matches: Vec<String>,
+    },
+    /// The element never became ready for input.
+    #[error("the element {0}")]
+    NotReady(String),
+    /// The action makes no sense for the element.
+    #[error("{0}")]
+    Refused(String),
+    /// The browser failed.
+    #[error(transparent)]
+    Browser(#[from] BrowserError),
+}
+
+pub(super) type Result<T> = std::result::Result<T, ActionError>;
+
+impl Session {
+    /// Does an action once its element is visible, stable, enabled and not covered, and waits for
+    /// a navigation that it starts.
+    pub async fn act(&self, action: Action<'_>, attempt: Attempt<'_>, log: &mut ActionLog) -> Result<()> {
+        self.keep_trying(action, attempt, Progress::default(), log).await
+    }
+
+    /// The same for an element that a script found. It is [`BrowserError::Stale`] if that is redrawn.
+    pub async fn act_on(&self, action: Action<'_>, element: &Element, timeout: Duration) -> Result<()> {
+        let attempt = Attempt { target: &Target::default(), fallbacks: &[], timeout };
+        let progress = Progress { pinned: Some(element.clone()), ..Progress::default() };
+        self.keep_trying(action, attempt, progress, &mut ActionLog::default()).await
+    }
+
+    async fn keep_trying(
+        &self,
+        action: Action<'_>,
+        attempt: Attempt<'_>,
+        mut progress: Progress,
+        log: &mut ActionLog,
+    ) -> Result<()> {
+        let began = Instant::now();
+        let mut deadline = began + attempt.timeout;
+        let latest = deadline + self.tracker.options.navigation_timeout;
+        loop {
+            deadline = latest.min(deadline + self.wait_for_navigation().await?);
+            progress.may_fall_back = began.elapsed() >= FALLBACK_AFTER.min(attempt.timeout / 2)
+                && (Instant::now() >= deadline || self.tracker.state().awaited_requests().is_empty());
+            progress.patient = began.elapsed() < attempt.timeout / 2;
+            let once = tokio::time::timeout_at(deadline + OVERRUN, self.try_action(action, attempt, &mut progress, log));
+            let obstacle = match once.await {
+                Ok(Ok(())) => return Ok(self.wait_for_navigation().await.map(drop)?),
+                Ok(Err(obstacle)) => obstacle,
+                Err(_) => return Err(BrowserError::Unresponsive.into()),
+            };
+            let passing = !matches!(obstacle, ActionError::Refused(_) | ActionError::Browser(_))
+                || (matches!(obstacle, ActionError::Browser(BrowserError::Stale)) && progress.pinned.is_none());
+            if !passing || Instant::now() >= deadline {
+                return Err(obstacle);
+            }
+            let line = format!("waiting: {obstacle}");
+            if log.lines.len() < 20 && !log.lines.contains(&line) {
+                log.lines.push(line);
+            }
+            self.next_change().await;
+        }
+    }
+
+    /// Presses a key in whatever has the focus.
+    pub async fn press(&self, key: &str, timeout: Duration) -> Result<()> {
+        let chord = Chord::parse(key).map_err(ActionError::Refused)?;
+        self.wait_for_navigation().await?;
+        let pressed = async {
+            self.press_chord(&chord).await?;
+            self.let_page_react().await;
+            Ok(())
+        };
+        tokio::time::timeout(timeout, pressed).await.unwrap_or(Err(BrowserError::Unresponsive))?;
+        Ok(self.wait_for_navigation().await.map(drop)?)
+    }
+
+    async fn try_action(
+        &self,
+        action: Action<'_>,
+        attempt: Attempt<'_>,
+        progress: &mut Progress,
+        log: &mut ActionLog,
+    ) -> Result<()> {
+        if progress.clicked {
+            return self.follow_up(action, attempt, progress, log).await;
+        }
+        // Handlers may not be attached while the page's scripts are on their way.
+        let loading = |kind| matches!(kind, RequestKind::Script | RequestKind::Stylesheet);
+        if progress.patient && self.tracker.state().awaited_requests().iter().any(|request| loading(request.kind)) {
+            return Err(ActionError::NotReady("is on a page whose scripts are still loading".to_owned()));
+        }
+        let element = self.only_match(attempt, action, progress, log).await?;
+        let (frame, handle) = (&element.frame, element.handle);
+        match action {
+            Action::Click => return self.click(&element, progress).await,
+            Action::Hover => {
+                self.aim(&element, action, progress).await?;
+                self.note_input();
+            }
+            Action::Fill(value) => {
+                self.aim(&element, action, progress).await?;
+                let begun: Value = self.call_base(frame, "beginFill", json!([handle, value])).await?;
+                match begun["refused"].as_str() {
+                    Some(why) => return Err(ActionError::Refused(why.to_owned())),
+                    None if begun["typed"] == true => self.note_input(),
+                    None => self.type_text(value).await?,
+                }
+            }
+            Action::Press(key) => {
+                let chord = Chord::parse(key).map_err(ActionError::Refused)?;
+                self.call_base::<()>(frame, "focusElement", json!([handle])).await?;
+                self.press_chord(&chord).await?;
+            }
+            Action::Select(wanted) => {
+                self.aim(&element, action, progress).await?;
+                self.note_input();
+                let chosen: Value = self.call_base(frame, "chooseOption", json!([handle, wanted])).await?;
+                if chosen.is_array() {
+                    return Err(ActionError::NotReady(format!("has no option {wanted:?}, only {chosen}")));
+                } else if chosen == "custom" {
+                    return self.click_then_follow_up(&element, action, attempt, progress, log).await;
+                }
+            }
+            Action::SetChecked(wanted) => match self.read(&element, None).await?.checked {
+                None => return Err(ActionError::Refused("it is not a checkbox, radio button or switch".to_owned())),
+                Some(checked) if checked == wanted => {}
+                Some(_) => return self.click_then_follow_up(&element, action, attempt, progress, log).await,
+            },
+            Action::Upload(files) => match self.call_base::<Option<u64>>(frame, "fileFieldOf", json!([handle])).await? {
+                Some(field) => {
+                    let object_id = Some(self.object_id(frame, "elementOf", json!([field])).await?.into());
+                    self.give_files(&frame.channel, SetFileInputFilesParams { object_id, ..file_list(files) }).await?;
+                }
+                None => {
+                    self.tracker.state().file_chooser = None;
+                    return self.click_then_follow_up(&element, action, attempt, progress, log).await;
+                }
+            },
+        }
+        self.let_page_react().await;
+        Ok(())
+    }
+
+    async fn click_then_follow_up(
+        &self,
+        element: &Element,
+        action: Action<'_>,
+        attempt: Attempt<'_>,
+        progress: &mut Progress,
+        log: &mut ActionLog,
+    ) -> Result<()> {
+        self.click(element, progress).await?;
+        progress.clicked = true;
+        self.follow_up(action, attempt, progress, log).await
+    }
+
+    /// The second half of an action that begins with a click.
+    async fn follow_up(
+        &self,
+        action: Action<'_>,
+        attempt: Attempt<'_>,
+        progress: &mut Progress,
+        log: &mut ActionLog,
+    ) -> Result<()> {
+        match action {
+            Action::SetChecked(wanted) => {
+                // A ticked item may leave its list.
+                let found = self.find_with(log.fallback.as_ref().unwrap_or(attempt.target), Sight::Faint).await?;
+                match &found[..] {
+                    [element] if self.read(element, None).await?.checked != Some(wanted) => {
+                        Err(ActionError::NotReady("did not change when it was clicked".to_owned()))
+                    }
+                    _ => Ok(()),
+                }
+            }
+            Action::Upload(files) => {
+                let chooser = self.tracker.state().file_chooser.take();
+                let (channel, node) = chooser.ok_or_else(|| ActionError::NotReady("opened no file chooser".to_owned()))?;
+                let backend_node_id = Some(BackendNodeId::new(node));
+                self.give_files(&channel, SetFileInputFilesParams { backend_node_id, ..file_list(files) }).await
+            }
+            Action::Select(wanted) => {
+                let option = Target { role: Some("option".to_owned()), name: Some(wanted.into()), ..Target::default() };
+                let whole = TextMatch::Regex(format!("^{}$", escape_regex(wanted.trim())));
+                let css = "li, dd, [class*=option], [class*=item]".to_owned();
+                let item = Target { css: Some(css), text: Some(whole), ..Target::default() };
+                for target in [option, item] {
+                    // The list of a custom select box is drawn last.
+                    if let Some(option) = self.find(&target).await?.last() {
+                        return self.click(option, progress).await;
+                    }
+                }
+                Err(ActionError::NotReady(format!("showed no option {wanted:?} when it was clicked")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    async fn give_files(&self, channel: &str, files: SetFileInputFilesParams) -> Result<()> {
+        self.note_input();
+        Ok(self.tracker.connection.send(Some(channel), files).await.map(drop)?)
+    }
+
+    async fn only_match(
+        &self,
+        attempt: Attempt<'_>,
+        action: Action<'_>,
+        progress: &Progress,
+        log: &mut ActionLog,
+    ) -> Result<Element> {
+        if let Some(element) = &progress.pinned {
+            return Ok(element.clone());
+        }
+        log.fallback = None;
+        let mut found = self.find(attempt.target).await?;
+        if found.is_empty() {
+            // File fields are usually hidden behind a button.
+            let sight = if let Action::Upload(_) = action { Sight::Any } else { Sight::Faint };
+            found = self.find_with(attempt.target, sight).await?;
+        }
+        for fallback in attempt.fallbacks.iter().filter(|_| progress.may_fall_back) {
+            if found.is_empty() {
+                found = Some(self.find(fallback).await?).filter(|found| found.len() == 1).unwrap_or_default();
+                log.fallback = found.first().map(|_| fallback.clone());
+            }
+        }
+        if found.len() > 1 {
+            return Err(ActionError::Ambiguous { count: found.len(), matches: self.describe(&found).await? });
+        }
+        found.pop().ok_or(ActionError::NoMatch)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Progress {
+    /// The click that an action begins with has been made, and must not be repeated.
+    clicked: bool,
+    /// How often the element was found covered.
+    pub(super) covered: usize,
+    may_fall_back: bool,
+    /// The element, when it is given in place of a target.
+    pinned: Option<Element>,
+    /// There is still time to wait for what is not strictly needed.
+    patient: bool,
+}
+
+fn file_list(files: &[PathBuf]) -> SetFileInputFilesParams {
+    SetFileInputFilesParams::new(files.iter().map(|file| file.to_string_lossy().into_owned()).collect())
+}
+
+fn escape_regex(text: &str) -> String {
+    let escaped = |letter| ["\\^$.*+?()[]{}|".contains(letter).then_some('\\'), Some(letter)];
+    text.chars().flat_map(escaped).flatten().collect()
+}

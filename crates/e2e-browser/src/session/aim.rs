@@ -1,0 +1,93 @@
+//! Finds the point where input reaches an element, and clicks it.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::act::{OVERRUN, Progress, Result};
+use super::{Action, ActionError, Element, Session};
+
+/// Where a covered element is scrolled to, in turn, to get it out from under a sticky bar.
+const SCROLL_POSITIONS: [Option<&str>; 4] = [None, Some("center"), Some("end"), Some("start")];
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+pub(super) struct Point {
+    x: f64,
+    y: f64,
+    width: f64,
+    height: f64,
+    hovered: bool,
+}
+
+impl Session {
+    pub(super) async fn click(&self, element: &Element, progress: &mut Progress) -> Result<()> {
+        let point = self.aim(element, Action::Click, progress).await?;
+        self.call_base::<()>(&element.frame, "watchClick", json!([element.handle])).await?;
+        self.click_at(point.x, point.y).await?;
+        let missed = self.unless_navigating(self.call_base::<bool>(&element.frame, "clickMissed", json!([]))).await;
+        if missed == Some(true) {
+            return Err(ActionError::NotReady("moved away as it was clicked".to_owned()));
+        }
+        self.let_page_react().await;
+        Ok(())
+    }
+
+    /// A point on the element that stays put for a frame. For a click or hover, the mouse is there.
+    pub(super) async fn aim(&self, element: &Element, action: Action<'_>, progress: &mut Progress) -> Result<Point> {
+        let needs = json!({
+            "enabled": !matches!(action, Action::Hover),
+            "editable": matches!(action, Action::Fill(_)),
+        });
+        let scroll = SCROLL_POSITIONS[progress.covered % SCROLL_POSITIONS.len()];
+        let first = self.measure(element, json!([element.handle, needs, scroll, false])).await;
+        if matches!(&first, Err(ActionError::NotReady(why)) if why.contains("covered") || why.contains("outside")) {
+            progress.covered += 1;
+        }
+        let first = first?;
+        let pointing = matches!(action, Action::Click | Action::Hover);
+        if pointing {
+            self.move_mouse(first.x, first.y).await?;
+        }
+        self.call_main::<()>("nextFrame", json!([])).await?;
+        let second = self.measure(element, json!([element.handle, needs, null, true])).await;
+        if let Action::Hover = action {
+            // What the hover shows may well cover or move the element.
+            return Ok(first);
+        }
+        let second = second?;
+        let shift = [first.x - second.x, first.y - second.y, first.width - second.width, first.height - second.height];
+        // The browser learns a moment late where another process draws a frame.
+        let arrived = !pointing || element.frame.owner.is_none() || second.hovered;
+        if shift.iter().all(|by| by.abs() < 0.01) && arrived {
+            Ok(second)
+        } else {
+            Err(ActionError::NotReady("is moving".to_owned()))
+        }
+    }
+
+    async fn measure(&self, element: &Element, args: Value) -> Result<Point> {
+        let mut aim: Value = self.call_base(&element.frame, "aimAt", args).await?;
+        let mut frame = &element.frame;
+        while let Some(owner) = frame.owner.as_deref().filter(|_| aim.get("wait").is_none()) {
+            aim = self.call_base(&owner.frame, "aimThroughFrame", json!([owner.handle, aim])).await?;
+            frame = &owner.frame;
+        }
+        let obstacle = aim["wait"].as_str().unwrap_or("cannot be measured").to_owned();
+        serde_json::from_value(aim).map_err(|_| ActionError::NotReady(obstacle))
+    }
+
+    /// Lets the page's handlers run, so that a navigation which they start is known.
+    pub(super) async fn let_page_react(&self) {
+        self.unless_navigating(self.call_main::<()>("nextTask", json!([]))).await;
+    }
+
+    /// The browser holds calls to a page back while it navigates.
+    async fn unless_navigating<T>(&self, call: impl Future<Output = crate::error::Result<T>>) -> Option<T> {
+        let navigating = self.tracker.until(OVERRUN * 10, |state| state.is_navigating().then_some(()));
+        tokio::select! {
+            biased;
+            answer = call => answer.ok(),
+            _ = navigating => None,
+        }
+    }
+}
+

@@ -1,0 +1,100 @@
+//! Prepares each new tab, out-of-process frame and worker before it runs any script.
+
+use std::sync::Arc;
+
+use chromiumoxide_cdp::cdp::browser_protocol::{emulation, network, page, security, target};
+use chromiumoxide_cdp::cdp::js_protocol::runtime;
+use tokio::time::Instant;
+
+use super::tracker::{State, Tab, Tracker};
+use crate::connection::Event;
+use crate::error::BrowserError;
+
+const TIMERS: &str = include_str!("../../page/timers.js");
+
+impl Tracker {
+    pub(super) fn on_attached(self: &Arc<Self>, state: &mut State, event: &Event) {
+        let (channel, id) = (event.text("/sessionId"), event.text("/targetInfo/targetId"));
+        let kind = event.text("/targetInfo/type");
+        let (connection, to) = (&self.connection, Some(channel));
+        state.known.insert(id.to_owned());
+
+        connection.post(to, runtime::EnableParams::default());
+        connection.post(to, network::EnableParams::default());
+        if self.options.ignore_certificate_errors {
+            connection.post(to, security::SetIgnoreCertificateErrorsParams::new(true));
+        }
+        // Shared and service workers are attached by the browser as a whole.
+        let only = |kind: &str| target::FilterEntry { exclude: None, r#type: Some(kind.to_owned()) };
+        let children = target::SetAutoAttachParams {
+            flatten: Some(true),
+            filter: Some(target::TargetFilter::new(vec![only("iframe"), only("worker")])),
+            ..target::SetAutoAttachParams::new(true, true)
+        };
+        connection.post(to, children);
+        if kind == "page" || kind == "iframe" {
+            state.frame(id, channel);
+            self.prepare_documents(channel);
+        }
+        if kind == "page" {
+            self.add_tab(state, id, channel);
+        }
+        connection.post(to, runtime::RunIfWaitingForDebuggerParams::default());
+    }
+
+    fn prepare_documents(&self, channel: &str) {
+        let (connection, to, options) = (&self.connection, Some(channel), &self.options);
+        connection.post(to, page::EnableParams::default());
+        connection.post(to, page::AddScriptToEvaluateOnNewDocumentParams::new(TIMERS));
+        connection.post(to, page::SetInterceptFileChooserDialogParams::new(true));
+        connection.post(to, emulation::SetLocaleOverrideParams { locale: Some(options.locale.clone()) });
+        connection.post(to, emulation::SetTimezoneOverrideParams::new(&options.timezone));
+        let language = emulation::SetUserAgentOverrideParams {
+            accept_language: Some(options.locale.clone()),
+            ..emulation::SetUserAgentOverrideParams::new(&self.user_agent)
+        };
+        connection.post(to, language);
+        let features = vec![
+            emulation::MediaFeature::new("prefers-reduced-motion", "reduce"),
+            emulation::MediaFeature::new("prefers-color-scheme", "light"),
+        ];
+        connection.post(to, emulation::SetEmulatedMediaParams { media: None, features: Some(features) });
+    }
+
+    fn add_tab(self: &Arc<Self>, state: &mut State, id: &str, channel: &str) {
+        let first = state.tabs.is_empty();
+        state.journal.tabs_opened += usize::from(!first);
+        state.tab_requested = None;
+        state.tabs.push(Tab {
+            id: id.to_owned(),
+            channel: channel.to_owned(),
+            url: "about:blank".to_owned(),
+            followed: first || state.last_input.is_some(),
+            announced: (!first).then(Instant::now),
+            loaded: true,
+            ..Tab::default()
+        });
+
+        let (connection, to, size) = (&self.connection, Some(channel), self.options.viewport);
+        connection.post(to, emulation::SetFocusEmulationEnabledParams::new(true));
+        let metrics = emulation::SetDeviceMetricsOverrideParams::new(size.width, size.height, 1.0, false);
+        let sized = connection.send(to, metrics);
+        // Sent again for its answer: a time zone that does not exist must not pass in silence.
+        let zoned = connection.send(to, emulation::SetTimezoneOverrideParams::new(&self.options.timezone));
+        let (tracker, id) = (Arc::clone(self), id.to_owned());
+        tokio::spawn(async move {
+            let zoned = match zoned.await {
+                Err(BrowserError::Protocol { method, message }) if message.contains("Invalid") => {
+                    let message = format!(
+                        "{:?} is not a time zone. Give \"timezone\" a name such as \"Asia/Shanghai\"",
+                        tracker.options.timezone
+                    );
+                    Err(BrowserError::Protocol { method, message })
+                }
+                _ => Ok(()),
+            };
+            let prepared = sized.await.and(zoned);
+            tracker.update(|state| state.tab(&id).map(|tab| tab.prepared = Some(prepared)));
+        });
+    }
+}

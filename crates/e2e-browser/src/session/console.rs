@@ -1,0 +1,77 @@
+//! Exceptions and console errors, from the browser's events.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use url::Url;
+
+use super::ScriptError;
+use super::tracker::{State, push_bounded};
+use crate::connection::Event;
+
+const MAX_MESSAGE: usize = 500;
+/// An error this soon after a request was stopped may be the page's reaction to that.
+const REACTION_TIME: Duration = Duration::from_secs(2);
+
+pub(super) fn on_event(state: &mut State, name: &str, channel: &str, event: &Event) {
+    let params = &event.params;
+    match name {
+        "exceptionThrown" => {
+            let details = &params["exceptionDetails"];
+            let message = match &details["exception"] {
+                Value::Null => event.text("/exceptionDetails/text").to_owned(),
+                thrown => words_for(thrown),
+            };
+            let error = script_error(state, channel, &message, details);
+            push_bounded(&mut state.journal.exceptions, error);
+            push_bounded(&mut state.exception_ids, (channel.to_owned(), details["exceptionId"].clone()));
+        }
+        // A rejection that gets its handler late was not unhandled after all.
+        "exceptionRevoked" => {
+            let revoked = (channel.to_owned(), params["exceptionId"].clone());
+            let at = state.exception_ids.iter().rposition(|id| *id == revoked);
+            if let Some(at) = at.filter(|at| *at < state.journal.exceptions.len()) {
+                state.exception_ids.remove(at);
+                state.journal.exceptions.remove(at);
+            }
+        }
+        "consoleAPICalled" if event.text("/type") == "error" => {
+            let words: Vec<_> = params["args"].as_array().into_iter().flatten().map(words_for).collect();
+            let error = script_error(state, channel, &words.join(" "), params);
+            push_bounded(&mut state.journal.console_errors, error);
+        }
+        _ => {}
+    }
+}
+
+fn script_error(state: &State, channel: &str, message: &str, details: &Value) -> ScriptError {
+    let url = |value: Option<&Value>| value?.as_str()?.parse::<Url>().ok();
+    let context = (channel.to_owned(), details["executionContextId"].as_i64().unwrap_or_default());
+    let frame = state.contexts.get(&context).and_then(|frame| state.frames.get(frame));
+    ScriptError {
+        message: first_line(message),
+        script: url(details.get("url")).or_else(|| url(details.pointer("/stackTrace/callFrames/0/url"))),
+        document: frame.and_then(|frame| frame.url.parse().ok()),
+        after_block: state.last_block.is_some_and(|when| when.elapsed() < REACTION_TIME),
+    }
+}
+
+/// A thrown or logged value in words. Many libraries throw plain objects.
+fn words_for(value: &Value) -> String {
+    let properties = value.pointer("/preview/properties").and_then(Value::as_array);
+    match (&value["value"], value["description"].as_str(), properties) {
+        (Value::String(text), ..) => text.clone(),
+        (_, Some(class), Some(properties)) if value["subtype"] != "error" => {
+            let field = |each: &Value| Some(format!("{}: {}", each["name"].as_str()?, each["value"].as_str()?));
+            format!("{class} {{{}}}", properties.iter().filter_map(field).collect::<Vec<_>>().join(", "))
+        }
+        (_, Some(description), _) => description.to_owned(),
+        (Value::Null, ..) => "undefined".to_owned(),
+        (other, ..) => other.to_string(),
+    }
+}
+
+pub(super) fn first_line(text: &str) -> String {
+    text.trim().lines().next().unwrap_or_default().chars().take(MAX_MESSAGE).collect()
+}
+

@@ -1,0 +1,125 @@
+//! The record of what happened in a session.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use url::Url;
+
+use crate::OutgoingRequest;
+
+/// What has happened in a session's tabs, frames and workers. Each list only grows.
+#[derive(Debug, Clone, Default)]
+pub struct Journal {
+    /// Every HTTP request. One that was redirected is listed under its last URL.
+    pub requests: Vec<Request>,
+    /// Uncaught exceptions and unhandled rejections.
+    pub exceptions: Vec<ScriptError>,
+    /// Calls of `console.error`.
+    pub console_errors: Vec<ScriptError>,
+    /// Requests that the guard stopped.
+    pub blocked: Vec<OutgoingRequest>,
+    /// Requests with an unsafe method that were let through.
+    pub unsafe_sent: Vec<OutgoingRequest>,
+    /// The browser's own dialogs.
+    pub dialogs: Vec<Dialog>,
+    /// The names of files that were offered for download. None is saved.
+    pub downloads: Vec<String>,
+    /// How many tabs the pages opened.
+    pub tabs_opened: usize,
+    /// The URLs of WebSockets that were opened.
+    pub sockets: Vec<String>,
+    /// Whether a page asked for HTTP authentication.
+    pub challenged: bool,
+}
+
+/// One request and what came of it.
+#[derive(Debug, Clone)]
+pub struct Request {
+    /// The HTTP method.
+    pub method: String,
+    /// The URL.
+    pub url: Url,
+    /// What it is for.
+    pub kind: RequestKind,
+    /// The HTTP status, once there is a response.
+    pub status: Option<u16>,
+    /// The response's media type.
+    pub media_type: String,
+    /// Why the connection broke. A request that the page or we called off has none.
+    pub error: Option<String>,
+    /// Whether it is over.
+    pub ended: bool,
+    /// Whether the page asks for it again and again by itself.
+    pub polled: bool,
+    /// The answer, if it is JSON and the session was asked to keep it.
+    pub json: Option<Arc<Value>>,
+}
+
+/// What a request is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum RequestKind {
+    /// A page or a frame.
+    Document,
+    /// A script.
+    Script,
+    /// A stylesheet.
+    Stylesheet,
+    /// `fetch` or `XMLHttpRequest`.
+    Data,
+    /// An image or a font.
+    Asset,
+    /// A beacon.
+    Beacon,
+    /// Media, an event stream, a prefetch or anything else.
+    Other,
+}
+
+impl RequestKind {
+    pub(crate) fn named(resource_type: &str) -> Self {
+        match resource_type {
+            "Document" => Self::Document,
+            "Script" => Self::Script,
+            "Stylesheet" => Self::Stylesheet,
+            "XHR" | "Fetch" => Self::Data,
+            "Image" | "Font" => Self::Asset,
+            "Ping" | "CSPViolationReport" => Self::Beacon,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// An error that a page's script raised or logged.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ScriptError {
+    /// Its first line.
+    pub message: String,
+    /// The script.
+    pub script: Option<Url>,
+    /// The document in which it ran.
+    pub document: Option<Url>,
+    /// Whether it came straight after the guard stopped a request.
+    pub after_block: bool,
+}
+
+/// An `alert`, `confirm`, `prompt` or `beforeunload` dialog.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Dialog {
+    /// Which of those it was.
+    pub kind: String,
+    /// What it said.
+    pub message: String,
+    /// Whether OK was pressed.
+    pub accepted: bool,
+}
+
+/// What came of loading a page.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Document {
+    /// The HTTP status. A change of the fragment has none.
+    pub status: Option<u16>,
+    /// The media type.
+    pub media_type: String,
+    /// False if the tab stayed where it was: for a download, an empty answer or a stopped request.
+    pub shown: bool,
+}

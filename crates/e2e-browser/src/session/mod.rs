@@ -1,0 +1,201 @@
+//! An isolated browser context, and the tab in it that is being worked on.
+
+mod act;
+mod aim;
+mod attach;
+mod console;
+mod input;
+mod journal;
+mod locate;
+mod navigate;
+mod network;
+mod script;
+mod settle;
+mod storage;
+mod tracker;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use base64::Engine;
+use chromiumoxide_cdp::cdp::browser_protocol::{browser, network as cdp_network, page, target};
+use chromiumoxide_types::Command;
+use e2e_config::Viewport;
+use serde_json::Value;
+use url::Url;
+
+pub use act::{Action, ActionError, ActionLog, Attempt};
+pub use journal::{Dialog, Document, Journal, Request, RequestKind, ScriptError};
+pub use locate::{Element, ElementReading, PageIdentity};
+pub use script::{Frame, PageScript};
+pub use settle::{Patience, Settled};
+pub use storage::{Cookie, OriginStorage, StorageState};
+pub(crate) use tracker::Tracker;
+
+use crate::error::{BrowserError, Result};
+use crate::intercept::{self, BasicAuth, Guard, Tamper};
+use crate::Browser;
+
+/// How long the browser may take over its own housekeeping, on a machine under load.
+const HOUSEKEEPING: Duration = Duration::from_secs(30);
+const SCREENSHOT_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// Picks requests by their URL.
+pub type UrlFilter = Arc<dyn Fn(&Url) -> bool + Send + Sync>;
+
+/// What a session's pages see, and which of their requests matter.
+#[derive(Clone)]
+pub struct SessionOptions {
+    /// The language, such as `zh-CN`.
+    pub locale: String,
+    /// The time zone, such as `Asia/Shanghai`.
+    pub timezone: String,
+    /// The size of the page.
+    pub viewport: Viewport,
+    /// Accepts certificates that cannot be verified.
+    pub ignore_certificate_errors: bool,
+    /// The time allowed for loading a page.
+    pub navigation_timeout: Duration,
+    /// Requests that are not waited for. It is given each request's kind too.
+    pub background: Arc<dyn Fn(&Url, RequestKind) -> bool + Send + Sync>,
+    /// Requests whose JSON answers are kept in the journal.
+    pub keep_json: UrlFilter,
+}
+
+impl Default for SessionOptions {
+    fn default() -> Self {
+        Self {
+            locale: "en-US".to_owned(),
+            timezone: "UTC".to_owned(),
+            viewport: Viewport::default(),
+            ignore_certificate_errors: false,
+            navigation_timeout: Duration::from_secs(30),
+            background: Arc::new(|_, _| false),
+            keep_json: Arc::new(|_| false),
+        }
+    }
+}
+
+/// How `confirm` and `prompt` are answered. An `alert` is always closed.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum DialogPolicy {
+    /// Presses Cancel.
+    #[default]
+    Dismiss,
+    /// Presses OK, after typing this into a `prompt`.
+    Accept(Option<String>),
+}
+
+/// Tabs that share cookies and storage with each other and with nothing else.
+///
+/// Calls go to the current tab: the latest that an action opened, while it is open. Dropping the
+/// session closes its tabs.
+pub struct Session {
+    browser: Browser,
+    context: String,
+    tracker: Arc<Tracker>,
+}
+
+impl Session {
+    pub(crate) async fn open(browser: &Browser, options: SessionOptions) -> Result<Self> {
+        let connection = &browser.router.connection;
+        let create = target::CreateBrowserContextParams {
+            dispose_on_detach: Some(true),
+            ..Default::default()
+        };
+        let created = connection.send(None, create).await?;
+        let context = created["browserContextId"].as_str().unwrap_or_default().to_owned();
+        let tracker = Arc::new(Tracker::new(connection.clone(), options, &browser.user_agent));
+        browser.router.add(&context, &tracker);
+        let session = Self { browser: browser.clone(), context, tracker };
+
+        let downloads = browser::SetDownloadBehaviorParams {
+            browser_context_id: Some(session.context_id()),
+            events_enabled: Some(true),
+            ..browser::SetDownloadBehaviorParams::new(browser::SetDownloadBehaviorBehavior::Deny)
+        };
+        let tab = target::CreateTargetParams {
+            browser_context_id: Some(session.context_id()),
+            ..target::CreateTargetParams::new("about:blank")
+        };
+        tokio::try_join!(connection.send(None, downloads), connection.send(None, tab))?;
+        let ready = session.tracker.until(HOUSEKEEPING, |state| state.tabs.first()?.prepared.clone());
+        ready.await?.ok_or(BrowserError::Crashed)??;
+        Ok(session)
+    }
+
+    /// Has every request from now on, workers' included, pass a guard. `None` lifts it.
+    pub fn set_guard(&self, guard: Option<Guard>) {
+        self.browser.router.ever_guarded.fetch_or(guard.is_some(), Ordering::Relaxed);
+        self.tracker.state().guard = guard;
+    }
+
+    /// Has responses from now on pass through a function that may replace them. The cache is bypassed meanwhile.
+    pub async fn set_tamper(&self, tamper: Option<Tamper>) -> Result<()> {
+        if tamper.is_some() {
+            intercept::enable(&self.tracker.connection, true).await?;
+        }
+        self.send(cdp_network::SetCacheDisabledParams::new(tamper.is_some())).await?;
+        self.tracker.state().tamper = tamper;
+        Ok(())
+    }
+
+    /// Sets the answer to HTTP authentication challenges.
+    pub fn set_basic_auth(&self, credentials: Option<BasicAuth>) {
+        self.tracker.state().basic_auth = credentials;
+    }
+
+    /// Sets the answer to the browser's own dialogs.
+    pub fn set_dialog_policy(&self, policy: DialogPolicy) {
+        self.tracker.state().dialog_policy = policy;
+    }
+
+    /// What has happened since the session was opened or reset.
+    pub fn journal(&self) -> Journal {
+        self.tracker.state().journal.clone()
+    }
+
+    /// The address of the current tab. It is known even when the page does not respond.
+    pub fn url(&self) -> String {
+        self.tracker.state().current().map(|tab| tab.url.clone()).unwrap_or_default()
+    }
+
+    /// A JPEG picture of the viewport.
+    pub async fn screenshot(&self) -> Result<Vec<u8>> {
+        let capture = page::CaptureScreenshotParams {
+            format: Some(page::CaptureScreenshotFormat::Jpeg),
+            quality: Some(70),
+            ..Default::default()
+        };
+        let picture = tokio::time::timeout(SCREENSHOT_TIMEOUT, self.send(capture)).await;
+        let picture = picture.map_err(|_| BrowserError::Unresponsive)??;
+        let data = picture["data"].as_str().unwrap_or_default();
+        base64::engine::general_purpose::STANDARD.decode(data).map_err(|_| BrowserError::Stale)
+    }
+
+    fn context_id(&self) -> browser::BrowserContextId {
+        browser::BrowserContextId::new(&self.context)
+    }
+
+    /// Sends a command to the current tab.
+    async fn send<C: Command>(&self, command: C) -> Result<Value> {
+        let channel = self.tracker.state().current()?.channel.clone();
+        self.tracker.connection.send(Some(&channel), command).await
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        let dispose = target::DisposeBrowserContextParams::new(self.context_id());
+        let disposed = self.tracker.connection.send(None, dispose);
+        let (router, context) = (Arc::clone(&self.browser.router), self.context.clone());
+        // The guard stays in force until the pages have said their last.
+        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+            runtime.spawn(async move {
+                let _ = disposed.await;
+                router.remove(&context);
+            });
+        }
+    }
+}

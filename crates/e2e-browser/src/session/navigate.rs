@@ -1,0 +1,110 @@
+//! Loading a page, and waiting for a navigation that the page began.
+
+use std::time::Duration;
+
+use chromiumoxide_cdp::cdp::browser_protocol::page::{NavigateParams, StopLoadingParams};
+use tokio::time::Instant;
+use url::Url;
+
+use super::tracker::State;
+use super::{Document, Request, Session};
+use crate::error::{BrowserError, Result};
+
+/// A navigation or tab that is announced and does not begin within this time never will.
+const ANNOUNCEMENT: Duration = Duration::from_secs(1);
+/// How long images and frames may hold up a page that is otherwise there.
+const LOAD_GRACE: Duration = Duration::from_secs(1);
+
+impl State {
+    pub(super) fn is_navigating(&self) -> bool {
+        let recent = |when: Option<Instant>| when.is_some_and(|when| when.elapsed() < ANNOUNCEMENT);
+        let busy = self.current().is_ok_and(|tab| tab.fetching || tab.parsing || recent(tab.announced));
+        busy || recent(self.tab_requested)
+    }
+
+    fn document_request(&self) -> Option<&Request> {
+        self.journal.requests.get(self.current().ok()?.request?)
+    }
+}
+
+impl Session {
+    /// Loads a page in the current tab. An HTTP error is an answer, not an `Err`.
+    pub async fn goto(&self, url: &Url) -> Result<Document> {
+        let limit = self.tracker.options.navigation_timeout;
+        let deadline = Instant::now() + limit;
+        self.tracker.update(|state| {
+            state.last_input = None;
+            let current = state.current().map(|tab| tab.id.clone()).unwrap_or_default();
+            state.tab(&current).map(|tab| (tab.request, tab.announced) = (None, None))
+        });
+        let navigation = self.send(NavigateParams::new(url.as_str()));
+        let Ok(answer) = tokio::time::timeout_at(deadline, navigation).await else {
+            return Err(self.give_up_navigation(url.as_str()));
+        };
+        let answer = answer?;
+        let error = answer["errorText"].as_str().unwrap_or_default();
+        let shown = !error.contains("ERR_ABORTED");
+        if shown && answer.get("loaderId").is_some() {
+            // The answer can overtake the events of the new document; a call into it cannot.
+            let _ = tokio::time::timeout_at(deadline, self.barrier()).await;
+            self.finish_navigation(deadline.saturating_duration_since(Instant::now())).await?;
+        }
+        let state = self.tracker.state();
+        let request = state.document_request();
+        let status = request.and_then(|request| request.status);
+        let refused = error.contains("AUTH_CREDENTIALS") && state.journal.challenged;
+        if shown && !error.is_empty() && status.is_none() && !refused {
+            return Err(BrowserError::Unreachable { url: url.to_string(), reason: error.to_owned() });
+        }
+        let media_type = request.map(|request| request.media_type.clone()).unwrap_or_default();
+        Ok(Document { status: status.or(refused.then_some(401)), media_type, shown })
+    }
+
+    /// Waits for a navigation that is under way, and says how long that took.
+    pub async fn wait_for_navigation(&self) -> Result<Duration> {
+        let began = Instant::now();
+        if !self.tracker.state().is_navigating() {
+            return Ok(Duration::ZERO);
+        }
+        self.finish_navigation(self.tracker.options.navigation_timeout).await?;
+        Ok(began.elapsed())
+    }
+
+    /// The request for the current tab's page, if that got no response at all.
+    pub fn unanswered_page(&self) -> Option<Request> {
+        let state = self.tracker.state();
+        state.document_request().filter(|page| page.status.is_none() && page.error.is_some()).cloned()
+    }
+
+    async fn finish_navigation(&self, limit: Duration) -> Result<()> {
+        let deadline = Instant::now() + limit;
+        loop {
+            let left = deadline.saturating_duration_since(Instant::now());
+            let parsed = self.tracker.until(left, |state| (!state.is_navigating()).then_some(()));
+            if parsed.await?.is_none() {
+                return Err(self.give_up_navigation(&self.url()));
+            }
+            let loaded = self.tracker.until(LOAD_GRACE, |state| {
+                let moved_on = state.is_navigating();
+                (moved_on || state.current().map_or(true, |tab| tab.loaded)).then_some(moved_on)
+            });
+            if loaded.await? != Some(true) {
+                return Ok(());
+            }
+        }
+    }
+
+    fn give_up_navigation(&self, fallback_url: &str) -> BrowserError {
+        let timeout = self.tracker.options.navigation_timeout;
+        let state = self.tracker.state();
+        if let Ok(tab) = state.current() {
+            self.tracker.connection.post(Some(&tab.channel), StopLoadingParams::default());
+        }
+        let request = state.document_request();
+        let url = request.map_or(fallback_url, |request| request.url.as_str()).to_owned();
+        match request.and_then(|request| request.status) {
+            Some(_) => BrowserError::NavigationTimeout { url, timeout },
+            None => BrowserError::Unreachable { url, reason: format!("waited {} ms", timeout.as_millis()) },
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! Follows requests, to fill the journal and to know which are still worth waiting for.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use chromiumoxide_cdp::cdp::browser_protocol::network::GetResponseBodyParams;
+use serde_json::Value;
+use tokio::time::Instant;
+use url::Url;
+
+use super::tracker::{State, Tracker, push_bounded};
+use super::{Request, RequestKind};
+use crate::connection::Event;
+use crate::intercept::{BLANK_PATH, body_of};
+
+/// The same request, answered this often with no input in between, is a poll.
+const POLL_REPEATS: u32 = 3;
+const MAX_REQUESTS: usize = 20_000;
+const MAX_JSON_BYTES: u64 = 8 << 20;
+/// The browser never reports the end of a `fetch` whose body the page does not read.
+const UNREAD_BODY: Duration = Duration::from_millis(500);
+
+/// Errors that mean that the page, the browser or we called a request off.
+const CALLED_OFF: &[&str] = &["ERR_ABORTED", "ERR_BLOCKED_BY_", "ERR_CACHE_MISS", "ERR_CONTEXT_SHUT_DOWN"];
+
+#[derive(Default)]
+pub(super) struct Traffic {
+    open: HashMap<String, OpenRequest>,
+    answered: HashMap<String, u32>,
+    /// When a request that is waited for last began or ended.
+    pub(super) last_activity: Option<Instant>,
+    /// Whether the cache may now hold a page or data, and not only static files.
+    pub(super) cached_data: bool,
+    /// Tells a body that arrives after a reset from one that belongs to the journal.
+    generation: u64,
+}
+
+pub(super) struct OpenRequest {
+    pub(super) channel: String,
+    pub(super) frame: String,
+    pub(super) loader: String,
+    entry: usize,
+    identity: String,
+    awaited: bool,
+    bytes: u64,
+    /// When the response began, for a `fetch` of known length of which nothing has been read.
+    unread_since: Option<Instant>,
+}
+
+impl Traffic {
+    pub(super) fn forget_repeats(&mut self) {
+        self.answered.clear();
+    }
+
+    pub(super) fn reset(&mut self) {
+        *self = Self { generation: self.generation + 1, ..Self::default() };
+    }
+}
+
+impl State {
+    /// The requests that keep the page from being settled, oldest first.
+    pub(super) fn awaited_requests(&self) -> Vec<&Request> {
+        let unread = |open: &OpenRequest| open.unread_since.is_some_and(|since| since.elapsed() > UNREAD_BODY);
+        let awaited = self.traffic.open.values().filter(|open| open.awaited && !unread(open));
+        let mut entries: Vec<_> = awaited.map(|open| open.entry).collect();
+        entries.sort_unstable();
+        entries.into_iter().filter_map(|entry| self.journal.requests.get(entry)).collect()
+    }
+
+    pub(super) fn end_requests(&mut self, gone: impl Fn(&OpenRequest) -> bool) {
+        let ids = self.traffic.open.iter().filter(|(_, open)| gone(open)).map(|(id, _)| id.clone());
+        for id in ids.collect::<Vec<_>>() {
+            self.end_request(&id);
+        }
+    }
+
+    fn end_request(&mut self, id: &str) -> Option<&mut Request> {
+        let open = self.traffic.open.remove(id)?;
+        if open.awaited {
+            self.traffic.last_activity = Some(Instant::now());
+        }
+        for tab in self.tabs.iter_mut().filter(|tab| tab.request == Some(open.entry)) {
+            tab.fetching = false;
+        }
+        let request = self.journal.requests.get_mut(open.entry)?;
+        request.ended = true;
+        if request.status.is_some_and(|status| status < 400) {
+            *self.traffic.answered.entry(open.identity).or_default() += 1;
+        }
+        Some(request)
+    }
+}
+
+impl Tracker {
+    pub(super) fn on_network(self: &Arc<Self>, state: &mut State, name: &str, channel: &str, event: &Event) {
+        let id = event.text("/requestId");
+        match name {
+            "requestWillBeSent" => self.on_request(state, channel, event, "/request"),
+            "responseReceived" => {
+                // A new tab's first request may begin before we can listen.
+                if !state.traffic.open.contains_key(id) && event.text("/type") == "Document" {
+                    self.on_request(state, channel, event, "/response");
+                }
+                on_response(state, event);
+            }
+            "dataReceived" => {
+                if let Some(open) = state.traffic.open.get_mut(id) {
+                    open.bytes += event.params["dataLength"].as_u64().unwrap_or_default();
+                    open.unread_since = None;
+                }
+            }
+            "loadingFinished" => self.on_finished(state, channel, id),
+            "loadingFailed" => {
+                let reason = event.text("/errorText");
+                let called_off = event.params["canceled"] == true
+                    || event.params.get("blockedReason").is_some()
+                    || CALLED_OFF.iter().any(|name| reason.contains(name));
+                if let Some(request) = state.end_request(id).filter(|_| !called_off) {
+                    request.error = Some(match event.text("/corsErrorStatus/corsError") {
+                        "" => reason.to_owned(),
+                        rule => format!("refused by CORS: {rule}"),
+                    });
+                }
+            }
+            "webSocketCreated" => push_bounded(&mut state.journal.sockets, event.text("/url").to_owned()),
+            _ => {}
+        }
+    }
+
+    fn on_request(&self, state: &mut State, channel: &str, event: &Event, source: &str) {
+        let Some(details) = event.params.pointer(source) else { return };
+        let Some(url) = details["url"].as_str().and_then(|url| url.parse::<Url>().ok()) else { return };
+        let full = state.journal.requests.len() >= MAX_REQUESTS;
+        if !url.scheme().starts_with("http") || url.path() == BLANK_PATH || full {
+            return;
+        }
+        let method = details["method"].as_str().unwrap_or("GET").to_owned();
+        let kind = RequestKind::named(event.text("/type"));
+        let identity = identity(&method, &url, details["postData"].as_str().unwrap_or_default());
+        let polled = kind == RequestKind::Data
+            && state.traffic.answered.get(&identity).is_some_and(|times| *times >= POLL_REPEATS);
+        let awaited = !matches!(kind, RequestKind::Beacon | RequestKind::Other)
+            && !polled
+            && !(self.options.background)(&url, kind);
+        let media_type = String::new();
+        let request =
+            Request { method, url, kind, status: None, media_type, error: None, ended: false, polled, json: None };
+
+        // A redirect keeps its id, and takes the place of the request before it.
+        let (id, frame) = (event.text("/requestId"), event.text("/frameId"));
+        let entry = state.traffic.open.get(id).map_or(state.journal.requests.len(), |open| open.entry);
+        match state.journal.requests.get_mut(entry) {
+            Some(earlier) => *earlier = request,
+            None => state.journal.requests.push(request),
+        }
+        let open = OpenRequest {
+            channel: channel.to_owned(),
+            frame: frame.to_owned(),
+            loader: event.text("/loaderId").to_owned(),
+            entry,
+            identity,
+            awaited,
+            bytes: 0,
+            unread_since: None,
+        };
+        state.traffic.open.insert(id.to_owned(), open);
+        if awaited {
+            state.traffic.last_activity = Some(Instant::now());
+        }
+        if let Some(tab) = state.tab(frame).filter(|_| kind == RequestKind::Document) {
+            (tab.request, tab.fetching, tab.announced) = (Some(entry), true, None);
+        }
+    }
+
+    /// A request whose JSON is wanted ends only once that has been read.
+    fn on_finished(self: &Arc<Self>, state: &mut State, channel: &str, id: &str) {
+        let Some(open) = state.traffic.open.get(id) else { return };
+        let wanted = state.journal.requests.get(open.entry).is_some_and(|request| {
+            let textual = request.media_type.contains("json") || request.media_type.starts_with("text/");
+            request.kind == RequestKind::Data && textual && (self.options.keep_json)(&request.url)
+        });
+        if !wanted || open.bytes > MAX_JSON_BYTES {
+            state.end_request(id);
+            return;
+        }
+        let body = self.connection.send(Some(channel), GetResponseBodyParams::new(id.to_owned()));
+        let (tracker, id, entry) = (Arc::clone(self), id.to_owned(), open.entry);
+        let generation = state.traffic.generation;
+        tokio::spawn(async move {
+            let body = body.await.map(|answer| body_of(&answer)).unwrap_or_default();
+            let json = serde_json::from_slice::<Value>(&body).ok().map(Arc::new);
+            tracker.update(|state| {
+                if state.traffic.generation == generation {
+                    state.end_request(&id);
+                    state.journal.requests.get_mut(entry).map(|request| request.json = json);
+                }
+            });
+        });
+    }
+}
+
+fn on_response(state: &mut State, event: &Event) {
+    let Some(open) = state.traffic.open.get_mut(event.text("/requestId")) else { return };
+    let Some(request) = state.journal.requests.get_mut(open.entry) else { return };
+    let response = &event.params["response"];
+    let header = |wanted: &str| {
+        let mut headers = response["headers"].as_object().into_iter().flatten();
+        headers.find(|(name, _)| name.eq_ignore_ascii_case(wanted)).and_then(|(_, value)| value.as_str())
+    };
+    request.status = response["status"].as_u64().and_then(|status| status.try_into().ok());
+    event.text("/response/mimeType").clone_into(&mut request.media_type);
+    open.awaited &= !["text/event-stream", "multipart/x-mixed-replace"].contains(&&*request.media_type);
+    open.unread_since = (event.text("/type") == "Fetch").then(Instant::now);
+
+    let control = header("cache-control").unwrap_or_default().to_ascii_lowercase();
+    let revalidated = ["no-store", "no-cache", "max-age=0"].iter().any(|rule| control.contains(rule));
+    let fresh = control.contains("max-age") || header("expires").is_some_and(|when| when.len() > 2);
+    let guessed = request.media_type.contains("json") && header("last-modified").is_some();
+    let data = matches!(request.kind, RequestKind::Document | RequestKind::Data);
+    state.traffic.cached_data |= data && !revalidated && (fresh || guessed);
+}
+
+/// What makes two requests the same one, leaving out the timestamps that defeat caches.
+fn identity(method: &str, url: &Url, body: &str) -> String {
+    let whole = format!("{method} {url} {body}");
+    let parts = whole.split_inclusive(|letter: char| !letter.is_ascii_digit());
+    parts.map(|part| if part.len() >= 10 { "#" } else { part }).collect()
+}

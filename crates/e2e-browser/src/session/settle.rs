@@ -1,0 +1,118 @@
+//! Waiting until a page has finished what it was doing.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::json;
+use tokio::time::Instant;
+
+use super::{Request, Session};
+use crate::error::{BrowserError, Result};
+
+/// How long neither the network nor the document may stir.
+const QUIET: Duration = Duration::from_millis(100);
+/// A document that keeps redrawing for this long with no request is animated, not loading.
+const RESTLESS: Duration = Duration::from_secs(1);
+const RECHECK: Duration = Duration::from_millis(40);
+/// The longest pause between two looks at a page, for changes that no mutation announces.
+const CHANGE_LIMIT: Duration = Duration::from_millis(100);
+
+/// How long to wait for each sign that a page is still at work.
+#[derive(Debug, Clone, Copy)]
+pub struct Patience {
+    /// The limit for everything.
+    pub total: Duration,
+    /// The limit for a spinner while no request is in flight.
+    pub spinner: Duration,
+    /// The page's own timeouts are waited for if they were set for at most this long.
+    pub timers: Duration,
+}
+
+/// How waiting for a page ended.
+#[derive(Debug, Clone)]
+pub enum Settled {
+    /// Its requests have ended, and it has been quiet for a moment.
+    Yes,
+    /// These requests kept it busy until the time ran out.
+    No(Vec<Request>),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Activity {
+    quiet_ms: f64,
+    spinner: bool,
+    timer: bool,
+    frames: Vec<u64>,
+}
+
+impl Session {
+    /// Waits until the page's requests have ended and it has been quiet for a moment.
+    ///
+    /// Sockets, event streams, polls and background requests are not waited for. Spinners, timers
+    /// and redrawing are, but only requests can make the answer [`Settled::No`].
+    pub async fn settle(&self, patience: Patience) -> Result<Settled> {
+        let began = Instant::now();
+        let mut deadline = began + patience.total;
+        let latest = deadline + self.tracker.options.navigation_timeout;
+        loop {
+            deadline = latest.min(deadline + self.wait_for_navigation().await?);
+            let left = deadline.saturating_duration_since(Instant::now());
+            let idle = self.tracker.until(left, |state| state.awaited_requests().is_empty().then_some(()));
+            if idle.await?.is_none() {
+                return Ok(Settled::No(self.tracker.state().awaited_requests().into_iter().cloned().collect()));
+            }
+            let look = tokio::time::timeout(left.max(RESTLESS), self.activity(patience.timers));
+            let activity = match look.await.unwrap_or(Err(BrowserError::Unresponsive)) {
+                Err(BrowserError::Stale) => Activity::default(),
+                other => other?,
+            };
+            let (in_flight, stirred) = {
+                let state = self.tracker.state();
+                let in_flight = !state.awaited_requests().is_empty() || state.is_navigating();
+                (in_flight, state.traffic.last_activity.max(state.last_input))
+            };
+            let calm = stirred.map_or(Duration::MAX, |when| when.elapsed());
+            let idle = calm.min(began.elapsed());
+            let drawn = Duration::from_millis(activity.quiet_ms as u64);
+            let quiet = if idle > RESTLESS { calm } else { calm.min(drawn) };
+            let expecting = (activity.spinner && idle < patience.spinner)
+                || (activity.timer && idle < patience.timers * 2);
+            if !in_flight && quiet >= QUIET && !expecting {
+                return Ok(Settled::Yes);
+            }
+            if Instant::now() >= deadline {
+                let busy = in_flight || calm < QUIET;
+                let state = self.tracker.state();
+                let last = state.journal.requests.iter().rfind(|request| !request.polled);
+                return Ok(last.filter(|_| busy).map_or(Settled::Yes, |last| Settled::No(vec![last.clone()])));
+            }
+            tokio::time::sleep(if quiet < QUIET { QUIET - quiet } else { RECHECK }).await;
+        }
+    }
+
+    /// Waits until the page changes, or for a tenth of a second.
+    pub async fn next_change(&self) {
+        let waited = self.call_main::<()>("nextChange", json!([CHANGE_LIMIT.as_millis()]));
+        if let Ok(Err(_)) = tokio::time::timeout(CHANGE_LIMIT * 2, waited).await {
+            // Between two documents there is nothing to wait in.
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    }
+
+    /// The activity of the current tab's document and all its visible frames together.
+    async fn activity(&self, timers: Duration) -> Result<Activity> {
+        let mut whole = Activity { quiet_ms: f64::MAX, ..Activity::default() };
+        let mut frames = vec![self.main_frame().await?];
+        while let Some(frame) = frames.pop() {
+            let part: Activity = self.call_base(&frame, "pageActivity", json!([timers.as_millis()])).await?;
+            whole.quiet_ms = whole.quiet_ms.min(part.quiet_ms);
+            whole.spinner |= part.spinner;
+            whole.timer |= part.timer;
+            for handle in part.frames {
+                frames.extend(self.content_of(frame.element(handle)).await?);
+            }
+        }
+        Ok(whole)
+    }
+}

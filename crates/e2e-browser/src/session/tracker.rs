@@ -1,0 +1,310 @@
+//! A session's tabs and frames, kept up to date from the browser's events.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use chromiumoxide_cdp::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
+use serde_json::Value;
+use tokio::sync::watch;
+use tokio::time::Instant;
+
+use super::console::{self, first_line};
+use super::network::Traffic;
+use super::script::WORLD_NAME;
+use super::{Dialog, DialogPolicy, Journal, SessionOptions};
+use crate::connection::{Connection, Event, lock};
+use crate::error::{BrowserError, Result};
+use crate::intercept::{BasicAuth, Guard, OutgoingRequest, Tamper};
+
+/// A page in a loop could otherwise fill the memory with its errors.
+const MAX_ENTRIES: usize = 200;
+
+pub(crate) struct Tracker {
+    pub(crate) connection: Connection,
+    pub(super) options: SessionOptions,
+    pub(super) user_agent: String,
+    state: Mutex<State>,
+    changed: watch::Sender<()>,
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    /// Every frame and worker that the session has ever had.
+    pub(crate) known: HashSet<String>,
+    pub(crate) journal: Journal,
+    pub(crate) tamper: Option<Tamper>,
+    pub(crate) basic_auth: Option<BasicAuth>,
+    pub(crate) answered_challenges: HashSet<String>,
+    pub(super) guard: Option<Guard>,
+    pub(super) dialog_policy: DialogPolicy,
+    pub(super) tabs: Vec<Tab>,
+    pub(super) frames: HashMap<String, FrameState>,
+    pub(super) traffic: Traffic,
+    /// The origins of all documents since the last reset.
+    pub(super) origins: HashSet<String>,
+    pub(super) last_input: Option<Instant>,
+    pub(super) tab_requested: Option<Instant>,
+    /// The channel and node of the file field whose chooser opened last.
+    pub(super) file_chooser: Option<(String, i64)>,
+    /// The frame of each of the pages' own script contexts, by channel and id.
+    pub(super) contexts: HashMap<(String, i64), String>,
+    /// The channel and id of each of the journal's exceptions.
+    pub(super) exception_ids: Vec<(String, Value)>,
+    pub(super) last_block: Option<Instant>,
+    fault: Option<BrowserError>,
+}
+
+#[derive(Default)]
+pub(super) struct Tab {
+    /// The id of the target, and of its main frame.
+    pub(super) id: String,
+    pub(super) channel: String,
+    pub(super) url: String,
+    pub(super) prepared: Option<Result<()>>,
+    /// False for a window that a page opened unasked.
+    pub(super) followed: bool,
+    /// When a navigation was announced whose request has not begun.
+    pub(super) announced: Option<Instant>,
+    /// The journal's entry for the latest request for a document.
+    pub(super) request: Option<usize>,
+    pub(super) fetching: bool,
+    pub(super) parsing: bool,
+    pub(super) loaded: bool,
+}
+
+#[derive(Default)]
+pub(super) struct FrameState {
+    pub(super) channel: String,
+    pub(super) url: String,
+    pub(super) world: Option<World>,
+}
+
+/// Our isolated world in one document.
+pub(super) struct World {
+    pub(super) id: i64,
+    pub(super) unique_id: String,
+    pub(super) scripts: HashSet<&'static str>,
+    /// The frame behind each frame element's handle.
+    pub(super) child_frames: HashMap<u64, String>,
+}
+
+impl State {
+    pub(super) fn current(&self) -> Result<&Tab> {
+        match &self.fault {
+            Some(fault) => Err(fault.clone()),
+            None => self.tabs.iter().rfind(|tab| tab.followed).ok_or(BrowserError::TabClosed),
+        }
+    }
+
+    pub(super) fn tab(&mut self, id: &str) -> Option<&mut Tab> {
+        self.tabs.iter_mut().find(|tab| tab.id == id)
+    }
+
+    pub(super) fn frame(&mut self, id: &str, channel: &str) -> &mut FrameState {
+        self.known.insert(id.to_owned());
+        let frame = self.frames.entry(id.to_owned()).or_default();
+        if frame.channel != channel {
+            *frame = FrameState { channel: channel.to_owned(), ..FrameState::default() };
+        }
+        frame
+    }
+}
+
+impl Tracker {
+    pub(crate) fn new(connection: Connection, options: SessionOptions, user_agent: &str) -> Self {
+        let (user_agent, changed) = (user_agent.to_owned(), watch::Sender::new(()));
+        Self { connection, options, user_agent, state: Mutex::default(), changed }
+    }
+
+    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
+        lock(&self.state)
+    }
+
+    /// Changes the state and wakes whoever waits for it.
+    pub(super) fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let result = change(&mut self.state());
+        self.changed.send_replace(());
+        result
+    }
+
+    pub(crate) fn fail(&self, fault: BrowserError) {
+        self.update(|state| state.fault = Some(fault));
+    }
+
+    /// Waits until `look` finds something, for at most `limit`.
+    pub(super) async fn until<T>(
+        &self,
+        limit: Duration,
+        mut look: impl FnMut(&mut State) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let deadline = Instant::now() + limit;
+        let mut changed = self.changed.subscribe();
+        loop {
+            {
+                let mut state = self.state();
+                if let Some(fault) = &state.fault {
+                    return Err(fault.clone());
+                }
+                if let Some(found) = look(&mut state) {
+                    return Ok(Some(found));
+                }
+            }
+            if Instant::now() >= deadline {
+                return Ok(None);
+            }
+            // Some conditions come true by time passing, with no event.
+            let recheck = deadline.min(Instant::now() + Duration::from_millis(100));
+            let _ = tokio::time::timeout_at(recheck, changed.changed()).await;
+        }
+    }
+
+    /// Asks the guard about a request, and notes the answer.
+    pub(crate) fn admit(&self, request: OutgoingRequest) -> bool {
+        let guard = self.state().guard.clone();
+        let allowed = guard.is_none_or(|guard| guard(&request));
+        self.update(|state| {
+            if !allowed {
+                state.last_block = Some(Instant::now());
+                push_bounded(&mut state.journal.blocked, request);
+            } else if !request.has_safe_method() {
+                push_bounded(&mut state.journal.unsafe_sent, request);
+            }
+        });
+        allowed
+    }
+
+    pub(crate) fn apply(self: &Arc<Self>, event: &Event) {
+        let channel = event.channel.as_deref().unwrap_or_default();
+        self.update(|state| match event.method.split_once('.').unwrap_or_default() {
+            ("Network", name) => self.on_network(state, name, channel, event),
+            ("Page", name) => self.on_page(state, name, channel, event),
+            ("Runtime", name) => on_runtime(state, name, channel, event),
+            ("Target", "attachedToTarget") => self.on_attached(state, event),
+            ("Target", "detachedFromTarget") => {
+                let channel = event.text("/sessionId");
+                state.tabs.retain(|tab| tab.channel != channel);
+                state.frames.retain(|_, frame| frame.channel != channel);
+                state.end_requests(|request| request.channel == channel);
+            }
+            ("Browser", "downloadWillBegin") => {
+                let name = event.text("/suggestedFilename").to_owned();
+                push_bounded(&mut state.journal.downloads, name);
+            }
+            ("Inspector", "targetCrashed") => {
+                self.connection.abandon(channel, &BrowserError::Crashed);
+                if state.tabs.iter().any(|tab| tab.channel == channel) {
+                    state.fault = Some(BrowserError::Crashed);
+                }
+            }
+            _ => {}
+        });
+    }
+
+    fn on_page(&self, state: &mut State, name: &str, channel: &str, event: &Event) {
+        let frame = event.text("/frameId");
+        match name {
+            "frameAttached" => drop(state.frame(frame, channel)),
+            // A frame that is swapped lives on in another process.
+            "frameDetached" if event.text("/reason") != "swap" => {
+                state.frames.remove(frame);
+                state.end_requests(|request| request.frame == frame);
+            }
+            "frameNavigated" => on_navigated(state, channel, event),
+            "windowOpen" => state.tab_requested = Some(Instant::now()),
+            "javascriptDialogOpening" => self.on_dialog(state, channel, event),
+            "fileChooserOpened" => {
+                let node = event.params["backendNodeId"].as_i64();
+                state.file_chooser = node.map(|node| (channel.to_owned(), node));
+            }
+            _ => {}
+        }
+        let own = |tab: &&mut Tab| tab.channel == channel && (frame.is_empty() || frame == tab.id);
+        let Some(tab) = state.tabs.iter_mut().find(own) else { return };
+        match name {
+            "frameRequestedNavigation" if event.text("/disposition") == "currentTab" => {
+                tab.announced = Some(Instant::now());
+            }
+            "navigatedWithinDocument" => {
+                event.text("/url").clone_into(&mut tab.url);
+                tab.announced = None;
+            }
+            "domContentEventFired" => tab.parsing = false,
+            "loadEventFired" => tab.loaded = true,
+            "frameStoppedLoading" if !tab.fetching => (tab.parsing, tab.loaded) = (false, true),
+            _ => {}
+        }
+    }
+
+    fn on_dialog(&self, state: &mut State, channel: &str, event: &Event) {
+        let kind = event.text("/type");
+        let (accept, typed) = match (&state.dialog_policy, kind) {
+            (_, "alert" | "beforeunload") => (true, None),
+            (DialogPolicy::Accept(text), _) => {
+                (true, Some(text.as_deref().unwrap_or(event.text("/defaultPrompt")).to_owned()))
+            }
+            (DialogPolicy::Dismiss, _) => (false, None),
+        };
+        self.connection.post(Some(channel), HandleJavaScriptDialogParams { accept, prompt_text: typed });
+        let message = first_line(event.text("/message"));
+        push_bounded(&mut state.journal.dialogs, Dialog { kind: kind.to_owned(), message, accepted: accept });
+    }
+}
+
+fn on_navigated(state: &mut State, channel: &str, event: &Event) {
+    let (id, loader) = (event.text("/frame/id"), event.text("/frame/loaderId"));
+    let url = match event.text("/frame/unreachableUrl") {
+        "" => format!("{}{}", event.text("/frame/url"), event.text("/frame/urlFragment")),
+        unreachable => unreachable.to_owned(),
+    };
+    if event.text("/frame/securityOrigin").starts_with("http") {
+        state.origins.insert(event.text("/frame/securityOrigin").to_owned());
+    }
+    state.frame(id, channel).url.clone_from(&url);
+    // Nothing more is heard of the requests of a document that is gone.
+    let whole_tab = state.tab(id).is_some();
+    state.end_requests(|request| {
+        let here = request.frame == id || (whole_tab && request.channel == channel);
+        here && request.loader != loader
+    });
+    if let Some(tab) = state.tab(id) {
+        (tab.announced, tab.fetching, tab.parsing, tab.loaded) = (None, false, true, false);
+        tab.url = url;
+        state.traffic.forget_repeats();
+    }
+}
+
+fn on_runtime(state: &mut State, name: &str, channel: &str, event: &Event) {
+    let params = &event.params;
+    match name {
+        "executionContextCreated" => {
+            let id = params["context"]["id"].as_i64().unwrap_or_default();
+            let frame = event.text("/context/auxData/frameId");
+            if event.text("/context/name") == WORLD_NAME {
+                let unique_id = event.text("/context/uniqueId").to_owned();
+                let world = World { id, unique_id, scripts: HashSet::new(), child_frames: HashMap::new() };
+                state.frame(frame, channel).world = Some(world);
+            } else if !frame.is_empty() {
+                state.frame(frame, channel);
+                state.contexts.insert((channel.to_owned(), id), frame.to_owned());
+            }
+        }
+        "executionContextDestroyed" => {
+            for frame in state.frames.values_mut() {
+                frame.world.take_if(|world| world.unique_id == event.text("/executionContextUniqueId"));
+            }
+        }
+        "executionContextsCleared" => {
+            for frame in state.frames.values_mut().filter(|frame| frame.channel == channel) {
+                frame.world = None;
+            }
+        }
+        _ => console::on_event(state, name, channel, event),
+    }
+}
+
+pub(super) fn push_bounded<T>(list: &mut Vec<T>, entry: T) {
+    if list.len() < MAX_ENTRIES {
+        list.push(entry);
+    }
+}

@@ -1,0 +1,62 @@
+//! Carries the protocol's messages, over a pair of pipes or a WebSocket.
+
+use std::io;
+
+use futures::stream::BoxStream;
+use futures::{SinkExt, StreamExt};
+use tokio::sync::mpsc;
+use tokio_tungstenite::tungstenite::Message;
+use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+
+/// Both directions of a connection. The stream ends when the browser does.
+pub(crate) struct Transport {
+    pub(crate) outgoing: mpsc::UnboundedSender<String>,
+    pub(crate) incoming: BoxStream<'static, Vec<u8>>,
+}
+
+impl Transport {
+    /// Messages on the pipes end with a zero byte.
+    #[cfg(unix)]
+    pub(crate) fn over_pipes(
+        mut to_browser: tokio::net::unix::pipe::Sender,
+        from_browser: tokio::net::unix::pipe::Receiver,
+    ) -> Self {
+        use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+
+        let (outgoing, mut queue) = mpsc::unbounded_channel::<String>();
+        tokio::spawn(async move {
+            while let Some(mut message) = queue.recv().await {
+                message.push('\0');
+                if to_browser.write_all(message.as_bytes()).await.is_err() {
+                    break;
+                }
+            }
+        });
+        let messages = BufReader::with_capacity(1 << 16, from_browser).split(0);
+        let incoming = futures::stream::unfold(messages, |mut messages| async {
+            Some((messages.next_segment().await.ok()??, messages))
+        });
+        Self { outgoing, incoming: incoming.boxed() }
+    }
+
+    pub(crate) async fn over_socket(url: &str) -> io::Result<Self> {
+        // Screenshots are large, and without TCP_NODELAY some calls take ten times as long.
+        let config = WebSocketConfig::default().max_message_size(None).max_frame_size(None);
+        let (socket, _) = tokio_tungstenite::connect_async_with_config(url, Some(config), true)
+            .await
+            .map_err(io::Error::other)?;
+        let (mut sink, stream) = socket.split();
+        let (outgoing, mut queue) = mpsc::unbounded_channel::<String>();
+        tokio::spawn(async move {
+            while let Some(message) = queue.recv().await {
+                if sink.send(Message::text(message)).await.is_err() {
+                    break;
+                }
+            }
+        });
+        let incoming = stream
+            .take_while(|message| std::future::ready(message.is_ok()))
+            .filter_map(|message| async { Some(message.ok()?.into_data().to_vec()) });
+        Ok(Self { outgoing, incoming: incoming.boxed() })
+    }
+}
