@@ -1,2 +1,58 @@
-//! The command.
-fn main() {}
+//! The `agent-e2e` command: arguments, progress and exit codes.
+//!
+//! It connects the libraries to a terminal, and holds no logic worth embedding.
+
+mod args;
+mod browser;
+mod commands;
+mod crontab;
+mod environment;
+mod exit;
+mod output;
+mod progress;
+mod saving;
+mod signals;
+mod site;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::args::{BrowserCommand, Cli, Command, ConfigCommand};
+use crate::commands::{config, explore, list, run, schedule};
+use crate::exit::{Exit, Outcome};
+
+fn main() -> ExitCode {
+    let exit = match Cli::try_parse() {
+        Ok(cli) => dispatch(cli.command).unwrap_or_else(|fatal| {
+            output::error(&fatal.error.to_string());
+            fatal.exit
+        }),
+        Err(error) => {
+            // Nobody is left to tell if the pipe is closed.
+            let _ = error.print();
+            if error.use_stderr() { Exit::Usage } else { Exit::Success }
+        }
+    };
+    exit.into()
+}
+
+fn dispatch(command: Command) -> Outcome<Exit> {
+    match command {
+        Command::Run(args) => return signals::block_on(|cancel| run::run(args, cancel)),
+        Command::Explore(args) => {
+            return signals::block_on(|cancel| explore::explore(args, cancel));
+        }
+        Command::Browser(BrowserCommand::Install) => signals::block_on(browser::install)?,
+        Command::List { site: None } => list::sites()?,
+        Command::List { site: Some(site) } => list::tests(&site)?,
+        Command::Schema => output::print(&saving::schema_text())?,
+        Command::Config { action: None } => config::ask()?,
+        Command::Config { action: Some(ConfigCommand::Show) } => config::show()?,
+        Command::Config { action: Some(ConfigCommand::Set { key, value }) } => {
+            config::set(&key, &value)?;
+        }
+        Command::Schedule { site, cron } => schedule::schedule(&site, &cron)?,
+    }
+    Ok(Exit::Success)
+}

@@ -1,0 +1,178 @@
+//! The command line. Doc comments here are the text of `--help`.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
+
+use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
+use clap::{Args, Parser, Subcommand};
+use e2e_runner::Credentials;
+
+use crate::exit::{self, Exit, Outcome};
+
+/// How long exploring may take unless `--time-limit` says otherwise.
+pub(crate) const DEFAULT_TIME_LIMIT: NonZeroU32 = NonZeroU32::new(300).expect("300 is not zero");
+
+/// Each session is a browser process, so more than this is a slip of the finger.
+const MAX_CONCURRENCY: u64 = 64;
+
+/// Explores a web site once, writes its tests as JSON and replays them in Chromium.
+#[derive(Parser)]
+#[command(name = "agent-e2e", bin_name = "agent-e2e", version, max_term_width = 100)]
+#[command(after_help = format!("Start with: agent-e2e run https://your-site.example\n\n{}", exit::HELP))]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Replay a site's tests and write a report; a new URL is explored first
+    #[command(after_help = exit::HELP)]
+    Run(RunArgs),
+    /// Explore a site and add what is new to its tests
+    Explore(ExploreArgs),
+    /// List the sites, or the tests of one
+    List {
+        /// A site id, a URL or the path of a site file
+        site: Option<String>,
+    },
+    /// Print the JSON Schema of the site file
+    Schema,
+    /// Change settings by answering questions, or set or show them
+    Config {
+        #[command(subcommand)]
+        action: Option<ConfigCommand>,
+    },
+    /// Manage the browser
+    #[command(subcommand)]
+    Browser(BrowserCommand),
+    /// Print a crontab line that runs a site's tests
+    Schedule {
+        /// A site id, a URL or the path of a site file
+        site: String,
+        /// Minute, hour, day of month, month and day of week, such as "0 9 * * 1"
+        #[arg(long, value_name = "EXPRESSION")]
+        cron: String,
+    },
+}
+
+#[derive(Subcommand)]
+pub(crate) enum ConfigCommand {
+    /// Set one key
+    Set {
+        /// One of the keys that `config show` lists
+        key: String,
+        /// The new value; "" removes the key
+        #[arg(allow_hyphen_values = true)]
+        value: String,
+    },
+    /// Show the settings in effect, the keys that can be set and where data is kept
+    Show,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum BrowserCommand {
+    /// Download Chrome for Testing's headless shell
+    Install,
+}
+
+#[derive(Args)]
+pub(crate) struct RunArgs {
+    /// Run only these pages or tests (repeatable, or separated by commas)
+    #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = NonEmptyStringValueParser::new())]
+    pub(crate) only: Vec<String>,
+    /// Run the same tests against another deployment
+    #[arg(long, value_name = "URL")]
+    pub(crate) base_url: Option<String>,
+    /// Further attempts for a failed test [default: 0; in CI 1, for tests that sent no write]
+    #[arg(long, value_name = "N")]
+    pub(crate) retries: Option<u32>,
+    /// Skip the remaining tests after this many have failed
+    #[arg(long, value_name = "N")]
+    pub(crate) max_failures: Option<NonZeroUsize>,
+    /// Write the report, the result and the screenshots here instead of in the home folder
+    #[arg(long, value_name = "DIR")]
+    pub(crate) output: Option<PathBuf>,
+    /// Print the result as JSON, and nothing else, on standard output
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// Also write the result as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub(crate) junit: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) visit: VisitArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct ExploreArgs {
+    #[command(flatten)]
+    pub(crate) visit: VisitArgs,
+    #[command(flatten)]
+    pub(crate) scope: Scope,
+}
+
+/// What `explore` can be told and `run` cannot.
+#[derive(Args)]
+#[command(next_help_heading = "Exploring")]
+pub(crate) struct Scope {
+    /// Open only pages at or below this path (repeatable; saved in the site file)
+    #[arg(long, value_name = "PATTERN", value_parser = NonEmptyStringValueParser::new())]
+    pub(crate) include: Vec<String>,
+    /// Never open pages at or below this path (repeatable; saved in the site file)
+    #[arg(long, value_name = "PATTERN", value_parser = NonEmptyStringValueParser::new())]
+    pub(crate) exclude: Vec<String>,
+    /// Stop exploring after this long, and save what there is
+    #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIME_LIMIT)]
+    pub(crate) time_limit: NonZeroU32,
+}
+
+impl Default for Scope {
+    fn default() -> Self {
+        Self { include: Vec::new(), exclude: Vec::new(), time_limit: DEFAULT_TIME_LIMIT }
+    }
+}
+
+/// What `run` and `explore` share. It has no `Debug`, because it holds the password.
+#[derive(Args)]
+pub(crate) struct VisitArgs {
+    /// A site id, a URL or the path of a site file
+    pub(crate) site: String,
+    /// How many pages are open at once
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_CONCURRENCY))]
+    pub(crate) concurrency: usize,
+    /// Do not check first that the site answers
+    #[arg(long)]
+    pub(crate) skip_url_preflight: bool,
+    /// Show the browser's window
+    #[arg(long)]
+    pub(crate) headed: bool,
+    /// The account to log in with
+    #[arg(long, value_name = "NAME", help_heading = "Login")]
+    #[arg(env = "AGENT_E2E_USERNAME", hide_env_values = true)]
+    username: Option<String>,
+    /// Its password; other users of this machine can see a flag, so prefer the variable
+    #[arg(long, allow_hyphen_values = true, help_heading = "Login")]
+    #[arg(env = "AGENT_E2E_PASSWORD", hide_env_values = true)]
+    password: Option<String>,
+    /// How many links to follow from the start page, which is 0
+    #[arg(long, value_name = "N", default_value_t = 5, help_heading = "Exploring")]
+    pub(crate) depth: usize,
+    /// Stop exploring at this many pages
+    #[arg(long, value_name = "N", help_heading = "Exploring")]
+    pub(crate) max_pages: Option<NonZeroUsize>,
+}
+
+impl VisitArgs {
+    /// The login, if one was given. CI systems pass a missing secret as an empty variable.
+    pub(crate) fn credentials(&self) -> Outcome<Option<Credentials>> {
+        let given = |value: &Option<String>| value.clone().filter(|value| !value.is_empty());
+        match (given(&self.username), given(&self.password)) {
+            (username, Some(password)) => Ok(Some(Credentials::new(username, password))),
+            (None, None) => Ok(None),
+            (Some(_), None) => Err(Exit::Usage.because(
+                "a username was given without a password. Set AGENT_E2E_PASSWORD or pass --password.",
+            )),
+        }
+    }
+}

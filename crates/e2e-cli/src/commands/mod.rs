@@ -1,0 +1,7 @@
+//! One module for each command.
+
+pub(crate) mod config;
+pub(crate) mod explore;
+pub(crate) mod list;
+pub(crate) mod run;
+pub(crate) mod schedule;

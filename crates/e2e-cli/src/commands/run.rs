@@ -1,0 +1,205 @@
+//! `run`
+
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use e2e_browser::Browser;
+use e2e_config::{SiteConfig, parse_site_url};
+use e2e_result::{RESULT_VERSION, RunResult, RunStatus};
+use e2e_runner::{CancellationToken, RunOptions, Runner, new_run_id};
+use e2e_store::RunFiles;
+
+use crate::args::{RunArgs, Scope};
+use crate::commands::explore::{self, Visit};
+use crate::exit::{Exit, Fatal, Outcome};
+use crate::{environment, output, saving};
+
+struct Run<'a> {
+    args: &'a RunArgs,
+    visit: Visit<'a>,
+    id: String,
+    files: RunFiles,
+    base_url: Option<String>,
+    started: jiff::Timestamp,
+}
+
+pub(crate) async fn run(args: RunArgs, cancel: CancellationToken) -> Outcome<Exit> {
+    let run = Run::prepare(&args, cancel)?;
+    match run.replay().await {
+        Ok(result) => run.report(result),
+        Err(fatal) => {
+            run.visit.progress.clear();
+            if args.json && fatal.exit != Exit::Usage {
+                output::print_exactly(&e2e_reporter::json(&run.never_began(&fatal))?)?;
+            }
+            Err(fatal)
+        }
+    }
+}
+
+impl<'a> Run<'a> {
+    fn prepare(args: &'a RunArgs, cancel: CancellationToken) -> Outcome<Self> {
+        let visit = Visit::prepare(&args.visit, cancel)?;
+        let base_url = args.base_url.as_deref().map(parse_site_url).transpose();
+        let base_url = base_url.map_err(|e| Exit::Usage.because(format!("--base-url: {e}")))?;
+        let base_url = base_url.map(|url| url.as_str().trim_end_matches('/').to_owned());
+        if let Some(file) = &args.junit {
+            if file.is_dir() {
+                let file = file.display();
+                return Err(Exit::Usage
+                    .because(format!("--junit: {file} is a folder. Give the path of a file.")));
+            }
+            check_folder("--junit", file.parent().unwrap_or(file))?;
+        }
+        let id = new_run_id();
+        let files = match &args.output {
+            Some(dir) => {
+                check_folder("--output", dir)?;
+                RunFiles::in_folder(std::path::absolute(dir).as_ref().unwrap_or(dir), &id)?
+            }
+            None => visit.home.run_files(&visit.site.config.id, &id)?,
+        };
+        Ok(Self { args, visit, id, files, base_url, started: jiff::Timestamp::now() })
+    }
+
+    async fn replay(&self) -> Outcome<RunResult> {
+        let Visit { site, progress, .. } = &self.visit;
+        // Before the launch, so that a wrong selection costs no download.
+        let known = (!site.is_new).then(|| self.runner(site.config.clone())).transpose()?;
+        let browser = self.visit.launch().await?;
+        let result = async {
+            let runner = match known {
+                Some(runner) => runner,
+                None => self.explore_first(&browser).await?,
+            };
+            Ok(runner.with_browser(browser.clone()).on_event(progress.run_listener()).run().await)
+        };
+        let result = result.await;
+        browser.close().await;
+        result
+    }
+
+    async fn explore_first(&self, browser: &Browser) -> Outcome<Runner> {
+        let (visit, scope) = (&self.visit, Scope::default());
+        let explored = visit.explore(visit.explorer(&scope)?, browser).await?;
+        let is_interrupted = visit.was_interrupted(&explored);
+        if !is_interrupted {
+            // A selection that matches nothing is bad input, which changes no file.
+            self.runner(explored.site.clone())?;
+        }
+        let saved = saving::save(&visit.home, &visit.site, &scope, &explored)?;
+        visit.progress.note(&explore::summary(&visit.site, &explored.exploration, &saved));
+        if is_interrupted {
+            return Err(Exit::Interrupted.because(format!(
+                "interrupted while exploring. Go on with `agent-e2e explore {}`.",
+                visit.site.argument(&visit.home)
+            )));
+        }
+        Ok(self.runner(saved.merged.site)?.with_login(explored.login))
+    }
+
+    fn runner(&self, site: SiteConfig) -> Outcome<Runner> {
+        let Self { args, visit, .. } = self;
+        let options = RunOptions {
+            concurrency: args.visit.concurrency,
+            retries: args.retries.unwrap_or(environment::is_ci().into()),
+            // Repeating a write is for the user to ask for.
+            retry_writes: args.retries.is_some(),
+            max_failures: args.max_failures.map(NonZeroUsize::get),
+            only: args.only.iter().map(|id| id.trim().to_owned()).collect(),
+            base_url: self.base_url.clone(),
+            credentials: visit.credentials.clone(),
+            url_preflight: !args.visit.skip_url_preflight,
+            run_id: Some(self.id.clone()),
+            screenshot_dir: Some(self.files.screenshots.clone()),
+            files_dir: visit.site.path.parent().map(Path::to_owned),
+            launch: visit.launch_options(),
+            cancel: visit.cancel.clone(),
+            ..RunOptions::default()
+        };
+        Runner::new(site, options).map_err(|error| Exit::Usage.because(error))
+    }
+
+    /// Writes the run's files and prints its outcome. A file that cannot be written loses no verdict.
+    fn report(&self, mut result: RunResult) -> Outcome<Exit> {
+        let Visit { site, progress, .. } = &self.visit;
+        progress.phase("Writing the report");
+        match saving::read_lock(&site.path) {
+            Ok(lock) => result.exploration = lock.map(|lock| lock.exploration),
+            Err(fatal) => progress.warn(&fatal.error.to_string()),
+        }
+        result.warnings.iter().for_each(|warning| progress.warn(warning));
+        result.warnings = progress.warnings();
+        result.report = Some(self.files.report.display().to_string());
+        let stored = self.store(&result);
+        if stored.is_err() {
+            result.report = None;
+        }
+        let junit = self.args.junit.as_deref().map_or(Ok(()), |file| write_junit(file, &result));
+        progress.clear();
+
+        if self.args.json {
+            output::print_exactly(&e2e_reporter::json(&result)?)?;
+        } else {
+            let report = result.report.as_ref().map(|path| format!("Report: {path}\n"));
+            output::print(&(e2e_reporter::summary_text(&result) + &report.unwrap_or_default()))?;
+        }
+        if let Some(error) = &result.error {
+            output::error(error);
+        }
+        stored.and(junit).map(|()| result.status.into())
+    }
+
+    fn store(&self, result: &RunResult) -> Outcome<()> {
+        let Visit { home, site, settings, progress, .. } = &self.visit;
+        self.files.write(&e2e_reporter::html(result)?, &e2e_reporter::json(result)?)?;
+        if self.args.output.is_none()
+            && let Err(error) =
+                home.rotate(&site.config.id, &self.id, settings.max_reports_per_site())
+        {
+            progress.warn(&format!("old reports were kept: {error}"));
+        }
+        Ok(())
+    }
+
+    /// What `--json` prints when no test could begin, so that its reader always gets a result.
+    fn never_began(&self, fatal: &Fatal) -> RunResult {
+        let site = &self.visit.site.config;
+        let is_interrupted = fatal.exit == Exit::Interrupted;
+        let elapsed = jiff::Timestamp::now().duration_since(self.started);
+        RunResult {
+            version: RESULT_VERSION,
+            run_id: self.id.clone(),
+            site: site.id.clone(),
+            base_url: self.base_url.clone().unwrap_or_else(|| site.base_url.clone()),
+            status: if is_interrupted { RunStatus::Interrupted } else { RunStatus::Error },
+            error: (!is_interrupted).then(|| fatal.error.to_string()),
+            started_at: format!("{:.3}", self.started),
+            duration_ms: elapsed.as_millis().try_into().unwrap_or_default(),
+            warnings: self.visit.progress.warnings(),
+            ..RunResult::default()
+        }
+    }
+}
+
+/// Refuses a folder that could never be made, before the run whose results would be lost.
+fn check_folder(flag: &str, dir: &Path) -> Outcome<()> {
+    match dir.ancestors().find(|path| path.exists()) {
+        Some(file) if !file.is_dir() => Err(Exit::Usage
+            .because(format!("{flag}: {} is not a folder. Choose another path.", file.display()))),
+        _ => Ok(()),
+    }
+}
+
+/// Written in place and not replaced, because the path may be a pipe or a device.
+fn write_junit(file: &Path, result: &RunResult) -> Outcome<()> {
+    let xml = e2e_reporter::junit(result)?;
+    let written =
+        file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(file, xml));
+    written.map_err(|error| {
+        let file = file.display();
+        Exit::Infrastructure
+            .because(format!("cannot write {file}: {error}. Choose another --junit."))
+    })
+}

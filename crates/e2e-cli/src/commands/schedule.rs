@@ -1,0 +1,52 @@
+//! `schedule`
+
+use e2e_store::{HOME_VARIABLE, Home, HomeKind};
+
+use crate::crontab::{Schedule, check_length, quote};
+use crate::exit::{Exit, Outcome};
+use crate::site::Site;
+use crate::{environment, output};
+
+pub(crate) fn schedule(site: &str, expression: &str) -> Outcome<()> {
+    let schedule = Schedule::parse(expression).map_err(|error| {
+        Exit::Usage.because(format!(
+            "cron cannot use this expression: {error}. For Mondays at 9:00, write --cron \"0 9 * * 1\"."
+        ))
+    })?;
+    let home = Home::discover()?;
+    let site = Site::existing(&home, site)?;
+    let line = line(&schedule, &home, &site).map_err(|error| {
+        Exit::Usage.because(format!("{error}. Move the program or the files to a plainer path."))
+    })?;
+    output::print(&format!("{line}\n"))?;
+
+    output::note(&format!("{} Add the line with `crontab -e`.", schedule.describe()));
+    if site.config.login.is_some() {
+        output::note(
+            "The site needs a login, and the line holds no secrets: give the job \
+             AGENT_E2E_USERNAME and AGENT_E2E_PASSWORD.",
+        );
+    }
+    if environment::variable("AGENT_E2E_BROWSER").is_some() {
+        output::note(
+            "Cron does not see AGENT_E2E_BROWSER: save it with `agent-e2e config set browser.path PATH`.",
+        );
+    }
+    Ok(())
+}
+
+fn line(schedule: &Schedule, home: &Home, site: &Site) -> anyhow::Result<String> {
+    let root = home.root();
+    let setting = match (home.kind(), root.parent()) {
+        (HomeKind::User, _) => String::new(),
+        // Naming a project's folder as the home would make its `config.json` trusted.
+        (HomeKind::Project, Some(project)) => {
+            format!("cd {} && ", quote(&project.to_string_lossy())?)
+        }
+        _ => format!("{HOME_VARIABLE}={} ", quote(&root.to_string_lossy())?),
+    };
+    let program = quote(&std::env::current_exe()?.to_string_lossy())?;
+    let line = schedule.line(&format!("{setting}{program} run {}", quote(&site.argument(home))?));
+    check_length(&line)?;
+    Ok(line)
+}

@@ -1,0 +1,88 @@
+//! The exit codes, and errors that carry one.
+
+use std::process::ExitCode;
+
+use e2e_config::{ConfigError, SiteUrlError};
+use e2e_result::RunStatus;
+use e2e_store::StoreError;
+
+/// Every way in which the command ends. Scripts rely on these numbers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Exit {
+    /// Every selected test passed, flaky ones included, or the command did what was asked.
+    Success = 0,
+    /// A test failed.
+    TestFailed = 1,
+    /// Wrong usage or configuration, or no test selected.
+    Usage = 2,
+    /// The browser, the site, the login or the disk was unavailable.
+    Infrastructure = 3,
+    /// Interrupted, with progress saved.
+    Interrupted = 130,
+}
+
+/// The table above, for `--help`.
+pub(crate) const HELP: &str = "\
+Exit codes:
+  0    every selected test passed
+  1    a test failed
+  2    wrong usage or configuration, or no test selected
+  3    the browser, the site or the login was unavailable
+  130  interrupted, with progress saved";
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}
+
+impl From<RunStatus> for Exit {
+    fn from(status: RunStatus) -> Self {
+        match status {
+            RunStatus::Passed => Self::Success,
+            RunStatus::Failed => Self::TestFailed,
+            RunStatus::Error => Self::Infrastructure,
+            RunStatus::Interrupted => Self::Interrupted,
+        }
+    }
+}
+
+/// What ends a command early: one message that ends with the next step, and the exit code.
+#[derive(Debug)]
+pub(crate) struct Fatal {
+    pub(crate) exit: Exit,
+    pub(crate) error: anyhow::Error,
+}
+
+pub(crate) type Outcome<T> = Result<T, Fatal>;
+
+impl Exit {
+    pub(crate) fn because(self, message: impl ToString) -> Fatal {
+        Fatal { exit: self, error: anyhow::Error::msg(message.to_string()) }
+    }
+}
+
+impl From<StoreError> for Fatal {
+    fn from(error: StoreError) -> Self {
+        let is_disk = matches!(error, StoreError::Io { .. });
+        Self { exit: if is_disk { Exit::Infrastructure } else { Exit::Usage }, error: error.into() }
+    }
+}
+
+impl From<ConfigError> for Fatal {
+    fn from(error: ConfigError) -> Self {
+        Self { exit: Exit::Usage, error: error.into() }
+    }
+}
+
+impl From<SiteUrlError> for Fatal {
+    fn from(error: SiteUrlError) -> Self {
+        Self { exit: Exit::Usage, error: error.into() }
+    }
+}
+
+impl From<e2e_reporter::RenderError> for Fatal {
+    fn from(error: e2e_reporter::RenderError) -> Self {
+        Self { exit: Exit::Infrastructure, error: error.into() }
+    }
+}

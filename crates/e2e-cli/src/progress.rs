@@ -1,0 +1,193 @@
+//! Progress on standard error: one live line on a terminal, and plain lines anywhere else.
+
+use std::io::{self, IsTerminal};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use e2e_reporter::{count, duration, inert_line};
+use e2e_result::{ExploreEvent, ExplorePhase, RunEvent, TestResult, TestStatus};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::{environment, output};
+
+const WAITING: &str = "{spinner:.cyan} {prefix:.bold} {elapsed:.dim}";
+const COUNTING: &str =
+    "{spinner:.cyan} {prefix:.bold} {bar:24.cyan/dim} {pos}/{len} {elapsed:.dim} {wide_msg}";
+const DOWNLOADING: &str = "{spinner:.cyan} {prefix:.bold} {bar:24.cyan/dim} {bytes}/{total_bytes}";
+
+/// A plain log gets a line for each this many bytes of a download.
+const BYTES_PER_LINE: u64 = 20 << 20;
+
+/// Where events go. Clones share one display, which is cleared when the last is dropped.
+#[derive(Clone)]
+pub(crate) struct Progress(Arc<Mutex<Display>>);
+
+struct Display {
+    is_live: bool,
+    bar: Option<ProgressBar>,
+    done: u64,
+    total: u64,
+    warnings: Vec<String>,
+}
+
+impl Progress {
+    pub(crate) fn new() -> Self {
+        let is_dumb = environment::variable("TERM").is_some_and(|name| name == "dumb");
+        let is_live = io::stderr().is_terminal() && !is_dumb && !environment::is_ci();
+        let display = Display { is_live, bar: None, done: 0, total: 0, warnings: Vec::new() };
+        Self(Arc::new(Mutex::new(display)))
+    }
+
+    fn display(&self) -> MutexGuard<'_, Display> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Begins a phase, which ends the one before.
+    pub(crate) fn phase(&self, name: &str) {
+        self.display().phase(name);
+    }
+
+    /// Takes the live line away, before anything goes to standard output.
+    pub(crate) fn clear(&self) {
+        self.display().clear();
+    }
+
+    /// Prints a line that stays.
+    pub(crate) fn note(&self, text: &str) {
+        self.display().above(|| output::note(text));
+    }
+
+    /// Prints a warning, unless the same one was printed before.
+    pub(crate) fn warn(&self, message: &str) {
+        let mut display = self.display();
+        if !display.warnings.iter().any(|known| known == message) {
+            display.warnings.push(message.to_owned());
+            display.above(|| output::warning(message));
+        }
+    }
+
+    /// Every warning so far, in order.
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        self.display().warnings.clone()
+    }
+
+    pub(crate) fn downloaded(&self, bytes: u64, total: Option<u64>) {
+        let mut display = self.display();
+        if let Some(bar) = &display.bar {
+            advance(bar, DOWNLOADING, bytes, total.unwrap_or(bytes));
+        } else if bytes / BYTES_PER_LINE > display.done / BYTES_PER_LINE {
+            let total = total.map(|total| format!(" of {}", total >> 20)).unwrap_or_default();
+            output::note(&format!("  {}{total} MiB", bytes >> 20));
+        }
+        display.done = bytes;
+    }
+
+    pub(crate) fn explore_listener(&self) -> impl Fn(&ExploreEvent) + Send + Sync + 'static {
+        let progress = self.clone();
+        move |event| match event {
+            ExploreEvent::Phase { phase } => progress.phase(match phase {
+                ExplorePhase::LoggingIn => "Logging in",
+                ExplorePhase::Crawling => "Opening pages",
+                ExplorePhase::Observing => "Looking at each page again",
+                ExplorePhase::Verifying => "Verifying the new tests",
+            }),
+            ExploreEvent::Progress { subject, done, total } => {
+                let mut display = progress.display();
+                (display.done, display.total) = (*done as u64, *total as u64);
+                display.step(subject, false);
+            }
+            ExploreEvent::Warning { message } => progress.warn(message),
+            _ => {}
+        }
+    }
+
+    pub(crate) fn run_listener(&self) -> impl Fn(&RunEvent) + Send + Sync + 'static {
+        let progress = self.clone();
+        move |event| match event {
+            RunEvent::Started { total } => {
+                let mut display = progress.display();
+                display.phase(&format!("Running {}", count(*total, "test")));
+                display.total = *total as u64;
+            }
+            RunEvent::LoggingIn => progress.note("Logging in"),
+            RunEvent::TestStarted { id } => progress.display().redraw(id),
+            RunEvent::TestRetrying { id, failure } => {
+                progress.note(&inert_line(&format!("  retrying {id}: {}", failure.message)));
+            }
+            RunEvent::TestFinished { result } => {
+                let mut display = progress.display();
+                display.done += 1;
+                let stays = matches!(result.status, TestStatus::Failed | TestStatus::Flaky);
+                display.step(&outcome(result), stays);
+            }
+            RunEvent::Warning { message } => progress.warn(message),
+            _ => {}
+        }
+    }
+}
+
+impl Display {
+    fn phase(&mut self, name: &str) {
+        self.clear();
+        if !self.is_live {
+            return output::note(&inert_line(name));
+        }
+        let bar = ProgressBar::no_length().with_style(style(WAITING)).with_prefix(inert_line(name));
+        bar.enable_steady_tick(Duration::from_millis(100));
+        self.bar = Some(bar.with_finish(ProgressFinish::AndClear));
+    }
+
+    fn clear(&mut self) {
+        (self.done, self.total) = (0, 0);
+        if let Some(bar) = self.bar.take() {
+            bar.finish_and_clear();
+        }
+    }
+
+    /// Shows that a piece of work is done. On a terminal its line stays only if asked to.
+    fn step(&self, subject: &str, stays: bool) {
+        self.redraw(subject);
+        if stays || !self.is_live {
+            let line = format!("  [{}/{}] {}", self.done, self.total, inert_line(subject));
+            self.above(|| output::note(&line));
+        }
+    }
+
+    fn redraw(&self, subject: &str) {
+        if let Some(bar) = &self.bar {
+            bar.set_message(inert_line(subject));
+            advance(bar, COUNTING, self.done, self.total);
+        }
+    }
+
+    fn above(&self, print: impl FnOnce()) {
+        match &self.bar {
+            Some(bar) => bar.suspend(print),
+            None => print(),
+        }
+    }
+}
+
+/// Moves the bar, which is only a spinner until its first move.
+fn advance(bar: &ProgressBar, template: &str, done: u64, total: u64) {
+    if bar.length().is_none() {
+        bar.set_style(style(template));
+    }
+    bar.set_length(total);
+    bar.set_position(done);
+}
+
+fn style(template: &str) -> ProgressStyle {
+    let style = ProgressStyle::with_template(template);
+    style.unwrap_or_else(|_| ProgressStyle::default_spinner()).progress_chars("━╸─")
+}
+
+fn outcome(test: &TestResult) -> String {
+    let word = match test.status {
+        TestStatus::Passed => "passed",
+        TestStatus::Failed => "FAILED",
+        TestStatus::Flaky => "flaky",
+        TestStatus::Skipped => return format!("skipped {}", test.id),
+    };
+    format!("{word} {} ({})", test.id, duration(test.duration_ms))
+}

@@ -1,0 +1,100 @@
+//! Writing what was explored into the site file and its lock file.
+
+use std::path::Path;
+
+use e2e_config::{Merged, SiteConfig, UrlPattern};
+use e2e_explorer::{Explored, LockFile};
+use e2e_store::{Home, lock_file_beside, read_text, write_if_changed};
+use url::Url;
+
+use crate::args::Scope;
+use crate::exit::{Exit, Outcome};
+use crate::site::Site;
+
+/// What saving did.
+pub(crate) struct Saved {
+    pub(crate) merged: Merged,
+    /// Whether the site file's text changed.
+    pub(crate) is_written: bool,
+}
+
+pub(crate) fn schema_text() -> String {
+    format!("{:#}\n", e2e_config::json_schema())
+}
+
+/// The lock file beside a site file, if there is one.
+pub(crate) fn read_lock(site_file: &Path) -> Outcome<Option<LockFile>> {
+    let path = lock_file_beside(site_file);
+    let parsed = read_text(&path)?.map(|text| LockFile::parse(&text)).transpose();
+    parsed.map_err(|error| Exit::Usage.because(format!("{}: {error}", path.display())))
+}
+
+/// Adds the patterns of `--include` and `--exclude` that the site lacks.
+pub(crate) fn add_scope(site: &mut SiteConfig, scope: &Scope) {
+    for (list, given) in [(&mut site.include, &scope.include), (&mut site.exclude, &scope.exclude)]
+    {
+        for pattern in given.iter().map(|text| UrlPattern::from(text.as_str())) {
+            if !list.contains(&pattern) {
+                list.push(pattern);
+            }
+        }
+    }
+}
+
+/// Merges an exploration of `site` into its file.
+pub(crate) fn save(home: &Home, site: &Site, scope: &Scope, explored: &Explored) -> Outcome<Saved> {
+    let _lock = home.lock_site(&site.config.id)?;
+    // Read again: exploring takes minutes, in which a person or another run may have changed it.
+    let text = site.path.exists().then(|| e2e_config::read_text(&site.path)).transpose()?;
+    let name = site.path.display().to_string();
+    let mine = text.as_deref().map(|text| SiteConfig::parse(text, &name)).transpose()?;
+    let generated = &explored.site;
+    let mut merged = match &mine {
+        Some(mine) => {
+            let base = read_lock(&site.path)?.map(|lock| lock.site);
+            e2e_config::merge(base.as_ref(), mine, generated)
+        }
+        // A lock file without its site file is stale, and would make every test look deleted.
+        None => {
+            let empty = SiteConfig { pages: Vec::new(), ..generated.clone() };
+            e2e_config::merge(None, &empty, generated)
+        }
+    };
+    // Merging never changes a setting, but exploring may have found the site under another scheme.
+    if merged.site.base_url == site.config.base_url {
+        merged.site.base_url.clone_from(&generated.base_url);
+    }
+    if generated.ignore_certificate_errors && !site.config.ignore_certificate_errors {
+        merged.site.ignore_certificate_errors = true;
+    }
+    add_scope(&mut merged.site, scope);
+    if merged.site.schema.is_none() && mine.as_ref() != Some(&merged.site) {
+        merged.site.schema = relative_reference(&site.path, &home.schema_file());
+    }
+
+    let new_text = e2e_config::render(&merged.site, text.as_deref());
+    SiteConfig::parse(&new_text, &name).map_err(|error| {
+        Exit::Infrastructure.because(format!(
+            "the explored tests do not make a valid site file ({}), so nothing was saved. Leave \
+             out the page with `agent-e2e explore --exclude`, and report this as a bug.",
+            error.message()
+        ))
+    })?;
+    write_if_changed(&home.schema_file(), &schema_text())?;
+    // Compared as text, so that an unchanged file keeps its encoding. A link to it stays a link.
+    let is_written = text.as_ref() != Some(&new_text);
+    if is_written {
+        write_if_changed(site.path.canonicalize().as_ref().unwrap_or(&site.path), &new_text)?;
+    }
+    // Last: after a crash, a lock file that was ahead would make the new tests look deleted.
+    let lock = LockFile::new(merged.base.clone(), explored.exploration.clone());
+    write_if_changed(&lock_file_beside(&site.path), &lock.to_json())?;
+    Ok(Saved { merged, is_written })
+}
+
+/// How the file `from` refers to the file `to`, as a relative URL.
+fn relative_reference(from: &Path, to: &Path) -> Option<String> {
+    // Parsing again resolves any `..` in the path.
+    let url = |path| Url::parse(Url::from_file_path(path).ok()?.as_str()).ok();
+    url(from)?.make_relative(&url(to)?)
+}

@@ -1,0 +1,77 @@
+//! Running a command that Ctrl-C or SIGTERM can stop.
+
+use std::io;
+use std::time::Duration;
+
+use e2e_runner::CancellationToken;
+
+use crate::exit::{Exit, Outcome};
+use crate::output;
+
+/// How long blocking work, such as removing the browser's profile, may delay the exit.
+const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(5);
+
+/// Runs a command. The first signal cancels its token, so that it saves its progress and returns.
+///
+/// The second drops the command and then the runtime. Exiting on the spot would skip the
+/// destructors that end the browser and remove its profile.
+pub(crate) fn block_on<T, F>(command: impl FnOnce(CancellationToken) -> F) -> Outcome<T>
+where
+    F: Future<Output = Outcome<T>>,
+{
+    let cannot_start = |error: io::Error| {
+        Exit::Infrastructure
+            .because(format!("cannot start: {error}. Check the limits on threads and open files."))
+    };
+    let runtime = tokio::runtime::Runtime::new().map_err(cannot_start)?;
+    let outcome = runtime.block_on(async {
+        let mut signals = Signals::listen().map_err(cannot_start)?;
+        let cancel = CancellationToken::new();
+        let work = Box::pin(command(cancel.clone()));
+        let stopped_twice = async {
+            signals.next().await;
+            cancel.cancel();
+            output::note("\nStopping and saving progress. Press Ctrl-C again to stop at once.");
+            signals.next().await;
+        };
+        tokio::select! {
+            outcome = work => outcome,
+            () = stopped_twice => Err(Exit::Interrupted.because("stopped before progress was saved.")),
+        }
+    });
+    runtime.shutdown_timeout(SHUTDOWN_PATIENCE);
+    outcome
+}
+
+#[cfg(unix)]
+struct Signals([tokio::signal::unix::Signal; 2]);
+
+#[cfg(unix)]
+impl Signals {
+    fn listen() -> io::Result<Self> {
+        use tokio::signal::unix::{SignalKind, signal};
+        Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
+    }
+
+    async fn next(&mut self) {
+        let [interrupt, terminate] = &mut self.0;
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    }
+}
+
+#[cfg(windows)]
+struct Signals(tokio::signal::windows::CtrlC);
+
+#[cfg(windows)]
+impl Signals {
+    fn listen() -> io::Result<Self> {
+        tokio::signal::windows::ctrl_c().map(Self)
+    }
+
+    async fn next(&mut self) {
+        self.0.recv().await;
+    }
+}
