@@ -116,7 +116,6 @@ impl<'a> Run<'a> {
             files_dir: visit.site.path.parent().map(Path::to_owned),
             launch: visit.launch_options(),
             cancel: visit.cancel.clone(),
-            ..RunOptions::default()
         };
         Runner::new(site, options).map_err(|error| Exit::Usage.because(error))
     }
