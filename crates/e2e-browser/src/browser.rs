@@ -53,7 +53,11 @@ impl Browser {
         let executable = (options.executable.clone())
             .or(named.map(PathBuf::from))
             .or_else(|| discover::find(options.install_dir.as_deref(), options.headed))
-            .ok_or(if options.headed { BrowserError::NoHeadedBrowser } else { BrowserError::NotFound })?;
+            .ok_or(if options.headed {
+                BrowserError::NoHeadedBrowser
+            } else {
+                BrowserError::NotFound
+            })?;
         let failed = |reason| BrowserError::Launch { executable: executable.clone(), reason };
         let (process, transport) = Process::start(&executable, options.headed, channel)
             .await
@@ -160,9 +164,12 @@ impl Router {
             None => lock(&self.by_context).get(event.text("/targetInfo/browserContextId")).cloned(),
         };
         match &tracker {
-            Some(tracker) => drop(lock(&self.by_channel).insert(channel.into(), Arc::clone(tracker))),
+            Some(tracker) => {
+                drop(lock(&self.by_channel).insert(channel.into(), Arc::clone(tracker)))
+            }
             None => {
-                self.connection.post(Some(channel), runtime::RunIfWaitingForDebuggerParams::default());
+                self.connection
+                    .post(Some(channel), runtime::RunIfWaitingForDebuggerParams::default());
             }
         }
         tracker

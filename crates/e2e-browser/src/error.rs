@@ -29,7 +29,9 @@ pub enum BrowserError {
         reason: String,
     },
     /// The browser is gone.
-    #[error("the browser closed unexpectedly. Check that the machine has enough memory, and run again")]
+    #[error(
+        "the browser closed unexpectedly. Check that the machine has enough memory, and run again"
+    )]
     Disconnected,
     /// The tab's process is gone.
     #[error("the browser's tab crashed. Check that the machine has enough memory, and run again")]

@@ -99,8 +99,9 @@ pub(crate) async fn enable(connection: &Connection, responses: bool) -> Result<(
         resource_type: Some(kind),
         request_stage: Some(stage),
     };
-    let mut patterns =
-        Vec::from([Document, Xhr, Fetch, Ping, Other].map(|kind| pattern(kind, RequestStage::Request)));
+    let mut patterns = Vec::from(
+        [Document, Xhr, Fetch, Ping, Other].map(|kind| pattern(kind, RequestStage::Request)),
+    );
     if responses {
         let kinds = [Document, Xhr, Fetch, Script, Stylesheet];
         patterns.extend(kinds.map(|kind| pattern(kind, RequestStage::Response)));
@@ -186,7 +187,12 @@ async fn alter(
     connection.post(None, fulfilment(id, status, headers, &body));
 }
 
-fn fulfilment(id: String, status: u16, headers: Vec<HeaderEntry>, body: &[u8]) -> FulfillRequestParams {
+fn fulfilment(
+    id: String,
+    status: u16,
+    headers: Vec<HeaderEntry>,
+    body: &[u8],
+) -> FulfillRequestParams {
     FulfillRequestParams {
         response_headers: Some(headers),
         body: Some(BASE64.encode(body).into()),
@@ -206,8 +212,10 @@ pub(crate) fn body_of(answer: &Value) -> Vec<u8> {
 fn outgoing_request(event: &Event) -> Option<OutgoingRequest> {
     let request = &event.params["request"];
     let entries = request["postDataEntries"].as_array().into_iter().flatten();
-    let body: Vec<u8> =
-        entries.filter_map(|entry| BASE64.decode(entry["bytes"].as_str()?).ok()).flatten().collect();
+    let body: Vec<u8> = entries
+        .filter_map(|entry| BASE64.decode(entry["bytes"].as_str()?).ok())
+        .flatten()
+        .collect();
     let overriding = ["x-http-method-override", "x-http-method", "x-method-override"];
     let method_override = (request["headers"].as_object().into_iter().flatten())
         .find(|(name, _)| overriding.contains(&name.to_ascii_lowercase().as_str()))
@@ -227,12 +235,14 @@ pub(crate) fn on_challenge(router: &Router, event: &Event) {
     let id = event.text("/requestId").to_owned();
     let origin = event.text("/request/url").parse().map(|url: Url| url.origin()).ok();
     let owner = router.owner_of(event.text("/frameId"));
-    let credentials = owner.filter(|_| event.text("/authChallenge/source") != "Proxy").and_then(|owner| {
-        let mut state = owner.state();
-        state.journal.challenged |= event.text("/resourceType") == "Document";
-        let known = state.basic_auth.clone().filter(|auth| Some(&auth.origin) == origin.as_ref());
-        known.filter(|_| state.answered_challenges.insert(id.clone()))
-    });
+    let credentials =
+        owner.filter(|_| event.text("/authChallenge/source") != "Proxy").and_then(|owner| {
+            let mut state = owner.state();
+            state.journal.challenged |= event.text("/resourceType") == "Document";
+            let known =
+                state.basic_auth.clone().filter(|auth| Some(&auth.origin) == origin.as_ref());
+            known.filter(|_| state.answered_challenges.insert(id.clone()))
+        });
     let response = match credentials {
         Some(auth) => AuthChallengeResponse {
             response: Reply::ProvideCredentials,

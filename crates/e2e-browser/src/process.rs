@@ -197,6 +197,7 @@ mod platform {
     pub(super) fn prepare(_: &mut Command) {}
 
     pub(super) fn kill_tree(child: &Child) {
-        let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).output();
+        let _ =
+            Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).output();
     }
 }

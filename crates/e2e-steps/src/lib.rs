@@ -1,1 +1,20 @@
-//! The agent-e2e executor: one step or assertion on a page, under the policies.
+//! The one executor: it does a step or checks assertions on a page, under the site's policies.
+//!
+//! The crate does not know how to log in, or which test runs when.
+
+mod check;
+mod executor;
+mod guard;
+mod heal;
+mod health;
+mod operation;
+mod risk;
+mod scope;
+mod values;
+
+pub use executor::Executor;
+pub use guard::WriteGuard;
+pub use health::faults_in;
+pub use risk::{Risk, risk_of_label, risk_of_url, words_of};
+pub use scope::{SiteScope, session_options};
+pub use values::{Credentials, Values};

@@ -88,12 +88,22 @@ pub(super) type Result<T> = std::result::Result<T, ActionError>;
 impl Session {
     /// Does an action once its element is visible, stable, enabled and not covered, and waits for
     /// a navigation that it starts.
-    pub async fn act(&self, action: Action<'_>, attempt: Attempt<'_>, log: &mut ActionLog) -> Result<()> {
+    pub async fn act(
+        &self,
+        action: Action<'_>,
+        attempt: Attempt<'_>,
+        log: &mut ActionLog,
+    ) -> Result<()> {
         self.keep_trying(action, attempt, Progress::default(), log).await
     }
 
     /// The same for an element that a script found. It is [`BrowserError::Stale`] if that is redrawn.
-    pub async fn act_on(&self, action: Action<'_>, element: &Element, timeout: Duration) -> Result<()> {
+    pub async fn act_on(
+        &self,
+        action: Action<'_>,
+        element: &Element,
+        timeout: Duration,
+    ) -> Result<()> {
         let attempt = Attempt { target: &Target::default(), fallbacks: &[], timeout };
         let progress = Progress { pinned: Some(element.clone()), ..Progress::default() };
         self.keep_trying(action, attempt, progress, &mut ActionLog::default()).await
@@ -112,16 +122,21 @@ impl Session {
         loop {
             deadline = latest.min(deadline + self.wait_for_navigation().await?);
             progress.may_fall_back = began.elapsed() >= FALLBACK_AFTER.min(attempt.timeout / 2)
-                && (Instant::now() >= deadline || self.tracker.state().awaited_requests().is_empty());
+                && (Instant::now() >= deadline
+                    || self.tracker.state().awaited_requests().is_empty());
             progress.patient = began.elapsed() < attempt.timeout / 2;
-            let once = tokio::time::timeout_at(deadline + OVERRUN, self.try_action(action, attempt, &mut progress, log));
+            let once = tokio::time::timeout_at(
+                deadline + OVERRUN,
+                self.try_action(action, attempt, &mut progress, log),
+            );
             let obstacle = match once.await {
                 Ok(Ok(())) => return Ok(self.wait_for_navigation().await.map(drop)?),
                 Ok(Err(obstacle)) => obstacle,
                 Err(_) => return Err(BrowserError::Unresponsive.into()),
             };
             let passing = !matches!(obstacle, ActionError::Refused(_) | ActionError::Browser(_))
-                || (matches!(obstacle, ActionError::Browser(BrowserError::Stale)) && progress.pinned.is_none());
+                || (matches!(obstacle, ActionError::Browser(BrowserError::Stale))
+                    && progress.pinned.is_none());
             if !passing || Instant::now() >= deadline {
                 return Err(obstacle);
             }
@@ -158,8 +173,12 @@ impl Session {
         }
         // Handlers may not be attached while the page's scripts are on their way.
         let loading = |kind| matches!(kind, RequestKind::Script | RequestKind::Stylesheet);
-        if progress.patient && self.tracker.state().awaited_requests().iter().any(|request| loading(request.kind)) {
-            return Err(ActionError::NotReady("is on a page whose scripts are still loading".to_owned()));
+        if progress.patient
+            && self.tracker.state().awaited_requests().iter().any(|request| loading(request.kind))
+        {
+            return Err(ActionError::NotReady(
+                "is on a page whose scripts are still loading".to_owned(),
+            ));
         }
         let element = self.only_match(attempt, action, progress, log).await?;
         let (frame, handle) = (&element.frame, element.handle);
@@ -171,7 +190,8 @@ impl Session {
             }
             Action::Fill(value) => {
                 self.aim(&element, action, progress).await?;
-                let begun: Value = self.call_base(frame, "beginFill", json!([handle, value])).await?;
+                let begun: Value =
+                    self.call_base(frame, "beginFill", json!([handle, value])).await?;
                 match begun["refused"].as_str() {
                     Some(why) => return Err(ActionError::Refused(why.to_owned())),
                     None if begun["typed"] == true => self.note_input(),
@@ -186,28 +206,50 @@ impl Session {
             Action::Select(wanted) => {
                 self.aim(&element, action, progress).await?;
                 self.note_input();
-                let chosen: Value = self.call_base(frame, "chooseOption", json!([handle, wanted])).await?;
+                let chosen: Value =
+                    self.call_base(frame, "chooseOption", json!([handle, wanted])).await?;
                 if chosen.is_array() {
-                    return Err(ActionError::NotReady(format!("has no option {wanted:?}, only {chosen}")));
+                    return Err(ActionError::NotReady(format!(
+                        "has no option {wanted:?}, only {chosen}"
+                    )));
                 } else if chosen == "custom" {
-                    return self.click_then_follow_up(&element, action, attempt, progress, log).await;
+                    return self
+                        .click_then_follow_up(&element, action, attempt, progress, log)
+                        .await;
                 }
             }
             Action::SetChecked(wanted) => match self.read(&element, None).await?.checked {
-                None => return Err(ActionError::Refused("it is not a checkbox, radio button or switch".to_owned())),
-                Some(checked) if checked == wanted => {}
-                Some(_) => return self.click_then_follow_up(&element, action, attempt, progress, log).await,
-            },
-            Action::Upload(files) => match self.call_base::<Option<u64>>(frame, "fileFieldOf", json!([handle])).await? {
-                Some(field) => {
-                    let object_id = Some(self.object_id(frame, "elementOf", json!([field])).await?.into());
-                    self.give_files(&frame.channel, SetFileInputFilesParams { object_id, ..file_list(files) }).await?;
-                }
                 None => {
-                    self.tracker.state().file_chooser = None;
-                    return self.click_then_follow_up(&element, action, attempt, progress, log).await;
+                    return Err(ActionError::Refused(
+                        "it is not a checkbox, radio button or switch".to_owned(),
+                    ));
+                }
+                Some(checked) if checked == wanted => {}
+                Some(_) => {
+                    return self
+                        .click_then_follow_up(&element, action, attempt, progress, log)
+                        .await;
                 }
             },
+            Action::Upload(files) => {
+                match self.call_base::<Option<u64>>(frame, "fileFieldOf", json!([handle])).await? {
+                    Some(field) => {
+                        let object_id =
+                            Some(self.object_id(frame, "elementOf", json!([field])).await?.into());
+                        self.give_files(
+                            &frame.channel,
+                            SetFileInputFilesParams { object_id, ..file_list(files) },
+                        )
+                        .await?;
+                    }
+                    None => {
+                        self.tracker.state().file_chooser = None;
+                        return self
+                            .click_then_follow_up(&element, action, attempt, progress, log)
+                            .await;
+                    }
+                }
+            }
         }
         self.let_page_react().await;
         Ok(())
@@ -237,7 +279,9 @@ impl Session {
         match action {
             Action::SetChecked(wanted) => {
                 // A ticked item may leave its list.
-                let found = self.find_with(log.fallback.as_ref().unwrap_or(attempt.target), Sight::Faint).await?;
+                let found = self
+                    .find_with(log.fallback.as_ref().unwrap_or(attempt.target), Sight::Faint)
+                    .await?;
                 match &found[..] {
                     [element] if self.read(element, None).await?.checked != Some(wanted) => {
                         Err(ActionError::NotReady("did not change when it was clicked".to_owned()))
@@ -247,12 +291,21 @@ impl Session {
             }
             Action::Upload(files) => {
                 let chooser = self.tracker.state().file_chooser.take();
-                let (channel, node) = chooser.ok_or_else(|| ActionError::NotReady("opened no file chooser".to_owned()))?;
+                let (channel, node) = chooser
+                    .ok_or_else(|| ActionError::NotReady("opened no file chooser".to_owned()))?;
                 let backend_node_id = Some(BackendNodeId::new(node));
-                self.give_files(&channel, SetFileInputFilesParams { backend_node_id, ..file_list(files) }).await
+                self.give_files(
+                    &channel,
+                    SetFileInputFilesParams { backend_node_id, ..file_list(files) },
+                )
+                .await
             }
             Action::Select(wanted) => {
-                let option = Target { role: Some("option".to_owned()), name: Some(wanted.into()), ..Target::default() };
+                let option = Target {
+                    role: Some("option".to_owned()),
+                    name: Some(wanted.into()),
+                    ..Target::default()
+                };
                 let whole = TextMatch::Regex(format!("^{}$", escape_regex(wanted.trim())));
                 let css = "li, dd, [class*=option], [class*=item]".to_owned();
                 let item = Target { css: Some(css), text: Some(whole), ..Target::default() };
@@ -262,7 +315,9 @@ impl Session {
                         return self.click(option, progress).await;
                     }
                 }
-                Err(ActionError::NotReady(format!("showed no option {wanted:?} when it was clicked")))
+                Err(ActionError::NotReady(format!(
+                    "showed no option {wanted:?} when it was clicked"
+                )))
             }
             _ => Ok(()),
         }
@@ -292,12 +347,17 @@ impl Session {
         }
         for fallback in attempt.fallbacks.iter().filter(|_| progress.may_fall_back) {
             if found.is_empty() {
-                found = Some(self.find(fallback).await?).filter(|found| found.len() == 1).unwrap_or_default();
+                found = Some(self.find(fallback).await?)
+                    .filter(|found| found.len() == 1)
+                    .unwrap_or_default();
                 log.fallback = found.first().map(|_| fallback.clone());
             }
         }
         if found.len() > 1 {
-            return Err(ActionError::Ambiguous { count: found.len(), matches: self.describe(&found).await? });
+            return Err(ActionError::Ambiguous {
+                count: found.len(),
+                matches: self.describe(&found).await?,
+            });
         }
         found.pop().ok_or(ActionError::NoMatch)
     }
@@ -317,7 +377,9 @@ pub(super) struct Progress {
 }
 
 fn file_list(files: &[PathBuf]) -> SetFileInputFilesParams {
-    SetFileInputFilesParams::new(files.iter().map(|file| file.to_string_lossy().into_owned()).collect())
+    SetFileInputFilesParams::new(
+        files.iter().map(|file| file.to_string_lossy().into_owned()).collect(),
+    )
 }
 
 fn escape_regex(text: &str) -> String {

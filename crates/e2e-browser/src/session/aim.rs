@@ -23,7 +23,9 @@ impl Session {
         let point = self.aim(element, Action::Click, progress).await?;
         self.call_base::<()>(&element.frame, "watchClick", json!([element.handle])).await?;
         self.click_at(point.x, point.y).await?;
-        let missed = self.unless_navigating(self.call_base::<bool>(&element.frame, "clickMissed", json!([]))).await;
+        let missed = self
+            .unless_navigating(self.call_base::<bool>(&element.frame, "clickMissed", json!([])))
+            .await;
         if missed == Some(true) {
             return Err(ActionError::NotReady("moved away as it was clicked".to_owned()));
         }
@@ -32,14 +34,20 @@ impl Session {
     }
 
     /// A point on the element that stays put for a frame. For a click or hover, the mouse is there.
-    pub(super) async fn aim(&self, element: &Element, action: Action<'_>, progress: &mut Progress) -> Result<Point> {
+    pub(super) async fn aim(
+        &self,
+        element: &Element,
+        action: Action<'_>,
+        progress: &mut Progress,
+    ) -> Result<Point> {
         let needs = json!({
             "enabled": !matches!(action, Action::Hover),
             "editable": matches!(action, Action::Fill(_)),
         });
         let scroll = SCROLL_POSITIONS[progress.covered % SCROLL_POSITIONS.len()];
         let first = self.measure(element, json!([element.handle, needs, scroll, false])).await;
-        if matches!(&first, Err(ActionError::NotReady(why)) if why.contains("covered") || why.contains("outside")) {
+        if matches!(&first, Err(ActionError::NotReady(why)) if why.contains("covered") || why.contains("outside"))
+        {
             progress.covered += 1;
         }
         let first = first?;
@@ -54,7 +62,12 @@ impl Session {
             return Ok(first);
         }
         let second = second?;
-        let shift = [first.x - second.x, first.y - second.y, first.width - second.width, first.height - second.height];
+        let shift = [
+            first.x - second.x,
+            first.y - second.y,
+            first.width - second.width,
+            first.height - second.height,
+        ];
         // The browser learns a moment late where another process draws a frame.
         let arrived = !pointing || element.frame.owner.is_none() || second.hovered;
         if shift.iter().all(|by| by.abs() < 0.01) && arrived {
@@ -68,7 +81,8 @@ impl Session {
         let mut aim: Value = self.call_base(&element.frame, "aimAt", args).await?;
         let mut frame = &element.frame;
         while let Some(owner) = frame.owner.as_deref().filter(|_| aim.get("wait").is_none()) {
-            aim = self.call_base(&owner.frame, "aimThroughFrame", json!([owner.handle, aim])).await?;
+            aim =
+                self.call_base(&owner.frame, "aimThroughFrame", json!([owner.handle, aim])).await?;
             frame = &owner.frame;
         }
         let obstacle = aim["wait"].as_str().unwrap_or("cannot be measured").to_owned();
@@ -81,8 +95,12 @@ impl Session {
     }
 
     /// The browser holds calls to a page back while it navigates.
-    async fn unless_navigating<T>(&self, call: impl Future<Output = crate::error::Result<T>>) -> Option<T> {
-        let navigating = self.tracker.until(OVERRUN * 10, |state| state.is_navigating().then_some(()));
+    async fn unless_navigating<T>(
+        &self,
+        call: impl Future<Output = crate::error::Result<T>>,
+    ) -> Option<T> {
+        let navigating =
+            self.tracker.until(OVERRUN * 10, |state| state.is_navigating().then_some(()));
         tokio::select! {
             biased;
             answer = call => answer.ok(),
@@ -90,4 +108,3 @@ impl Session {
         }
     }
 }
-

@@ -25,7 +25,8 @@ impl Tracker {
             connection.post(to, security::SetIgnoreCertificateErrorsParams::new(true));
         }
         // Shared and service workers are attached by the browser as a whole.
-        let only = |kind: &str| target::FilterEntry { exclude: None, r#type: Some(kind.to_owned()) };
+        let only =
+            |kind: &str| target::FilterEntry { exclude: None, r#type: Some(kind.to_owned()) };
         let children = target::SetAutoAttachParams {
             flatten: Some(true),
             filter: Some(target::TargetFilter::new(vec![only("iframe"), only("worker")])),
@@ -47,7 +48,8 @@ impl Tracker {
         connection.post(to, page::EnableParams::default());
         connection.post(to, page::AddScriptToEvaluateOnNewDocumentParams::new(TIMERS));
         connection.post(to, page::SetInterceptFileChooserDialogParams::new(true));
-        connection.post(to, emulation::SetLocaleOverrideParams { locale: Some(options.locale.clone()) });
+        connection
+            .post(to, emulation::SetLocaleOverrideParams { locale: Some(options.locale.clone()) });
         connection.post(to, emulation::SetTimezoneOverrideParams::new(&options.timezone));
         let language = emulation::SetUserAgentOverrideParams {
             accept_language: Some(options.locale.clone()),
@@ -58,7 +60,8 @@ impl Tracker {
             emulation::MediaFeature::new("prefers-reduced-motion", "reduce"),
             emulation::MediaFeature::new("prefers-color-scheme", "light"),
         ];
-        connection.post(to, emulation::SetEmulatedMediaParams { media: None, features: Some(features) });
+        connection
+            .post(to, emulation::SetEmulatedMediaParams { media: None, features: Some(features) });
     }
 
     fn add_tab(self: &Arc<Self>, state: &mut State, id: &str, channel: &str) {
@@ -77,10 +80,12 @@ impl Tracker {
 
         let (connection, to, size) = (&self.connection, Some(channel), self.options.viewport);
         connection.post(to, emulation::SetFocusEmulationEnabledParams::new(true));
-        let metrics = emulation::SetDeviceMetricsOverrideParams::new(size.width, size.height, 1.0, false);
+        let metrics =
+            emulation::SetDeviceMetricsOverrideParams::new(size.width, size.height, 1.0, false);
         let sized = connection.send(to, metrics);
         // Sent again for its answer: a time zone that does not exist must not pass in silence.
-        let zoned = connection.send(to, emulation::SetTimezoneOverrideParams::new(&self.options.timezone));
+        let zoned =
+            connection.send(to, emulation::SetTimezoneOverrideParams::new(&self.options.timezone));
         let (tracker, id) = (Arc::clone(self), id.to_owned());
         tokio::spawn(async move {
             let zoned = match zoned.await {

@@ -24,7 +24,10 @@ pub(super) fn on_event(state: &mut State, name: &str, channel: &str, event: &Eve
             };
             let error = script_error(state, channel, &message, details);
             push_bounded(&mut state.journal.exceptions, error);
-            push_bounded(&mut state.exception_ids, (channel.to_owned(), details["exceptionId"].clone()));
+            push_bounded(
+                &mut state.exception_ids,
+                (channel.to_owned(), details["exceptionId"].clone()),
+            );
         }
         // A rejection that gets its handler late was not unhandled after all.
         "exceptionRevoked" => {
@@ -36,7 +39,8 @@ pub(super) fn on_event(state: &mut State, name: &str, channel: &str, event: &Eve
             }
         }
         "consoleAPICalled" if event.text("/type") == "error" => {
-            let words: Vec<_> = params["args"].as_array().into_iter().flatten().map(words_for).collect();
+            let words: Vec<_> =
+                params["args"].as_array().into_iter().flatten().map(words_for).collect();
             let error = script_error(state, channel, &words.join(" "), params);
             push_bounded(&mut state.journal.console_errors, error);
         }
@@ -50,7 +54,8 @@ fn script_error(state: &State, channel: &str, message: &str, details: &Value) ->
     let frame = state.contexts.get(&context).and_then(|frame| state.frames.get(frame));
     ScriptError {
         message: first_line(message),
-        script: url(details.get("url")).or_else(|| url(details.pointer("/stackTrace/callFrames/0/url"))),
+        script: url(details.get("url"))
+            .or_else(|| url(details.pointer("/stackTrace/callFrames/0/url"))),
         document: frame.and_then(|frame| frame.url.parse().ok()),
         after_block: state.last_block.is_some_and(|when| when.elapsed() < REACTION_TIME),
     }
@@ -62,8 +67,13 @@ fn words_for(value: &Value) -> String {
     match (&value["value"], value["description"].as_str(), properties) {
         (Value::String(text), ..) => text.clone(),
         (_, Some(class), Some(properties)) if value["subtype"] != "error" => {
-            let field = |each: &Value| Some(format!("{}: {}", each["name"].as_str()?, each["value"].as_str()?));
-            format!("{class} {{{}}}", properties.iter().filter_map(field).collect::<Vec<_>>().join(", "))
+            let field = |each: &Value| {
+                Some(format!("{}: {}", each["name"].as_str()?, each["value"].as_str()?))
+            };
+            format!(
+                "{class} {{{}}}",
+                properties.iter().filter_map(field).collect::<Vec<_>>().join(", ")
+            )
         }
         (_, Some(description), _) => description.to_owned(),
         (Value::Null, ..) => "undefined".to_owned(),
@@ -74,4 +84,3 @@ fn words_for(value: &Value) -> String {
 pub(super) fn first_line(text: &str) -> String {
     text.trim().lines().next().unwrap_or_default().chars().take(MAX_MESSAGE).collect()
 }
-

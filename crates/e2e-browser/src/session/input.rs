@@ -53,7 +53,10 @@ impl Chord {
         };
         let mut parsed = Self::single(key).ok_or_else(|| {
             let names: Vec<_> = NAMED_KEYS.iter().map(|(name, ..)| *name).collect();
-            format!("{key:?} is not a key. Use one character, F1 to F12, or one of {}", names.join(", "))
+            format!(
+                "{key:?} is not a key. Use one character, F1 to F12, or one of {}",
+                names.join(", ")
+            )
         })?;
         for modifier in held.split('+').filter(|name| !name.is_empty()) {
             parsed.modifiers |= match modifier.to_ascii_lowercase().as_str() {
@@ -61,7 +64,11 @@ impl Chord {
                 "control" | "ctrl" => CONTROL,
                 "meta" | "cmd" | "command" => META,
                 "shift" => SHIFT,
-                _ => return Err(format!("{modifier:?} is not a modifier. Use Control, Shift, Alt or Meta")),
+                _ => {
+                    return Err(format!(
+                        "{modifier:?} is not a modifier. Use Control, Shift, Alt or Meta"
+                    ));
+                }
             };
         }
         if parsed.modifiers & !SHIFT != 0 {
@@ -88,10 +95,14 @@ impl Chord {
             "Esc" => "Escape",
             other => other,
         };
-        if let Some((name, key_code, text)) = NAMED_KEYS.iter().find(|(name, ..)| name.eq_ignore_ascii_case(key)) {
+        if let Some((name, key_code, text)) =
+            NAMED_KEYS.iter().find(|(name, ..)| name.eq_ignore_ascii_case(key))
+        {
             return Some(chord(if *name == "Space" { " " } else { name }, name, *key_code, text));
         }
-        if let Some(number @ 1..=12) = key.strip_prefix('F').and_then(|number| number.parse::<i64>().ok()) {
+        if let Some(number @ 1..=12) =
+            key.strip_prefix('F').and_then(|number| number.parse::<i64>().ok())
+        {
             return Some(chord(key, key, 111 + number, ""));
         }
         let upper = key.parse::<char>().ok()?.to_ascii_uppercase();
@@ -120,7 +131,9 @@ impl Chord {
 
 impl Session {
     pub(super) async fn move_mouse(&self, x: f64, y: f64) -> Result<()> {
-        self.send(DispatchMouseEventParams::new(DispatchMouseEventType::MouseMoved, x, y)).await.map(drop)
+        self.send(DispatchMouseEventParams::new(DispatchMouseEventType::MouseMoved, x, y))
+            .await
+            .map(drop)
     }
 
     pub(super) async fn click_at(&self, x: f64, y: f64) -> Result<()> {

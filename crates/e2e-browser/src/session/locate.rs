@@ -96,11 +96,16 @@ impl Session {
             && self.find(scope).await?.is_empty()
         {
             let near = Box::pin(self.closest(scope)).await?;
-            return Ok([format!("there is no {scope} to look within")].into_iter().chain(near).collect());
+            return Ok([format!("there is no {scope} to look within")]
+                .into_iter()
+                .chain(near)
+                .collect());
         }
         let mut misses: Vec<NearMiss> = Vec::new();
         for frame in self.frames().await? {
-            misses.extend(self.call_base::<Vec<_>>(&frame, "nearMisses", json!([query(target)])).await?);
+            misses.extend(
+                self.call_base::<Vec<_>>(&frame, "nearMisses", json!([query(target)])).await?,
+            );
         }
         misses.sort_by(|one, other| other.score.total_cmp(&one.score));
         let mut words: Vec<_> = misses.into_iter().map(|miss| miss.words).collect();
@@ -119,22 +124,37 @@ impl Session {
         self.call_main("pageExcerpt", json!([])).await
     }
 
-    pub(super) fn find_with<'a>(&'a self, target: &'a Target, sight: Sight) -> BoxFuture<'a, Result<Vec<Element>>> {
+    pub(super) fn find_with<'a>(
+        &'a self,
+        target: &'a Target,
+        sight: Sight,
+    ) -> BoxFuture<'a, Result<Vec<Element>>> {
         Box::pin(async move {
             let query = query(target);
             let mut found = Vec::new();
             match &target.within {
-                None => self.search(self.main_frame().await?, None, &query, sight, &mut found).await?,
+                None => {
+                    self.search(self.main_frame().await?, None, &query, sight, &mut found).await?
+                }
                 Some(scope) => {
                     let scope_sight = if let Sight::Any = sight { Sight::Seen } else { sight };
                     let scopes = self.find_with(scope, scope_sight).await?;
                     for group in scopes.chunk_by(|one, other| one.frame == other.frame) {
                         let handles = group.iter().map(|scope| scope.handle).collect();
-                        self.search(group[0].frame.clone(), Some(handles), &query, sight, &mut found).await?;
+                        self.search(
+                            group[0].frame.clone(),
+                            Some(handles),
+                            &query,
+                            sight,
+                            &mut found,
+                        )
+                        .await?;
                     }
                     // A scope that holds a frame and a scope inside that frame find the same elements.
                     let mut seen = std::collections::HashSet::new();
-                    found.retain(|element| seen.insert((element.frame.world.clone(), element.handle)));
+                    found.retain(|element| {
+                        seen.insert((element.frame.world.clone(), element.handle))
+                    });
                 }
             }
             Ok(match target.nth {

@@ -33,9 +33,9 @@ pub use settle::{Patience, Settled};
 pub use storage::{Cookie, OriginStorage, StorageState};
 pub(crate) use tracker::Tracker;
 
+use crate::Browser;
 use crate::error::{BrowserError, Result};
 use crate::intercept::{self, BasicAuth, Guard, Tamper};
-use crate::Browser;
 
 /// How long the browser may take over its own housekeeping, on a machine under load.
 const HOUSEKEEPING: Duration = Duration::from_secs(30);
@@ -120,7 +120,8 @@ impl Session {
             ..target::CreateTargetParams::new("about:blank")
         };
         tokio::try_join!(connection.send(None, downloads), connection.send(None, tab))?;
-        let ready = session.tracker.until(HOUSEKEEPING, |state| state.tabs.first()?.prepared.clone());
+        let ready =
+            session.tracker.until(HOUSEKEEPING, |state| state.tabs.first()?.prepared.clone());
         ready.await?.ok_or(BrowserError::Crashed)??;
         Ok(session)
     }
@@ -159,6 +160,11 @@ impl Session {
     /// The address of the current tab. It is known even when the page does not respond.
     pub fn url(&self) -> String {
         self.tracker.state().current().map(|tab| tab.url.clone()).unwrap_or_default()
+    }
+
+    /// The time allowed for loading a page.
+    pub fn navigation_timeout(&self) -> Duration {
+        self.tracker.options.navigation_timeout
     }
 
     /// A JPEG picture of the viewport.

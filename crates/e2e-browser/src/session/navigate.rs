@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use chromiumoxide_cdp::cdp::browser_protocol::page::{NavigateParams, StopLoadingParams};
+use chromiumoxide_cdp::cdp::browser_protocol::page::{
+    NavigateParams, ReloadParams, StopLoadingParams,
+};
 use tokio::time::Instant;
 use url::Url;
 
@@ -18,7 +20,8 @@ const LOAD_GRACE: Duration = Duration::from_secs(1);
 impl State {
     pub(super) fn is_navigating(&self) -> bool {
         let recent = |when: Option<Instant>| when.is_some_and(|when| when.elapsed() < ANNOUNCEMENT);
-        let busy = self.current().is_ok_and(|tab| tab.fetching || tab.parsing || recent(tab.announced));
+        let busy =
+            self.current().is_ok_and(|tab| tab.fetching || tab.parsing || recent(tab.announced));
         busy || recent(self.tab_requested)
     }
 
@@ -54,10 +57,23 @@ impl Session {
         let status = request.and_then(|request| request.status);
         let refused = error.contains("AUTH_CREDENTIALS") && state.journal.challenged;
         if shown && !error.is_empty() && status.is_none() && !refused {
-            return Err(BrowserError::Unreachable { url: url.to_string(), reason: error.to_owned() });
+            return Err(BrowserError::Unreachable {
+                url: url.to_string(),
+                reason: error.to_owned(),
+            });
         }
         let media_type = request.map(|request| request.media_type.clone()).unwrap_or_default();
         Ok(Document { status: status.or(refused.then_some(401)), media_type, shown })
+    }
+
+    /// Loads the current page again.
+    pub async fn reload(&self) -> Result<()> {
+        self.tracker.update(|state| {
+            let current = state.current().map(|tab| tab.id.clone()).unwrap_or_default();
+            state.tab(&current).map(|tab| tab.announced = Some(Instant::now()))
+        });
+        self.send(ReloadParams::default()).await?;
+        self.finish_navigation(self.navigation_timeout()).await
     }
 
     /// Waits for a navigation that is under way, and says how long that took.
@@ -73,7 +89,10 @@ impl Session {
     /// The request for the current tab's page, if that got no response at all.
     pub fn unanswered_page(&self) -> Option<Request> {
         let state = self.tracker.state();
-        state.document_request().filter(|page| page.status.is_none() && page.error.is_some()).cloned()
+        state
+            .document_request()
+            .filter(|page| page.status.is_none() && page.error.is_some())
+            .cloned()
     }
 
     async fn finish_navigation(&self, limit: Duration) -> Result<()> {
@@ -104,7 +123,10 @@ impl Session {
         let url = request.map_or(fallback_url, |request| request.url.as_str()).to_owned();
         match request.and_then(|request| request.status) {
             Some(_) => BrowserError::NavigationTimeout { url, timeout },
-            None => BrowserError::Unreachable { url, reason: format!("waited {} ms", timeout.as_millis()) },
+            None => BrowserError::Unreachable {
+                url,
+                reason: format!("waited {} ms", timeout.as_millis()),
+            },
         }
     }
 }

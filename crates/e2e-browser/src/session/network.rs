@@ -22,7 +22,8 @@ const MAX_JSON_BYTES: u64 = 8 << 20;
 const UNREAD_BODY: Duration = Duration::from_millis(500);
 
 /// Errors that mean that the page, the browser or we called a request off.
-const CALLED_OFF: &[&str] = &["ERR_ABORTED", "ERR_BLOCKED_BY_", "ERR_CACHE_MISS", "ERR_CONTEXT_SHUT_DOWN"];
+const CALLED_OFF: &[&str] =
+    &["ERR_ABORTED", "ERR_BLOCKED_BY_", "ERR_CACHE_MISS", "ERR_CONTEXT_SHUT_DOWN"];
 
 #[derive(Default)]
 pub(super) struct Traffic {
@@ -61,7 +62,9 @@ impl Traffic {
 impl State {
     /// The requests that keep the page from being settled, oldest first.
     pub(super) fn awaited_requests(&self) -> Vec<&Request> {
-        let unread = |open: &OpenRequest| open.unread_since.is_some_and(|since| since.elapsed() > UNREAD_BODY);
+        let unread = |open: &OpenRequest| {
+            open.unread_since.is_some_and(|since| since.elapsed() > UNREAD_BODY)
+        };
         let awaited = self.traffic.open.values().filter(|open| open.awaited && !unread(open));
         let mut entries: Vec<_> = awaited.map(|open| open.entry).collect();
         entries.sort_unstable();
@@ -93,7 +96,13 @@ impl State {
 }
 
 impl Tracker {
-    pub(super) fn on_network(self: &Arc<Self>, state: &mut State, name: &str, channel: &str, event: &Event) {
+    pub(super) fn on_network(
+        self: &Arc<Self>,
+        state: &mut State,
+        name: &str,
+        channel: &str,
+        event: &Event,
+    ) {
         let id = event.text("/requestId");
         match name {
             "requestWillBeSent" => self.on_request(state, channel, event, "/request"),
@@ -123,14 +132,18 @@ impl Tracker {
                     });
                 }
             }
-            "webSocketCreated" => push_bounded(&mut state.journal.sockets, event.text("/url").to_owned()),
+            "webSocketCreated" => {
+                push_bounded(&mut state.journal.sockets, event.text("/url").to_owned())
+            }
             _ => {}
         }
     }
 
     fn on_request(&self, state: &mut State, channel: &str, event: &Event, source: &str) {
         let Some(details) = event.params.pointer(source) else { return };
-        let Some(url) = details["url"].as_str().and_then(|url| url.parse::<Url>().ok()) else { return };
+        let Some(url) = details["url"].as_str().and_then(|url| url.parse::<Url>().ok()) else {
+            return;
+        };
         let full = state.journal.requests.len() >= MAX_REQUESTS;
         if !url.scheme().starts_with("http") || url.path() == BLANK_PATH || full {
             return;
@@ -144,12 +157,22 @@ impl Tracker {
             && !polled
             && !(self.options.background)(&url, kind);
         let media_type = String::new();
-        let request =
-            Request { method, url, kind, status: None, media_type, error: None, ended: false, polled, json: None };
+        let request = Request {
+            method,
+            url,
+            kind,
+            status: None,
+            media_type,
+            error: None,
+            ended: false,
+            polled,
+            json: None,
+        };
 
         // A redirect keeps its id, and takes the place of the request before it.
         let (id, frame) = (event.text("/requestId"), event.text("/frameId"));
-        let entry = state.traffic.open.get(id).map_or(state.journal.requests.len(), |open| open.entry);
+        let entry =
+            state.traffic.open.get(id).map_or(state.journal.requests.len(), |open| open.entry);
         match state.journal.requests.get_mut(entry) {
             Some(earlier) => *earlier = request,
             None => state.journal.requests.push(request),
@@ -177,7 +200,8 @@ impl Tracker {
     fn on_finished(self: &Arc<Self>, state: &mut State, channel: &str, id: &str) {
         let Some(open) = state.traffic.open.get(id) else { return };
         let wanted = state.journal.requests.get(open.entry).is_some_and(|request| {
-            let textual = request.media_type.contains("json") || request.media_type.starts_with("text/");
+            let textual =
+                request.media_type.contains("json") || request.media_type.starts_with("text/");
             request.kind == RequestKind::Data && textual && (self.options.keep_json)(&request.url)
         });
         if !wanted || open.bytes > MAX_JSON_BYTES {
@@ -206,15 +230,19 @@ fn on_response(state: &mut State, event: &Event) {
     let response = &event.params["response"];
     let header = |wanted: &str| {
         let mut headers = response["headers"].as_object().into_iter().flatten();
-        headers.find(|(name, _)| name.eq_ignore_ascii_case(wanted)).and_then(|(_, value)| value.as_str())
+        headers
+            .find(|(name, _)| name.eq_ignore_ascii_case(wanted))
+            .and_then(|(_, value)| value.as_str())
     };
     request.status = response["status"].as_u64().and_then(|status| status.try_into().ok());
     event.text("/response/mimeType").clone_into(&mut request.media_type);
-    open.awaited &= !["text/event-stream", "multipart/x-mixed-replace"].contains(&&*request.media_type);
+    open.awaited &=
+        !["text/event-stream", "multipart/x-mixed-replace"].contains(&&*request.media_type);
     open.unread_since = (event.text("/type") == "Fetch").then(Instant::now);
 
     let control = header("cache-control").unwrap_or_default().to_ascii_lowercase();
-    let revalidated = ["no-store", "no-cache", "max-age=0"].iter().any(|rule| control.contains(rule));
+    let revalidated =
+        ["no-store", "no-cache", "max-age=0"].iter().any(|rule| control.contains(rule));
     let fresh = control.contains("max-age") || header("expires").is_some_and(|when| when.len() > 2);
     let guessed = request.media_type.contains("json") && header("last-modified").is_some();
     let data = matches!(request.kind, RequestKind::Document | RequestKind::Data);

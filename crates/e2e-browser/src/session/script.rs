@@ -13,6 +13,7 @@ use super::{Element, Session};
 use crate::error::{BrowserError, Result};
 
 pub(super) const WORLD_NAME: &str = "agent-e2e";
+const STALE_RETRIES: usize = 10;
 const MAX_LISTENING_ELEMENTS: usize = 400;
 
 /// JavaScript whose global functions can be called in a page. It may use those of the base script.
@@ -75,6 +76,35 @@ impl Session {
         Ok(frames)
     }
 
+    /// The address of a frame's document.
+    pub fn url_of(&self, frame: &Frame) -> String {
+        self.tracker
+            .state()
+            .frames
+            .get(&frame.id)
+            .map(|frame| frame.url.clone())
+            .unwrap_or_default()
+    }
+
+    /// Reads from the page, and starts over if it navigates or redraws meanwhile.
+    pub async fn steadily<T, F: Future<Output = Result<T>>>(
+        &self,
+        read: impl Fn() -> F,
+    ) -> Result<T> {
+        let attempts = async {
+            for _ in 0..STALE_RETRIES {
+                self.wait_for_navigation().await?;
+                match read().await {
+                    Err(BrowserError::Stale) => self.next_change().await,
+                    other => return other,
+                }
+            }
+            Err(BrowserError::Stale)
+        };
+        let limited = tokio::time::timeout(self.navigation_timeout(), attempts).await;
+        limited.unwrap_or(Err(BrowserError::Unresponsive))
+    }
+
     /// Calls a global function of a script. `args` is an array, and reaches it only as values.
     pub async fn call<T: DeserializeOwned>(
         &self,
@@ -85,7 +115,9 @@ impl Session {
     ) -> Result<T> {
         let mut result = self.invoke(frame, script, function, args, true).await?;
         serde_json::from_value(result.get_mut("value").map(Value::take).unwrap_or_default())
-            .map_err(|error| BrowserError::Script(format!("{function} gave a wrong answer: {error}")))
+            .map_err(|error| {
+                BrowserError::Script(format!("{function} gave a wrong answer: {error}"))
+            })
     }
 
     /// The handles of the elements that have a listener of their own for one of these events.
@@ -113,7 +145,9 @@ impl Session {
             connection.send(to, resolve)
         });
         let arguments = (join_all(objects).await.into_iter())
-            .filter_map(|object| Some(object.ok()?.pointer("/object/objectId")?.as_str()?.to_owned()))
+            .filter_map(|object| {
+                Some(object.ok()?.pointer("/object/objectId")?.as_str()?.to_owned())
+            })
             .map(|id| CallArgument { object_id: Some(id.into()), ..CallArgument::default() });
         let call = CallFunctionOnParams {
             unique_context_id: Some(frame.world.clone()),
@@ -135,7 +169,11 @@ impl Session {
     }
 
     /// Calls a function of the base script in the current tab's own document.
-    pub(super) async fn call_main<T: DeserializeOwned>(&self, function: &str, args: Value) -> Result<T> {
+    pub(super) async fn call_main<T: DeserializeOwned>(
+        &self,
+        function: &str,
+        args: Value,
+    ) -> Result<T> {
         self.call_base(&self.main_frame().await?, function, args).await
     }
 
@@ -145,7 +183,12 @@ impl Session {
     }
 
     /// The protocol's name for the object that a function returns.
-    pub(super) async fn object_id(&self, frame: &Frame, function: &str, args: Value) -> Result<String> {
+    pub(super) async fn object_id(
+        &self,
+        frame: &Frame,
+        function: &str,
+        args: Value,
+    ) -> Result<String> {
         let object = self.invoke(frame, &BASE, function, args, false).await?;
         object["objectId"].as_str().map(str::to_owned).ok_or(BrowserError::Stale)
     }
@@ -157,7 +200,8 @@ impl Session {
         let id = match known.filter(|id| self.tracker.state().frames.contains_key(id)) {
             Some(id) => id,
             None => {
-                let object_id = Some(self.object_id(frame, "elementOf", json!([handle])).await?.into());
+                let object_id =
+                    Some(self.object_id(frame, "elementOf", json!([handle])).await?.into());
                 let describe = dom::DescribeNodeParams { object_id, ..Default::default() };
                 let node = self.tracker.connection.send(Some(&frame.channel), describe).await?;
                 let Some(id) = node["node"]["frameId"].as_str() else { return Ok(None) };
@@ -186,7 +230,11 @@ impl Session {
         Ok(Frame { world: world.ok_or(BrowserError::Stale)?, id, channel, owner })
     }
 
-    fn with_world<T>(&self, frame: &Frame, work: impl FnOnce(&mut super::tracker::World) -> T) -> Result<T> {
+    fn with_world<T>(
+        &self,
+        frame: &Frame,
+        work: impl FnOnce(&mut super::tracker::World) -> T,
+    ) -> Result<T> {
         let mut state = self.tracker.state();
         state.current()?;
         let world = state.frames.get_mut(&frame.id).and_then(|frame| frame.world.as_mut());
@@ -203,7 +251,8 @@ impl Session {
     ) -> Result<Value> {
         let (connection, to) = (&self.tracker.connection, Some(frame.channel.as_str()));
         let loads: Vec<BoxFuture<'_, _>> = self.with_world(frame, |world| {
-            let missing = [&BASE, script].into_iter().filter(|script| world.scripts.insert(script.name));
+            let missing =
+                [&BASE, script].into_iter().filter(|script| world.scripts.insert(script.name));
             let load = |script: &PageScript| EvaluateParams {
                 unique_context_id: Some(frame.world.clone()),
                 ..EvaluateParams::new(script.source)
@@ -233,6 +282,8 @@ fn outcome(mut answer: Value) -> Result<Value> {
     let message = details["exception"]["description"].as_str().or(details["text"].as_str());
     match message.unwrap_or_default().lines().next().unwrap_or_default() {
         message if message.contains("agent-e2e: detached") => Err(BrowserError::Stale),
-        message => Err(BrowserError::Script(message.replace("Failed to execute 'matches' on 'Element': ", ""))),
+        message => Err(BrowserError::Script(
+            message.replace("Failed to execute 'matches' on 'Element': ", ""),
+        )),
     }
 }

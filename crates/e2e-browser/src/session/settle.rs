@@ -58,9 +58,12 @@ impl Session {
         loop {
             deadline = latest.min(deadline + self.wait_for_navigation().await?);
             let left = deadline.saturating_duration_since(Instant::now());
-            let idle = self.tracker.until(left, |state| state.awaited_requests().is_empty().then_some(()));
+            let idle =
+                self.tracker.until(left, |state| state.awaited_requests().is_empty().then_some(()));
             if idle.await?.is_none() {
-                return Ok(Settled::No(self.tracker.state().awaited_requests().into_iter().cloned().collect()));
+                return Ok(Settled::No(
+                    self.tracker.state().awaited_requests().into_iter().cloned().collect(),
+                ));
             }
             let look = tokio::time::timeout(left.max(RESTLESS), self.activity(patience.timers));
             let activity = match look.await.unwrap_or(Err(BrowserError::Unresponsive)) {
@@ -85,7 +88,9 @@ impl Session {
                 let busy = in_flight || calm < QUIET;
                 let state = self.tracker.state();
                 let last = state.journal.requests.iter().rfind(|request| !request.polled);
-                return Ok(last.filter(|_| busy).map_or(Settled::Yes, |last| Settled::No(vec![last.clone()])));
+                return Ok(last
+                    .filter(|_| busy)
+                    .map_or(Settled::Yes, |last| Settled::No(vec![last.clone()])));
             }
             tokio::time::sleep(if quiet < QUIET { QUIET - quiet } else { RECHECK }).await;
         }
@@ -105,7 +110,8 @@ impl Session {
         let mut whole = Activity { quiet_ms: f64::MAX, ..Activity::default() };
         let mut frames = vec![self.main_frame().await?];
         while let Some(frame) = frames.pop() {
-            let part: Activity = self.call_base(&frame, "pageActivity", json!([timers.as_millis()])).await?;
+            let part: Activity =
+                self.call_base(&frame, "pageActivity", json!([timers.as_millis()])).await?;
             whole.quiet_ms = whole.quiet_ms.min(part.quiet_ms);
             whole.spinner |= part.spinner;
             whole.timer |= part.timer;

@@ -67,7 +67,9 @@ impl Session {
         let origin = match self.call_main::<OriginStorage>("readStorage", json!([])).await {
             // An error page or a sandboxed one has no storage.
             Err(BrowserError::Script(_)) => None,
-            other => Some(other?).filter(|origin| !origin.local.is_empty() || !origin.session.is_empty()),
+            other => {
+                Some(other?).filter(|origin| !origin.local.is_empty() || !origin.session.is_empty())
+            }
         };
         let cookies = serde_json::from_value(cookies).unwrap_or_default();
         Ok(StorageState { cookies, origins: Vec::from_iter(origin) })
@@ -102,21 +104,33 @@ impl Session {
         for tab in extra_tabs {
             connection.send(None, target::CloseTargetParams::new(tab.id)).await?;
         }
-        let clear = |origin: &String, kinds: &str| self.send(storage::ClearDataForOriginParams::new(origin, kinds));
-        let others = origins.iter().filter(|origin| saved.origins.iter().all(|kept| kept.origin != **origin));
-        let empty = others.map(|origin| OriginStorage { origin: origin.clone(), ..OriginStorage::default() });
+        let clear = |origin: &String, kinds: &str| {
+            self.send(storage::ClearDataForOriginParams::new(origin, kinds))
+        };
+        let others = origins
+            .iter()
+            .filter(|origin| saved.origins.iter().all(|kept| kept.origin != **origin));
+        let empty = others
+            .map(|origin| OriginStorage { origin: origin.clone(), ..OriginStorage::default() });
         let wanted: Vec<_> = empty.chain(saved.origins.iter().cloned()).collect();
         for origin in &wanted {
             // A service worker would answer for our blank page.
             clear(&origin.origin, "service_workers").await?;
             self.replace_storage(origin).await?;
-            clear(&origin.origin, "service_workers,indexeddb,cache_storage,file_systems,storage_buckets").await?;
+            clear(
+                &origin.origin,
+                "service_workers,indexeddb,cache_storage,file_systems,storage_buckets",
+            )
+            .await?;
         }
         if cached_data {
             self.send(network::ClearBrowserCacheParams::default()).await?;
         }
         let cookies = storage::ClearCookiesParams { browser_context_id: Some(self.context_id()) };
-        tokio::try_join!(connection.send(None, cookies), self.send(page::ResetNavigationHistoryParams::default()))?;
+        tokio::try_join!(
+            connection.send(None, cookies),
+            self.send(page::ResetNavigationHistoryParams::default())
+        )?;
         self.set_cookies(saved).await?;
         self.tracker.update(|state| {
             state.journal = Journal::default();
@@ -129,7 +143,9 @@ impl Session {
     }
 
     async fn replace_storage(&self, wanted: &OriginStorage) -> Result<()> {
-        let Ok(blank) = Url::parse(&format!("{}{BLANK_PATH}", wanted.origin)) else { return Ok(()) };
+        let Ok(blank) = Url::parse(&format!("{}{BLANK_PATH}", wanted.origin)) else {
+            return Ok(());
+        };
         self.goto(&blank).await?;
         self.call_main("replaceStorage", json!([wanted])).await
     }
@@ -137,9 +153,15 @@ impl Session {
     async fn set_cookies(&self, saved: &StorageState) -> Result<()> {
         let cookies = saved.cookies.iter().filter_map(|cookie| {
             let parsed: network::CookieParam = serde_json::from_value(json!(cookie)).ok()?;
-            Some(network::CookieParam { expires: parsed.expires.clone().filter(|_| cookie.expires > 0.0), ..parsed })
+            Some(network::CookieParam {
+                expires: parsed.expires.clone().filter(|_| cookie.expires > 0.0),
+                ..parsed
+            })
         });
-        let set = storage::SetCookiesParams { cookies: cookies.collect(), browser_context_id: Some(self.context_id()) };
+        let set = storage::SetCookiesParams {
+            cookies: cookies.collect(),
+            browser_context_id: Some(self.context_id()),
+        };
         if !set.cookies.is_empty() {
             self.tracker.connection.send(None, set).await?;
         }

@@ -245,9 +245,13 @@ impl Tracker {
             }
             (DialogPolicy::Dismiss, _) => (false, None),
         };
-        self.connection.post(Some(channel), HandleJavaScriptDialogParams { accept, prompt_text: typed });
+        self.connection
+            .post(Some(channel), HandleJavaScriptDialogParams { accept, prompt_text: typed });
         let message = first_line(event.text("/message"));
-        push_bounded(&mut state.journal.dialogs, Dialog { kind: kind.to_owned(), message, accepted: accept });
+        push_bounded(
+            &mut state.journal.dialogs,
+            Dialog { kind: kind.to_owned(), message, accepted: accept },
+        );
     }
 }
 
@@ -282,7 +286,8 @@ fn on_runtime(state: &mut State, name: &str, channel: &str, event: &Event) {
             let frame = event.text("/context/auxData/frameId");
             if event.text("/context/name") == WORLD_NAME {
                 let unique_id = event.text("/context/uniqueId").to_owned();
-                let world = World { id, unique_id, scripts: HashSet::new(), child_frames: HashMap::new() };
+                let world =
+                    World { id, unique_id, scripts: HashSet::new(), child_frames: HashMap::new() };
                 state.frame(frame, channel).world = Some(world);
             } else if !frame.is_empty() {
                 state.frame(frame, channel);
@@ -291,7 +296,9 @@ fn on_runtime(state: &mut State, name: &str, channel: &str, event: &Event) {
         }
         "executionContextDestroyed" => {
             for frame in state.frames.values_mut() {
-                frame.world.take_if(|world| world.unique_id == event.text("/executionContextUniqueId"));
+                frame
+                    .world
+                    .take_if(|world| world.unique_id == event.text("/executionContextUniqueId"));
             }
         }
         "executionContextsCleared" => {

@@ -1,0 +1,180 @@
+//! What each assertion looks at, and whether it holds.
+
+use std::borrow::Cow;
+
+use e2e_config::{Assertion, Target};
+use percent_encoding::percent_decode_str;
+
+use crate::normalize;
+
+const LONGEST_QUOTE: usize = 200;
+
+/// What must be observed to judge an assertion.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Subject<'a> {
+    /// The URL and title: an [`Observation::Location`].
+    Location,
+    /// How many elements match: an [`Observation::Matches`].
+    Matches(Cow<'a, Target>),
+    /// The only match: an [`Observation::Control`], or `Matches` if there is not exactly one.
+    Control(&'a Target),
+}
+
+/// What a page was like at one moment.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Observation {
+    /// Where the browser is.
+    Location {
+        /// The whole URL.
+        url: String,
+        /// The title.
+        title: String,
+    },
+    /// The number of visible elements that match.
+    Matches(usize),
+    /// The only element that matches.
+    Control(Control),
+}
+
+/// A control's value and states. A state that it cannot have is `None`.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Control {
+    /// Each spelling of its value, the one that a person reads first.
+    pub values: Vec<String>,
+    /// Whether the value is a password, which a verdict never quotes.
+    pub secret: bool,
+    /// Whether it is ticked.
+    pub checked: Option<bool>,
+    /// Whether it can be used.
+    pub enabled: Option<bool>,
+    /// Whether what it controls is open.
+    pub expanded: Option<bool>,
+    /// Whether it is the chosen one.
+    pub selected: Option<bool>,
+}
+
+/// Whether an assertion holds.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Verdict {
+    /// It does.
+    Holds,
+    /// It does not.
+    Fails {
+        /// What was seen instead.
+        seen: String,
+    },
+}
+
+/// What to observe for an assertion.
+pub fn subject_of(assertion: &Assertion) -> Subject<'_> {
+    use Assertion::*;
+    match assertion {
+        UrlContains { .. } | UrlEquals { .. } | TitleContains { .. } | TitleEquals { .. } => {
+            Subject::Location
+        }
+        TextVisible { value } | TextNotVisible { value } => Subject::Matches(Cow::Owned(Target {
+            text: Some(value.as_str().into()),
+            ..Target::default()
+        })),
+        ElementVisible { target } | ElementCount { target, .. } => {
+            Subject::Matches(Cow::Borrowed(target))
+        }
+        ElementValue { target, .. } | ElementState { target, .. } => Subject::Control(target),
+    }
+}
+
+/// Whether an assertion would also hold on a page that has not finished: absence, and upper bounds.
+pub fn needs_settled_page(assertion: &Assertion) -> bool {
+    match assertion {
+        Assertion::TextNotVisible { .. } => true,
+        Assertion::ElementCount { equals, max, .. } => equals.is_some() || max.is_some(),
+        _ => false,
+    }
+}
+
+/// Judges an assertion whose templates are expanded, and whose `url_equals` is a whole URL.
+pub fn judge(assertion: &Assertion, observation: &Observation) -> Verdict {
+    use Assertion::*;
+    use Observation::{Location, Matches};
+    let holds = match (assertion, observation) {
+        (UrlContains { value }, Location { url, .. }) => {
+            url.contains(value) || decoded(url).contains(&decoded(value))
+        }
+        (UrlEquals { value }, Location { url, .. }) => decoded(url) == decoded(value),
+        (TitleContains { value }, Location { title, .. }) => {
+            normalize(title).contains(&normalize(value))
+        }
+        (TitleEquals { value }, Location { title, .. }) => normalize(title) == normalize(value),
+        (TextVisible { .. } | ElementVisible { .. }, Matches(count)) => *count > 0,
+        (TextNotVisible { .. }, Matches(count)) => *count == 0,
+        (ElementCount { equals, min, max, .. }, Matches(count)) => {
+            equals.is_none_or(|exact| *count == exact)
+                && min.is_none_or(|least| *count >= least)
+                && max.is_none_or(|most| *count <= most)
+        }
+        (ElementValue { value, .. }, Observation::Control(control)) => {
+            control.values.iter().any(|held| normalize(held) == normalize(value))
+        }
+        (ElementState { .. }, Observation::Control(control)) => {
+            states(assertion, control).all(|(wanted, held, _)| held == Some(wanted))
+        }
+        _ => false,
+    };
+    if holds { Verdict::Holds } else { Verdict::Fails { seen: seen(assertion, observation) } }
+}
+
+fn seen(assertion: &Assertion, observation: &Observation) -> String {
+    use Assertion::*;
+    match (assertion, observation) {
+        (UrlContains { .. } | UrlEquals { .. }, Observation::Location { url, .. }) => {
+            format!("the URL is {}", quoted(&decoded(url)))
+        }
+        (_, Observation::Location { title, .. }) => format!("the title is {}", quoted(title)),
+        (TextVisible { .. }, Observation::Matches(_)) => "the text is not on the page".to_owned(),
+        (TextNotVisible { .. }, Observation::Matches(_)) => "the text is on the page".to_owned(),
+        (_, Observation::Matches(0)) => "no visible element matches".to_owned(),
+        (_, Observation::Matches(1)) => "1 element matches".to_owned(),
+        (ElementCount { .. }, Observation::Matches(count)) => format!("{count} elements match"),
+        (_, Observation::Matches(count)) => format!("{count} elements match, and it must be one"),
+        (ElementValue { .. }, Observation::Control(control)) => match control.values.first() {
+            None => "the element is not a form field".to_owned(),
+            Some(_) if control.secret => "the password field holds something else".to_owned(),
+            Some(value) => format!("the value is {}", quoted(value)),
+        },
+        (_, Observation::Control(control)) => {
+            let wrong =
+                states(assertion, control).filter(|(wanted, held, _)| *held != Some(*wanted));
+            let words = wrong.map(|(_, held, name)| match held {
+                Some(true) => format!("it is {name}"),
+                Some(false) => format!("it is not {name}"),
+                None => format!("it has no {name} state"),
+            });
+            words.collect::<Vec<_>>().join(", and ")
+        }
+    }
+}
+
+/// Each state that the assertion names: what it wants, what the control has, and the word for it.
+fn states(
+    assertion: &Assertion,
+    control: &Control,
+) -> impl Iterator<Item = (bool, Option<bool>, &'static str)> {
+    let wanted = match assertion {
+        Assertion::ElementState { checked, enabled, expanded, selected, .. } => {
+            [*checked, *enabled, *expanded, *selected]
+        }
+        _ => [None; 4],
+    };
+    let held = [control.checked, control.enabled, control.expanded, control.selected];
+    let names = ["checked", "enabled", "expanded", "selected"];
+    (0..names.len()).filter_map(move |at| Some((wanted[at]?, held[at], names[at])))
+}
+
+fn decoded(url: &str) -> String {
+    percent_decode_str(url).decode_utf8_lossy().into_owned()
+}
+
+fn quoted(text: &str) -> String {
+    let cut: String = text.chars().take(LONGEST_QUOTE).collect();
+    format!("\"{cut}{}\"", if cut.len() < text.len() { "…" } else { "" })
+}

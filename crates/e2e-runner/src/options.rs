@@ -1,0 +1,91 @@
+//! How a run is set up, and why it may not start.
+
+use std::path::PathBuf;
+
+use e2e_auth::Credentials;
+use e2e_browser::LaunchOptions;
+use e2e_config::{ConfigError, SiteUrlError};
+use tokio_util::sync::CancellationToken;
+
+/// How to run a site's tests.
+#[derive(Debug, Clone)]
+pub struct RunOptions {
+    /// How many tests run at once.
+    pub concurrency: usize,
+    /// How often a failed test runs again. One that then passes is flaky.
+    pub retries: u32,
+    /// Whether a test that sent a write is retried too.
+    pub retry_writes: bool,
+    /// Starts no more tests once this many have failed.
+    pub max_failures: Option<usize>,
+    /// Runs only these tests. A page's id includes its interactions, and `*` is any text.
+    pub only: Vec<String>,
+    /// Replaces the site's `baseUrl`.
+    pub base_url: Option<String>,
+    /// What to log in with.
+    pub credentials: Option<Credentials>,
+    /// Checks that the site answers before any test runs.
+    pub url_preflight: bool,
+    /// The run's id. Without it, a new one is made.
+    pub run_id: Option<String>,
+    /// Where the pictures of failed tests go. Without it, none are taken.
+    pub screenshot_dir: Option<PathBuf>,
+    /// Where the relative paths of `upload` start. Without it, the working folder.
+    pub files_dir: Option<PathBuf>,
+    /// Which browser to start.
+    pub launch: LaunchOptions,
+    /// Ends the run early, with the results so far.
+    pub cancel: CancellationToken,
+}
+
+impl Default for RunOptions {
+    fn default() -> Self {
+        Self {
+            concurrency: 3,
+            retries: 0,
+            retry_writes: true,
+            max_failures: None,
+            only: Vec::new(),
+            base_url: None,
+            credentials: None,
+            url_preflight: true,
+            run_id: None,
+            screenshot_dir: None,
+            files_dir: None,
+            launch: LaunchOptions::default(),
+            cancel: CancellationToken::new(),
+        }
+    }
+}
+
+/// A run that makes no sense as it was asked for.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum RunError {
+    /// The site breaks a rule of the format.
+    #[error(transparent)]
+    Site(#[from] ConfigError),
+    /// The replacement for `baseUrl` is not a URL.
+    #[error("--base-url: {0}")]
+    BaseUrl(#[from] SiteUrlError),
+    /// The site has no tests.
+    #[error("the site {0} has no tests. Explore it, or give a page assertions or interactions")]
+    NoTests(String),
+    /// A selection matches no test.
+    #[error("no test matches {pattern:?}. {}", match nearest {
+        Some(id) => format!("Did you mean {id:?}?"),
+        None => "Run `agent-e2e list SITE` to see the tests".to_owned(),
+    })]
+    NoMatch {
+        /// The selection.
+        pattern: String,
+        /// The test whose id is most like it.
+        nearest: Option<String>,
+    },
+}
+
+/// A new id for a run, such as `20250131-093000-125-k3x9`. Ids sort by time, in UTC.
+pub fn new_run_id() -> String {
+    let suffix: String = (0..4).map(|_| fastrand::digit(36)).collect();
+    format!("{}-{suffix}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S-%3f"))
+}

@@ -1,0 +1,325 @@
+//! Schedules a run's tests, and decides when it stops and how it ended.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use e2e_auth::LoginState;
+use e2e_browser::{Browser, Session};
+use e2e_config::SiteConfig;
+use e2e_result::{
+    AuthUse, FailureKind, RESULT_VERSION, RunEvent, RunResult, RunStatus, Summary, TestResult,
+    TestStatus,
+};
+use futures::future::join_all;
+
+use crate::attempt::{Attempted, Instrument, Stage};
+use crate::plan::{self, Test};
+use crate::prepare::prepare;
+use crate::{RunError, RunOptions, new_run_id};
+
+/// This many infrastructure failures in a row end the run.
+const OUTAGE: usize = 3;
+
+/// One run of a site's tests.
+pub struct Runner {
+    site: SiteConfig,
+    options: RunOptions,
+    browser: Option<Browser>,
+    login: Option<LoginState>,
+    instrument: Option<Arc<dyn Instrument>>,
+    listener: Box<dyn Fn(&RunEvent) + Send + Sync>,
+}
+
+/// What the workers share.
+#[derive(Default)]
+struct Progress {
+    next: usize,
+    results: Vec<Option<TestResult>>,
+    failures: usize,
+    outages_in_a_row: usize,
+    /// Why no more tests are started.
+    halt: Option<Halt>,
+    warnings: Vec<String>,
+    logged_in: bool,
+}
+
+enum Halt {
+    Unavailable(String),
+    MaxFailures(usize),
+    Cancelled,
+}
+
+impl Runner {
+    /// Checks the site and the selection. Nothing is started yet.
+    pub fn new(mut site: SiteConfig, options: RunOptions) -> Result<Self, RunError> {
+        if let Some(base_url) = &options.base_url {
+            plan::rebase(&mut site, base_url)?;
+        }
+        site.validate()?;
+        plan::select(&site, &options.only)?;
+        Ok(Self {
+            site,
+            options,
+            browser: None,
+            login: None,
+            instrument: None,
+            listener: Box::new(|_| {}),
+        })
+    }
+
+    /// The ids of the selected tests.
+    pub fn test_ids(&self) -> Vec<String> {
+        self.tests().into_iter().map(|test| test.id).collect()
+    }
+
+    /// Uses a browser that is running, and leaves it running.
+    pub fn with_browser(mut self, browser: Browser) -> Self {
+        self.browser = Some(browser);
+        self
+    }
+
+    /// Uses a login that has been made, instead of logging in.
+    pub fn with_login(mut self, login: Option<LoginState>) -> Self {
+        self.login = login;
+        self
+    }
+
+    /// Lets an instrument at each test's session.
+    pub fn with_instrument(mut self, instrument: Arc<dyn Instrument>) -> Self {
+        self.instrument = Some(instrument);
+        self
+    }
+
+    /// Tells a listener what happens, as it happens.
+    pub fn on_event(mut self, listener: impl Fn(&RunEvent) + Send + Sync + 'static) -> Self {
+        self.listener = Box::new(listener);
+        self
+    }
+
+    /// Runs the tests. Whatever goes wrong is in the result.
+    pub async fn run(self) -> RunResult {
+        let (began, started_at) = (Instant::now(), jiff::Timestamp::now());
+        let tests = self.tests();
+        (self.listener)(&RunEvent::Started { total: tests.len() });
+        let progress =
+            Mutex::new(Progress { results: vec![None; tests.len()], ..Progress::default() });
+        if tests.iter().any(|test| test.skip().is_none()) {
+            let halt = match self
+                .options
+                .cancel
+                .run_until_cancelled(self.run_tests(&tests, &progress))
+                .await
+            {
+                Some(outcome) => outcome.err().map(Halt::Unavailable),
+                None => Some(Halt::Cancelled),
+            };
+            if halt.is_some() {
+                lock(&progress).halt = halt;
+            }
+        }
+
+        let Progress { results, halt, mut warnings, logged_in, .. } =
+            std::mem::take(&mut *lock(&progress));
+        let not_run = match &halt {
+            Some(Halt::MaxFailures(limit)) => {
+                format!("not run: the limit of {limit} failed tests was reached")
+            }
+            Some(Halt::Unavailable(_)) => {
+                "not run: the browser, the site or the login was unavailable".to_owned()
+            }
+            Some(Halt::Cancelled) | None => "not run: the run was interrupted".to_owned(),
+        };
+        let finished = results
+            .into_iter()
+            .zip(&tests)
+            .map(|(result, test)| result.unwrap_or_else(|| self.skip(test, &not_run)));
+        let tests: Vec<_> = finished.collect();
+        let (status, error) = outcome(halt, &tests);
+        let summary = Summary::of(&tests);
+        if status == RunStatus::Passed && summary.skipped == summary.total {
+            warnings.push("every selected test is skipped, so nothing was checked".to_owned());
+        }
+        let fanout = logged_in.then(|| "run-state".to_owned());
+        RunResult {
+            version: RESULT_VERSION,
+            run_id: self.options.run_id.clone().unwrap_or_else(new_run_id),
+            site: self.site.id.clone(),
+            base_url: self.site.base_url.clone(),
+            status,
+            error,
+            started_at: format!("{started_at:.3}"),
+            duration_ms: millis(began),
+            summary,
+            auth: AuthUse { planned_fanout: fanout.clone(), actual_fanout: fanout },
+            warnings,
+            tests,
+            ..RunResult::default()
+        }
+    }
+
+    fn tests(&self) -> Vec<Test<'_>> {
+        plan::select(&self.site, &self.options.only).unwrap_or_default()
+    }
+
+    async fn run_tests(
+        &self,
+        tests: &[Test<'_>],
+        progress: &Mutex<Progress>,
+    ) -> Result<(), String> {
+        let browser = match &self.browser {
+            Some(browser) => browser.clone(),
+            None => {
+                Browser::launch(&self.options.launch).await.map_err(|error| error.to_string())?
+            }
+        };
+        let emit = |event: &RunEvent| {
+            if let RunEvent::Warning { message } = event {
+                lock(progress).warnings.push(message.clone());
+            }
+            (self.listener)(event);
+        };
+        let login = match &self.login {
+            Some(login) => Some(login.clone()),
+            None => prepare(&browser, &self.site, &self.options, &emit).await?,
+        };
+        lock(progress).logged_in = login.is_some();
+        let stage = Stage {
+            browser: &browser,
+            site: &self.site,
+            options: &self.options,
+            login: login.as_ref(),
+            instrument: self.instrument.as_deref(),
+        };
+        let workers = self.options.concurrency.clamp(1, tests.len());
+        join_all((0..workers).map(|_| self.work(&stage, tests, progress))).await;
+        Ok(())
+    }
+
+    async fn work(&self, stage: &Stage<'_>, tests: &[Test<'_>], progress: &Mutex<Progress>) {
+        let mut spare = None;
+        while let Some((at, test)) = take_next(tests, progress) {
+            let result = match test.skip() {
+                Some(reason) => self.skip(test, reason),
+                None => self.run_test(stage, at, test, &mut spare).await,
+            };
+            let mut progress = lock(progress);
+            match result.failure.as_ref() {
+                Some(failure) if failure.kind == FailureKind::Infrastructure => {
+                    progress.outages_in_a_row += 1;
+                    if progress.outages_in_a_row >= OUTAGE {
+                        let why = format!(
+                            "stopped after {OUTAGE} infrastructure failures in a row: {}",
+                            failure.message
+                        );
+                        progress.halt = Some(Halt::Unavailable(why));
+                    }
+                }
+                Some(_) => {
+                    (progress.failures, progress.outages_in_a_row) = (progress.failures + 1, 0)
+                }
+                None if result.status != TestStatus::Skipped => progress.outages_in_a_row = 0,
+                None => {}
+            }
+            if let Some(limit) =
+                self.options.max_failures.filter(|limit| progress.failures >= (*limit).max(1))
+            {
+                progress.halt.get_or_insert(Halt::MaxFailures(limit));
+            }
+            progress.results[at] = Some(result);
+        }
+    }
+
+    async fn run_test(
+        &self,
+        stage: &Stage<'_>,
+        at: usize,
+        test: &Test<'_>,
+        spare: &mut Option<Session>,
+    ) -> TestResult {
+        let began = Instant::now();
+        let readable: String = test
+            .id
+            .chars()
+            .take(40)
+            .map(|letter| if letter.is_alphanumeric() { letter } else { '-' })
+            .collect();
+        let mut earlier_failures = Vec::new();
+        let mut attempts = 0;
+        let mut result = loop {
+            attempts += 1;
+            (self.listener)(&RunEvent::TestStarted { id: test.id.clone() });
+            let picture_name = format!("{}-{readable}-{attempts}", at + 1);
+            let Attempted { mut result, wrote } = stage.attempt(test, &picture_name, spare).await;
+            let Some(failure) = result.failure.clone().filter(|_| attempts <= self.options.retries)
+            else {
+                break result;
+            };
+            if wrote && !self.options.retry_writes {
+                result.warnings.push("not retried, because it sent a write".to_owned());
+                break result;
+            }
+            (self.listener)(&RunEvent::TestRetrying {
+                id: test.id.clone(),
+                failure: failure.clone(),
+            });
+            earlier_failures.push(failure);
+        };
+        result.status = match (&result.failure, attempts) {
+            (Some(_), _) => TestStatus::Failed,
+            (None, 1) => TestStatus::Passed,
+            (None, _) => TestStatus::Flaky,
+        };
+        self.announce(TestResult {
+            attempts,
+            duration_ms: millis(began),
+            earlier_failures,
+            ..result
+        })
+    }
+
+    fn skip(&self, test: &Test<'_>, otherwise: &str) -> TestResult {
+        self.announce(TestResult {
+            skip_reason: Some(test.skip().unwrap_or(otherwise).to_owned()),
+            ..test.blank_result()
+        })
+    }
+
+    fn announce(&self, result: TestResult) -> TestResult {
+        (self.listener)(&RunEvent::TestFinished { result: Box::new(result.clone()) });
+        result
+    }
+}
+
+fn take_next<'t, 's>(
+    tests: &'t [Test<'s>],
+    progress: &Mutex<Progress>,
+) -> Option<(usize, &'t Test<'s>)> {
+    let mut progress = lock(progress);
+    let at = progress.next;
+    let test = tests.get(at).filter(|_| progress.halt.is_none())?;
+    progress.next += 1;
+    Some((at, test))
+}
+
+/// A run whose only failures are the infrastructure's has found nothing wrong with the site.
+fn outcome(halt: Option<Halt>, tests: &[TestResult]) -> (RunStatus, Option<String>) {
+    let mut failures = tests.iter().filter_map(|test| test.failure.as_ref());
+    match halt {
+        Some(Halt::Cancelled) => (RunStatus::Interrupted, None),
+        Some(Halt::Unavailable(why)) => (RunStatus::Error, Some(why)),
+        _ if failures.clone().any(|failure| failure.kind != FailureKind::Infrastructure) => {
+            (RunStatus::Failed, None)
+        }
+        _ => failures.next().map_or((RunStatus::Passed, None), |outage| {
+            (RunStatus::Error, Some(outage.message.clone()))
+        }),
+    }
+}
+
+fn lock(progress: &Mutex<Progress>) -> MutexGuard<'_, Progress> {
+    progress.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn millis(since: Instant) -> u64 {
+    since.elapsed().as_millis().try_into().unwrap_or(u64::MAX)
+}

@@ -1,0 +1,175 @@
+//! Checks a group of assertions against a live page, under one deadline.
+
+use std::time::Duration;
+
+use e2e_assert::{Control, Observation, Subject, Verdict, judge, needs_settled_page, subject_of};
+use e2e_browser::{BrowserError, Patience, Request, Session, Settled};
+use e2e_config::Assertion;
+use e2e_result::Mismatch;
+use futures::future::join_all;
+use tokio::time::{Instant, timeout, timeout_at};
+
+/// A debounce or a late render is waited for; a toast's countdown is not.
+pub(crate) const SHORT_TIMERS: Duration = Duration::from_millis(500);
+/// How long a busy page may overrun the deadline before it counts as not responding.
+pub(crate) const OVERRUN: Duration = Duration::from_secs(3);
+/// The time that settling gets even when the assertions before it used up the deadline.
+const LEAST_SETTLING: Duration = Duration::from_secs(1);
+
+/// What became of one assertion.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Outcome {
+    Held,
+    Failed(Mismatch),
+    NotChecked,
+}
+
+pub(crate) struct Group<'a> {
+    pub(crate) session: &'a Session,
+    /// With templates expanded.
+    pub(crate) assertions: &'a [Assertion],
+    pub(crate) timeout: Duration,
+    /// Gives up once the page has settled, without waiting out the deadline.
+    pub(crate) hurried: bool,
+}
+
+impl Group<'_> {
+    /// What must be there is checked first, and each passes as soon as it holds. What must be
+    /// absent is checked afterwards, on a settled page.
+    pub(crate) async fn check(&self) -> Result<Vec<Outcome>, BrowserError> {
+        let mut outcomes = vec![Outcome::NotChecked; self.assertions.len()];
+        let (late, early): (Vec<_>, Vec<_>) =
+            (0..outcomes.len()).partition(|at| needs_settled_page(&self.assertions[*at]));
+        let mut deadline = Instant::now() + self.timeout;
+        let mut failing = self.until_they_hold(&early, false, &mut deadline).await?;
+        early.iter().for_each(|at| outcomes[*at] = Outcome::Held);
+        if failing.is_empty() {
+            deadline = deadline.max(Instant::now() + LEAST_SETTLING.min(self.timeout));
+            failing = self.until_they_hold(&late, true, &mut deadline).await?;
+            late.iter().for_each(|at| outcomes[*at] = Outcome::Held);
+        }
+        for (at, seen) in failing {
+            let assertion = &self.assertions[at];
+            let closest = if self.hurried { Vec::new() } else { self.evidence(assertion).await };
+            outcomes[at] =
+                Outcome::Failed(Mismatch { expected: assertion.to_string(), seen, closest });
+        }
+        Ok(outcomes)
+    }
+
+    /// Returns those that never held, each with what was last seen.
+    async fn until_they_hold(
+        &self,
+        which: &[usize],
+        settled: bool,
+        deadline: &mut Instant,
+    ) -> Result<Vec<(usize, String)>, BrowserError> {
+        let mut failing: Vec<_> =
+            which.iter().map(|at| (*at, BrowserError::Stale.to_string())).collect();
+        let latest = *deadline + self.session.navigation_timeout();
+        let mut last_look = false;
+        while !failing.is_empty() {
+            *deadline = latest.min(*deadline + self.session.wait_for_navigation().await?);
+            let left = deadline.saturating_duration_since(Instant::now());
+            if settled {
+                // A later look must not blame a poll that happens to be in flight at the deadline.
+                let total = left.max(LEAST_SETTLING.min(self.timeout));
+                let patience = Patience { total, spinner: total, timers: SHORT_TIMERS };
+                if let Settled::No(requests) = self.session.settle(patience).await? {
+                    return Ok(which.iter().map(|at| (*at, never_settled(&requests))).collect());
+                }
+                // These must hold together, and stay so: none is ticked off early.
+                failing = which.iter().map(|at| (*at, BrowserError::Stale.to_string())).collect();
+            }
+            let looks = join_all(failing.iter().map(|(at, _)| self.look(&self.assertions[*at])));
+            let verdicts = timeout_at(Instant::now().max(*deadline) + OVERRUN, looks).await;
+            let mut still = Vec::new();
+            for ((at, earlier), verdict) in
+                failing.into_iter().zip(verdicts.map_err(|_| BrowserError::Unresponsive)?)
+            {
+                match verdict {
+                    Ok(Verdict::Holds) => {}
+                    Ok(Verdict::Fails { seen }) => still.push((at, seen)),
+                    Err(BrowserError::Stale) => still.push((at, earlier)),
+                    Err(error) => return Err(error),
+                }
+            }
+            failing = still;
+            if failing.is_empty() || last_look || Instant::now() >= *deadline {
+                break;
+            }
+            if self.hurried {
+                let patience = Patience { total: left, spinner: left, timers: SHORT_TIMERS * 4 };
+                last_look = matches!(self.session.settle(patience).await?, Settled::Yes);
+            }
+            self.session.next_change().await;
+        }
+        Ok(failing)
+    }
+
+    async fn look(&self, assertion: &Assertion) -> Result<Verdict, BrowserError> {
+        let observation = match subject_of(assertion) {
+            Subject::Location => {
+                let page = self.session.identity().await?;
+                Observation::Location { url: page.url, title: page.title }
+            }
+            Subject::Matches(target) => {
+                Observation::Matches(self.session.find(&target).await?.len())
+            }
+            Subject::Control(target) => match &self.session.find(target).await?[..] {
+                [only] => {
+                    let read = self.session.read(only, None).await?;
+                    Observation::Control(Control {
+                        values: read.values,
+                        secret: read.secret,
+                        checked: read.checked,
+                        enabled: Some(read.enabled),
+                        expanded: read.expanded,
+                        selected: read.selected,
+                    })
+                }
+                others => Observation::Matches(others.len()),
+            },
+        };
+        Ok(judge(assertion, &observation))
+    }
+
+    /// The matches, if there are any, and otherwise what comes closest.
+    async fn evidence(&self, assertion: &Assertion) -> Vec<String> {
+        match subject_of(assertion) {
+            Subject::Location => Vec::new(),
+            Subject::Matches(target) => closest(self.session, &target).await,
+            Subject::Control(target) => closest(self.session, target).await,
+        }
+    }
+}
+
+/// For a failure's report: the matches of a target, or what comes closest, or what the page says.
+pub(crate) async fn closest(session: &Session, target: &e2e_config::Target) -> Vec<String> {
+    let look = async {
+        let found = session.find(target).await?;
+        let near = if found.is_empty() {
+            session.closest(target).await?
+        } else {
+            session.describe(&found).await?
+        };
+        Ok::<_, BrowserError>(match (near.is_empty(), session.excerpt().await?) {
+            (false, _) => near,
+            (true, text) if text.is_empty() => vec!["the page is blank".to_owned()],
+            (true, text) => vec![format!("the page says \"{text}\"")],
+        })
+    };
+    timeout(OVERRUN, look).await.ok().and_then(Result::ok).unwrap_or_default()
+}
+
+pub(crate) fn never_settled(requests: &[Request]) -> String {
+    let named: Vec<_> = requests
+        .iter()
+        .take(3)
+        .map(|request| format!("{} {}", request.method, request.url))
+        .collect();
+    format!(
+        "the page never settled: it was still busy with {}. If that is a long poll, list it in \"backgroundRequests\"",
+        named.join(" and ")
+    )
+}

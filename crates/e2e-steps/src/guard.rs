@@ -1,0 +1,73 @@
+//! The write guard: which requests a read-only test may send.
+
+use std::sync::Arc;
+
+use e2e_browser::{Guard, OutgoingRequest, RequestKind};
+use e2e_config::{SafeRequest, SiteConfig};
+use url::{Origin, Url};
+
+use crate::operation::{GraphQl, graphql_of, operation_of};
+use crate::risk::names_a_write;
+
+/// Lets through GET, HEAD, OPTIONS, GraphQL queries and the site's `safeRequests`, and nothing else.
+#[derive(Debug, Clone)]
+pub struct WriteGuard {
+    safe: Vec<(Option<Origin>, SafeRequest)>,
+}
+
+impl WriteGuard {
+    /// The guard of a site.
+    pub fn of(site: &SiteConfig) -> Self {
+        let origin = |entry: &SafeRequest| {
+            let named = entry.origin.as_ref().map(|name| site.origins.get(name).unwrap_or(name));
+            Url::parse(named.unwrap_or(&site.base_url)).ok().map(|url| url.origin())
+        };
+        Self {
+            safe: site.safe_requests.iter().map(|entry| (origin(entry), entry.clone())).collect(),
+        }
+    }
+
+    /// Whether a request is known only to read.
+    pub fn allows(&self, request: &OutgoingRequest) -> bool {
+        match graphql_of(request) {
+            Some(GraphQl::Mutation) => false,
+            Some(GraphQl::Query)
+                if request.method == "POST" && request.method_override.is_none() =>
+            {
+                true
+            }
+            _ => request.has_safe_method() || self.lists(request),
+        }
+    }
+
+    /// The entry for `safeRequests` that would allow a request, if it may be taken for a read when a
+    /// page sends it by itself: a POST for data whose name suggests no write. Its path is literal.
+    pub fn candidate(request: &OutgoingRequest) -> Option<SafeRequest> {
+        let operation = operation_of(request);
+        let reads = request.method == "POST"
+            && request.kind == RequestKind::Data
+            && graphql_of(request) != Some(GraphQl::Mutation)
+            && !names_a_write(request.url.path(), operation.as_deref());
+        reads.then(|| SafeRequest {
+            method: request.method.clone(),
+            origin: Some(request.url.origin().ascii_serialization()),
+            path: request.url.path().into(),
+            operation,
+        })
+    }
+
+    /// The guard in the form that a browser session takes.
+    pub fn into_filter(self) -> Guard {
+        Arc::new(move |request| self.allows(request))
+    }
+
+    fn lists(&self, request: &OutgoingRequest) -> bool {
+        let (origin, operation) = (Some(request.url.origin()), operation_of(request));
+        self.safe.iter().any(|(listed_origin, listed)| {
+            listed.method.eq_ignore_ascii_case(&request.method)
+                && *listed_origin == origin
+                && listed.operation == operation
+                && listed.path.matches(&request.url)
+        })
+    }
+}

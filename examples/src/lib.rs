@@ -1,1 +1,0 @@
-//! Examples of embedding agent-e2e.
