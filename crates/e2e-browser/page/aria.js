@@ -111,7 +111,9 @@ function testIdsOf(element) {
  * @returns {string} its words, without those of a field inside it
  */
 function labelTextOf(label) {
-  if (!label.querySelector("select, textarea")) return visibleTextOf(label) || (label.textContent ?? "");
+  if (!label.querySelector("select, textarea")) {
+    return visibleTextOf(label) || label.textContent?.trim() || (label.querySelector("img")?.alt ?? "");
+  }
   const parts = childNodesOf(label).map((child) => {
     if (child instanceof Element) return child.matches("select, textarea") ? " " : labelTextOf(child);
     return child instanceof Text ? child.data : "";
