@@ -10,9 +10,10 @@ use e2e_runner::{Credentials, RunEvent, RunOptions, RunStatus, Runner, SiteConfi
 #[tokio::main]
 async fn main() -> anyhow::Result<ExitCode> {
     let site = SiteConfig::load(env::args().nth(1).context("usage: replay SITE.json")?)?;
-    let username = env::var("AGENT_E2E_USERNAME").ok();
-    let password = env::var("AGENT_E2E_PASSWORD").ok();
-    let credentials = password.map(|password| Credentials::new(username, password));
+    // CI sets a secret that does not exist to the empty text.
+    let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
+    let credentials = variable("AGENT_E2E_PASSWORD")
+        .map(|password| Credentials::new(variable("AGENT_E2E_USERNAME"), password));
 
     let runner = Runner::new(site, RunOptions { credentials, ..RunOptions::default() })?;
     let runner = runner.on_event(|event| {
@@ -25,7 +26,7 @@ async fn main() -> anyhow::Result<ExitCode> {
 
     println!("{} of {} passed", result.summary.passed, result.summary.total);
     if let Some(error) = &result.error {
-        eprintln!("{error}");
+        eprintln!("{}", error.replace(char::is_control, " "));
     }
     Ok(if result.status == RunStatus::Passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -96,11 +96,22 @@ pub fn needs_settled_page(assertion: &Assertion) -> bool {
 pub fn judge(assertion: &Assertion, observation: &Observation) -> Verdict {
     use Assertion::*;
     use Observation::{Location, Matches};
+    // A template may expand to nothing, and then the assertion would say nothing of the page.
+    let empty = match assertion {
+        UrlContains { value } => value.is_empty(),
+        TitleContains { value } | TextVisible { value } | TextNotVisible { value } => {
+            normalize(value).is_empty()
+        }
+        _ => false,
+    };
+    if empty {
+        return Verdict::Fails { seen: "there is no text to look for".to_owned() };
+    }
     let holds = match (assertion, observation) {
         (UrlContains { value }, Location { url, .. }) => {
-            url.contains(value) || decoded(url).contains(&decoded(value))
+            url.contains(value) || bytes_of(url).contains(&bytes_of(value))
         }
-        (UrlEquals { value }, Location { url, .. }) => decoded(url) == decoded(value),
+        (UrlEquals { value }, Location { url, .. }) => bytes_of(url) == bytes_of(value),
         (TitleContains { value }, Location { title, .. }) => {
             normalize(title).contains(&normalize(value))
         }
@@ -170,8 +181,13 @@ fn states(
     (0..names.len()).filter_map(move |at| Some((wanted[at]?, held[at], names[at])))
 }
 
-fn decoded(url: &str) -> String {
-    percent_decode_str(url).decode_utf8_lossy().into_owned()
+/// A character for each byte. Read as UTF-8, all URLs in another encoding, such as GBK, would be alike.
+fn bytes_of(url: &str) -> String {
+    percent_decode_str(url).map(char::from).collect()
+}
+
+fn decoded(url: &str) -> Cow<'_, str> {
+    percent_decode_str(url).decode_utf8().unwrap_or(url.into())
 }
 
 fn quoted(text: &str) -> String {

@@ -1,112 +1,209 @@
-// Recognising a login form, the way to it, and what it says when it refuses.
+// Recognising a login form, the way to it, and what the page says.
+// The block keeps these names from those of other scripts, which share the global scope.
+{
+  const LOG_IN = /^\W*(log[ -]?[io]n|sign[ -]?[io]n)\b|\b(login|log in|sign in)\W*$|登[录陆入錄]/i;
+  const ONLY_LOG_IN = /^\W*(log[ -]?[io]n|sign[ -]?[io]n|(立即|马上|确认|安全)?登[录陆入錄])( now)?[\s>»→›!！]*$/i;
+  const BEGINS_LOG_IN = /^\W*(log[ -]?[io]n|sign[ -]?[io]n)\b|^登[录陆入錄]/i;
+  const GO_ON = /^(continue|next|submit|enter|unlock|ok|go|confirm|authenticate|connect|确定|确认|提交|进入|解锁|继续|下一步)(?![a-z])/i;
+  const REGISTER = /sign ?up|regist|creat|join|subscribe|get started|free trial|注册|註冊|创建/i;
+  const CHANGE = /^(save|update|change|reset|set|delete|remove|add)\b|保存|修改|更新|删除|添加/i;
+  const ASIDE = /forgot|trouble|\bhelp\b|can.?t|history|\blogs\b|attempts|\b(show|hide|toggle|reveal|cancel|close|clear|back|search)\b|visibility|忘记|找回|退出|自动|记住|保持|免登|问题|帮助|其他|其它|协议|日志|记录|历史|显示|隐藏|取消|关闭|重置|搜索/i;
+  const ANOTHER_WAY = /\b(with|via|using)\b(?! (a |your )?(password|e-?mail|username|credentials))|\b(sso|google|github|microsoft|facebook|apple|passkey|guest)\b|扫码|二维码|短信|验证码|微信|钉钉|飞书|支付宝|QQ|单点|第三方|游客/i;
+  const PASSWORD_TAB = /^(使用|切换[到至]?)?((账号|帐号|账户|帐户|用户名|邮箱)(密码)?登[录陆]|(账号|帐号|账户|帐户)密码|密码登[录陆])$|^((log ?in|sign ?in|continue) with|use) (a |your )?(password|e-?mail|username|credentials)|^password( login)?$/i;
+  const LOGIN_HREF = /(^|\/)(log[-_]?[io]n|sign[-_]?in)(\.\w+)?\/?($|[?#])/i;
+  const SIGN_OUT = /^\W*((log|sign)[ -]?(out|off)\b|(安全)?退出(登录|系统)?$|注销(登录)?$|登出)/i;
+  const USERNAME = /user|login|account|e-?mail|phone|mobile|name|用户|账号|帐号|账户|帐户|工号|学号|邮箱|手机/i;
+  const OTHER_FIELD = /tenant|domain|server|database|租户|(企业|公司|机构)(名|编|代|号|id)|(company|organi[sz]ation|workspace)[ _-]?(name|id|code)/i;
+  const NEVER_USERNAME = /search|captcha|verif|\botp\b|one-time|newsletter|搜索|验证码/i;
+  const ERROR_BOX = ["[role=alert]", "[role=status]", "[aria-live]", "[id*=err]", "[id*=status]", "[id*=msg]"]
+    .concat(["error", "danger", "invalid", "alert", "toast", "message", "msg", "notif", "warn"].map((word) => `[class*=${word} i]`))
+    .join();
+  const MOST_TEXT_FIELDS = 4;
 
-const LOG_IN = /^(log ?in|sign ?in|log ?on|sign ?on)\b|登录|登陆|登入|登錄/i;
-const NOT_LOG_IN = /sign ?up|regist|creat|forgot|reset|\bwith\b|\bsso\b|history|logs?\b(?! ?[io]n)|注册|忘记|找回|退出|扫码|二维码|短信|验证码|微信|钉钉|第三方|日志|记录|历史/i;
-const PASSWORD_TAB = /^(账号|帐号|账户|用户名)?(密码)?登[录陆]$|^(log ?in|sign ?in) with (a )?(password|e-?mail|username)|^password$/i;
-const USERNAME = /user|login|account|e-?mail|phone|mobile|name|用户|账号|帐号|账户|帐户|工号|邮箱|手机/i;
-const NOT_USERNAME = /search|captcha|verif|otp|code|tenant|company|搜索|验证码|租户|企业|公司/i;
-const ERROR_BOX = "[role=alert], [aria-live], [class*=error], [class*=danger], [class*=invalid], [class*=alert], [class*=toast], [class*=message], [class*=warn], [id*=error], [id*=status]";
-const REFUSAL = /invalid|incorrect|wrong|fail|denied|unable|locked|not (correct|valid|authori[sz]ed|match|found)|unauthori[sz]ed|correct \w+ and|错误|不正确|失败|不存在|锁定|无效|不能为空|正确的/i;
-
-/**
- * @param {Element} field
- * @returns {string} everything that says what a field is for
- */
-function purposeOf(field) {
-  const attributes = ["name", "id", "autocomplete", "type"].map((name) => field.getAttribute(name) ?? "");
-  return [...labelsOf(field), placeholderOf(field), ...attributes].join(" ");
-}
-
-/** @param {Element} element */
-function isPressable(element) {
-  if (["button", "link", "menuitem", "tab"].includes(roleOf(element)) || element.hasAttribute("onclick")) return true;
-  const parent = parentOf(element);
-  return styleOf(element).cursor === "pointer" && parent !== null && styleOf(parent).cursor !== "pointer";
-}
-
-/** @param {Element} element */
-function captionOf(element) {
-  return visibleTextOf(element) || nameOf(element) || (element.getAttribute("title") ?? "");
-}
-
-/**
- * @param {HTMLInputElement} password
- * @returns {{username: Element | undefined, submit: Element | undefined, score: number} | null}
- */
-function loginAround(password) {
-  const buttonsIn = (/** @type {Element} */ box) =>
-    descendantsOf(box).filter((each) => isVisible(each) && isPressable(each) && roleOf(each) !== "tab");
-  const saysLogIn = (/** @type {Element} */ each) => LOG_IN.test(captionOf(each)) && !NOT_LOG_IN.test(captionOf(each));
-  const follows = (/** @type {Element} */ each, /** @type {Element[]} */ order) => order.indexOf(each) > order.indexOf(password);
-  const submits = (/** @type {Element} */ each) => each.matches("button:not([type=button], [type=reset]), [type=submit], [type=image]");
-  // A dialog may keep its buttons outside its form.
-  const box =
-    closestWhere(password, (each) => {
-      const order = descendantsOf(each);
-      const after = buttonsIn(each).filter((button) => follows(button, order));
-      return after.some((button) => saysLogIn(button) || (submits(button) && captionOf(button) !== ""));
-    }) ?? document.body;
-  const order = descendantsOf(box);
-  const own = password.form && order.includes(password.form) ? descendantsOf(password.form) : order;
-  const around = password.form && !order.includes(password.form) ? descendantsOf(password.form) : own;
-  const fields = around.filter((each) => each instanceof HTMLInputElement).filter((each) => isVisible(each));
-  const texts = fields.filter((each) => ["text", "email", "tel", "number"].includes(each.type) && !each.disabled);
-  // Registering and changing a password take two password fields, and other forms take many fields.
-  if (fields.filter((each) => each.type === "password").length > 1 || texts.length > 4) return null;
-  const before = texts.filter((each) => !follows(each, around) && !NOT_USERNAME.test(purposeOf(each).replace(/user.?code/i, "user")));
-  const buttons = buttonsIn(box).filter((button) => follows(button, order));
-  const plain = buttons.filter((button) => !NOT_LOG_IN.test(captionOf(button)) && captionOf(button) !== "");
-  const submit = buttons.find(saysLogIn) ?? plain.find(submits);
-  const isNew = password.autocomplete === "new-password" || (!submit && buttons.some(submits));
-  return {
-    username: before.findLast((each) => USERNAME.test(purposeOf(each))) ?? before.at(-1),
-    submit,
-    score: (submit && saysLogIn(submit) ? 2 : 0) - (isNew ? 1 : 0),
+  /** @type {(field: Element) => string} everything that says what a field is for */
+  const purposeOf = (field) => {
+    const attributes = ["name", "id", "autocomplete", "type"].map((name) => field.getAttribute(name) ?? "");
+    return [...labelsOf(field), placeholderOf(field), ...attributes].join(" ");
   };
-}
 
-/** @returns {{username: number | null, password: number, submit: number | null, signature: string, sure: boolean} | null} */
-function findLoginForm() {
-  const passwords = descendantsOf(document)
-    .filter((each) => each instanceof HTMLInputElement)
-    .filter((each) => each.type === "password" && !each.disabled && isVisible(each));
-  const forms = passwords.flatMap((password) => {
-    const form = loginAround(password);
-    return form ? [{ ...form, password }] : [];
-  });
-  const best = forms.sort((one, other) => other.score - one.score)[0];
-  if (!best) return null;
-  const words = (/** @type {Element | undefined} */ field) =>
-    field ? (labelsOf(field)[0] ?? (placeholderOf(field) || field.getAttribute("name"))) : "";
-  return {
-    username: best.username ? handleOf(best.username) : null,
-    password: handleOf(best.password),
-    submit: best.submit ? handleOf(best.submit) : null,
-    signature: [words(best.username), words(best.password), best.submit ? captionOf(best.submit) : ""].join("|"),
-    sure: best.score > 0,
+  const captionOf = memo((element) => visibleTextOf(element) || nameOf(element) || (element.getAttribute("title") ?? ""));
+
+  /** @type {(element: Element) => boolean} */
+  const hasOwnText = (element) => childNodesOf(element).some((child) => child instanceof Text && child.data.trim() !== "");
+
+  /** @type {(element: Element) => boolean} */
+  const isPressable = (element) => {
+    if (["button", "link", "menuitem", "tab"].includes(roleOf(element)) || element.hasAttribute("onclick")) return true;
+    const parent = parentOf(element);
+    return styleOf(element).cursor === "pointer" && parent !== null && styleOf(parent).cursor !== "pointer";
   };
-}
 
-/** @returns {{handle: number, caption: string}[]} controls that may lead to the form, likeliest first */
-function findLoginOpeners() {
-  const scored = descendantsOf(document).flatMap((element) => {
-    if (!isVisible(element) || !isPressable(element)) return [];
-    const caption = captionOf(element);
-    const linked = /(^|\/)(log-?in|sign[-_]?in)(\.\w+)?\/?($|\?)/i.test(element.getAttribute("href") ?? "");
-    const named = caption.length <= 30 && LOG_IN.test(caption) && (linked || !NOT_LOG_IN.test(caption.replace(/[/|] ?(注册|sign ?up|register)/i, "")));
-    const score = PASSWORD_TAB.test(caption) ? 2 + caption.length / 100 : Number(named) + Number(linked) / 2;
-    const submits = element.matches("form [type=submit], form button:not([type=button])");
-    return score > 0 ? [{ handle: handleOf(element), caption, score: submits ? score / 10 : score }] : [];
-  });
-  return scored.sort((one, other) => other.score - one.score).slice(0, 4);
-}
+  /** @type {(element: Element) => boolean} */
+  const submitsForm = (element) =>
+    (element instanceof HTMLButtonElement || element instanceof HTMLInputElement) &&
+    element.form !== null &&
+    ["submit", "image"].includes(element.type);
 
-/** @returns {{text: string, boxed: boolean, refusal: boolean}[]} each short passage that the page shows */
-function pageMessages() {
-  return descendantsOf(document).slice(0, 5000).flatMap((element) => {
-    if (!childNodesOf(element).some((child) => child instanceof Text && child.data.trim()) || !isVisible(element)) return [];
-    const text = excerpt(visibleTextOf(element), 240);
-    if (!text || element.closest("button, label, a, select")) return [];
-    return [{ text, boxed: closestWhere(element, (each) => each !== document.body && each.matches(ERROR_BOX)) !== null, refusal: REFUSAL.test(text) }];
-  });
+  /** @type {(root: Node) => HTMLInputElement[]} */
+  const fieldsIn = (root) =>
+    descendantsOf(root)
+      .filter((each) => each instanceof HTMLInputElement)
+      .filter((each) => ["text", "email", "tel", "number", "password"].includes(each.type) && isVisible(each))
+      // Decoys for autofill and for robots are too small to type in.
+      .filter((each) => boxOf(each).width > 4 && boxOf(each).height > 4 && boxOf(each).right > 0);
+
+  /** @type {(field: HTMLInputElement) => boolean} */
+  const isPassword = (field) =>
+    field.type === "password" || /disc|circle|square/.test(styleOf(field).getPropertyValue("-webkit-text-security"));
+
+  /** @type {(caption: string) => string} a button for both is one for logging in */
+  const withoutRegister = (caption) => caption.replace(/([/|或]|\bor) ?(注册|sign ?up|register)|(注册|sign ?up|register) ?([/|或]|or\b)/i, "").trim();
+
+  /** @type {(caption: string) => boolean} */
+  const registers = (caption) => REGISTER.test(caption) && !BEGINS_LOG_IN.test(caption);
+
+  /**
+   * What pressing an element would do for the field before it. A higher rank is likelier to be the form's own button.
+   * @param {Element} element
+   * @returns {{does: "login" | "proceed" | "submit" | "other", rank: number} | null}
+   */
+  const effectOf = (element) => {
+    const pressable = isPressable(element);
+    if ((!pressable && !hasOwnText(element)) || !isVisible(element) || roleOf(element) === "tab") return null;
+    if (element.closest("label, h1, h2, h3, h4, legend") || element.querySelector("input")) return null;
+    const caption = withoutRegister(captionOf(element));
+    if (!pressable) return ONLY_LOG_IN.test(caption) && !closestWhere(element, isPressable) ? { does: "login", rank: 1 } : null;
+    if (ASIDE.test(`${caption} ${element.ariaLabel ?? ""}`) || ANOTHER_WAY.test(caption) || caption.length > 40) return null;
+    const leaves = /^(?!#!?$|javascript:)./i.test(element.getAttribute("href") ?? "") && !element.hasAttribute("onclick");
+    const button = roleOf(element) === "button" || /btn|button/i.test(classNameOf(element));
+    const weight = leaves ? 0 : submitsForm(element) ? 4 : button ? 3 : 1;
+    if (registers(caption) || CHANGE.test(caption)) return weight > 1 ? { does: "other", rank: weight + 1 } : null;
+    if (leaves) return button && ONLY_LOG_IN.test(caption) ? { does: "login", rank: 1 } : null;
+    if (LOG_IN.test(caption)) return { does: "login", rank: weight + (ONLY_LOG_IN.test(caption) ? 2 : 1) };
+    if (GO_ON.test(caption)) return { does: "proceed", rank: weight };
+    return submitsForm(element) && visibleTextOf(element) ? { does: "submit", rank: 2 } : null;
+  };
+
+  /**
+   * The smallest box around a field that has a button after it. A dialog may keep that outside its form.
+   * @param {HTMLInputElement} field
+   */
+  const buttonFor = (field) => {
+    for (let box = parentOf(field); box; box = parentOf(box)) {
+      const order = descendantsOf(box);
+      const buttons = order.slice(order.indexOf(field) + 1).flatMap((element) => {
+        const owner = element.closest("form");
+        const effect = owner && owner !== field.form ? null : effectOf(element);
+        return effect ? [{ element, box, ...effect }] : [];
+      });
+      // "Sign up" after "Log in" is an aside, however it is drawn.
+      const rivals = buttons[0]?.does === "login" ? buttons.filter((each) => each.does !== "other") : buttons;
+      const [best] = rivals.sort((one, other) => other.rank - one.rank || boxOf(other.element).width - boxOf(one.element).width);
+      // A button with unknown words may only reveal the password, so the rest of the form is searched too.
+      if (best && (best.does !== "submit" || !field.form || isInside(field.form, box))) return best;
+      if (box.matches("dialog, [role=dialog], main")) break;
+    }
+    return undefined;
+  };
+
+  /** @type {(field: HTMLInputElement) => number} */
+  const usernameScore = (field) => {
+    const purpose = purposeOf(field);
+    if (NEVER_USERNAME.test(purpose) || field.disabled || (field.readOnly && field.value)) return -9;
+    const other = OTHER_FIELD.test(purpose) || roleOf(field) === "combobox";
+    return (/username/i.test(purpose) ? 3 : USERNAME.test(purpose) ? 2 : 0) - (other ? 2 : 0);
+  };
+
+  /** @param {HTMLInputElement} password */
+  const loginAround = (password) => {
+    const button = buttonFor(password);
+    if (button?.does === "other") return null;
+    const form = password.form && isInside(password, password.form) ? password.form : null;
+    // Some frameworks wrap the whole page in one form.
+    const box = form && (!button || isInside(form, button.box)) ? form : (button?.box ?? document.documentElement);
+    const fields = fieldsIn(box);
+    // Registering and changing a password take two password fields, and other forms take many fields.
+    if (fields.filter(isPassword).length > 1 || fields.length > MOST_TEXT_FIELDS + 1) return null;
+    const before = (/** @type {HTMLInputElement[]} */ all) => all.slice(0, Math.max(0, all.indexOf(password))).reverse();
+    const near = before(fields).filter((each) => each.form === password.form && usernameScore(each) > -2);
+    // The password may share a row with the button, below the username.
+    const above = before(fieldsIn(form ?? document))[0];
+    const related = above && !isPassword(above) && above.form === password.form && usernameScore(above) >= (form ? 0 : 1);
+    const username = near.sort((one, other) => usernameScore(other) - usernameScore(one))[0] ?? (related ? above : undefined);
+    if (button?.does !== "login" && password.autocomplete === "new-password" && fields.length > 2) return null;
+    return { username, password, submit: button?.element, sure: button?.does === "login" };
+  };
+
+  /** @param {{username?: HTMLInputElement, password?: HTMLInputElement, submit?: Element, sure: boolean}} form */
+  const formForRust = ({ username, password, submit, sure }) => {
+    const field = (/** @type {HTMLInputElement | undefined} */ each) =>
+      each ? { handle: handleOf(each), locked: each.readOnly, filled: each.value !== "" } : null;
+    const words = (/** @type {Element | undefined} */ each) =>
+      each ? (each.getAttribute("name") ?? labelsOf(each)[0] ?? placeholderOf(each)) : "-";
+    return {
+      username: field(username),
+      password: field(password),
+      submit: submit ? handleOf(submit) : null,
+      signature: `${words(username)}|${words(password)}`,
+      sure,
+    };
+  };
+
+  const findLoginForm = () => {
+    const forms = fieldsIn(document).filter(isPassword).flatMap((password) => loginAround(password) ?? []);
+    const best = forms.find((form) => form.sure) ?? forms[0];
+    return best ? formForRust(best) : null;
+  };
+
+  /** The first of two screens: a lone field for the username, under a heading that says "Log in". */
+  const findUsernameForm = () => {
+    const [username, ...others] = fieldsIn(document).filter((each) => !NEVER_USERNAME.test(purposeOf(each)));
+    if (!username || others.length || usernameScore(username) < 2) return null;
+    const button = buttonFor(username);
+    const titled = descendantsOf(document).some((each) => roleOf(each) === "heading" && isVisible(each) && LOG_IN.test(captionOf(each)));
+    const proceeds = button && /^(continue|next|继续|下一步)$/i.test(captionOf(button.element));
+    return titled && proceeds ? formForRust({ username, submit: button.element, sure: false }) : null;
+  };
+
+  /** Controls that may lead to the form, likeliest first. Only a link counts while it is hidden. */
+  const findLoginOpeners = () => {
+    const scored = descendantsOf(document).flatMap((element) => {
+      const linked = element instanceof HTMLAnchorElement && LOGIN_HREF.test(element.getAttribute("href") ?? "");
+      const visible = isVisible(element);
+      const pressable = visible && isPressable(element);
+      if (!linked && !pressable && !(visible && hasOwnText(element))) return [];
+      const caption = captionOf(element);
+      const words = withoutRegister(caption);
+      if (ANOTHER_WAY.test(words) || ASIDE.test(words) || registers(words)) return [];
+      const tab = PASSWORD_TAB.test(words) && (pressable || !(/^password$/i.test(words) || closestWhere(element, isPressable)));
+      const named = pressable && words.length <= 30 && LOG_IN.test(words);
+      const score = tab ? 4 : Number(named) + Number(named && ONLY_LOG_IN.test(words)) + Number(linked) / 2;
+      if (score === 0) return [];
+      const link = element instanceof HTMLAnchorElement && linked ? element.href : null;
+      const key = `${element.localName} ${caption} ${element.getAttribute("href")}`;
+      return [{ handle: handleOf(element), key, caption, link, visible, score: submitsForm(element) && !tab ? score / 10 : score }];
+    });
+    return scored.sort((one, other) => other.score - one.score).slice(0, 6);
+  };
+
+  /** Whether the page has a way to sign out, perhaps in a closed menu. */
+  const offersSignOut = () =>
+    descendantsOf(document).some(
+      (each) => !each.matches("script, style, h1, h2, p") && hasOwnText(each) && SIGN_OUT.test(normalizeText(each.textContent ?? "")),
+    );
+
+  /** Each short passage that the page shows, and the browser's own objections to a field. */
+  const pageMessages = () =>
+    descendantsOf(document).slice(0, 5000).flatMap((element) => {
+      if (element instanceof HTMLInputElement && element.matches(":user-invalid")) {
+        const name = labelsOf(element)[0] ?? placeholderOf(element);
+        return [{ text: `${name}${name ? ": " : ""}${element.validationMessage}`, boxed: true }];
+      }
+      if (!hasOwnText(element) || !isVisible(element) || element.closest("button, a, select")) return [];
+      const text = visibleTextOf(element);
+      const boxed = closestWhere(element, (each) => !each.matches("body, html") && each.matches(ERROR_BOX)) !== null;
+      return text && text.length <= 2000 && (boxed || !element.closest("label")) ? [{ text, boxed }] : [];
+    });
+
+  Object.assign(globalThis, { findLoginForm, findUsernameForm, findLoginOpeners, offersSignOut, pageMessages });
 }

@@ -1,6 +1,7 @@
 //! Why a login did not work.
 
 use e2e_browser::BrowserError;
+use e2e_steps::Credentials;
 
 /// Why a login did not work. No variant holds the password.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -12,9 +13,7 @@ pub enum LoginError {
     )]
     NoCredentials,
     /// The form has a field for a username, and none was given.
-    #[error(
-        "the login form at {url} asks for a username. Pass --username, or set AGENT_E2E_USERNAME"
-    )]
+    #[error("the login at {url} asks for a username. Pass --username, or set AGENT_E2E_USERNAME")]
     NoUsername {
         /// The form's page.
         url: String,
@@ -34,6 +33,14 @@ pub enum LoginError {
         url: String,
         /// Its HTTP status.
         status: u16,
+    },
+    /// The start leads to HTTP authentication at an origin that is not the site's.
+    #[error(
+        "{origin} asks for HTTP authentication, but is not part of the site, so it was not given the password. If you trust it, start from its URL or list it in \"origins\""
+    )]
+    OtherOrigin {
+        /// The origin that asked.
+        origin: String,
     },
     /// The site did not let us in.
     #[error("the login was refused: {reason}. Check the username and password")]
@@ -57,4 +64,24 @@ pub enum LoginError {
     /// The browser or the site is unavailable.
     #[error(transparent)]
     Browser(#[from] BrowserError),
+}
+
+impl LoginError {
+    /// Pages repeat what was typed, and forms sent by GET put it in addresses.
+    pub(crate) fn masked(mut self, credentials: &Credentials) -> Self {
+        let texts = match &mut self {
+            Self::NoUsername { url }
+            | Self::NoForm { url }
+            | Self::PageBroken { url, .. }
+            | Self::Browser(BrowserError::NavigationTimeout { url, .. }) => vec![url],
+            Self::Refused { reason } | Self::Browser(BrowserError::Script(reason)) => vec![reason],
+            Self::Stuck { url, reason }
+            | Self::Browser(BrowserError::Unreachable { url, reason }) => vec![url, reason],
+            _ => Vec::new(),
+        };
+        for text in texts {
+            *text = credentials.mask(text);
+        }
+        self
+    }
 }

@@ -1,78 +1,94 @@
 //! The login form of a live page, the controls that lead to it, and its messages.
 
-use e2e_browser::{BrowserError, Element, Frame, PageScript, Session};
+use e2e_browser::{BrowserError, Frame, PageScript, Session};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
+use url::Url;
+
+use crate::message::Message;
 
 static SCRIPT: PageScript = PageScript { name: "login", source: include_str!("../page/login.js") };
 
+/// A form, by the handles of its parts in a frame.
+#[derive(Deserialize)]
 pub(crate) struct Form {
-    pub(crate) username: Option<Element>,
-    pub(crate) password: Element,
-    pub(crate) submit: Option<Element>,
-    /// Its labels, by which it is known again.
+    pub(crate) username: Option<Field>,
+    /// The first screen of a login in two screens has none.
+    pub(crate) password: Option<Field>,
+    pub(crate) submit: Option<u64>,
+    /// The names of its fields, by which it is known again.
     pub(crate) signature: String,
     /// Whether its button says "Log in".
     pub(crate) sure: bool,
 }
 
 #[derive(Deserialize)]
-struct FoundForm {
-    username: Option<u64>,
-    password: u64,
-    submit: Option<u64>,
-    signature: String,
-    sure: bool,
+pub(crate) struct Field {
+    pub(crate) handle: u64,
+    /// Fields that fight autofill are read-only until they are clicked.
+    pub(crate) locked: bool,
+    pub(crate) filled: bool,
 }
 
+/// A control that may lead to the form.
 #[derive(Deserialize)]
-struct FoundOpener {
-    handle: u64,
-    caption: String,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
-pub(crate) struct Message {
-    pub(crate) text: String,
-    /// It stands where a page puts its errors.
-    pub(crate) boxed: bool,
-    /// Its words are those of a refusal.
-    pub(crate) refusal: bool,
+pub(crate) struct Opener {
+    pub(crate) handle: u64,
+    /// Tells it from another control with the same caption.
+    pub(crate) key: String,
+    pub(crate) caption: String,
+    /// Its address, if that names a login page.
+    pub(crate) link: Option<String>,
+    pub(crate) visible: bool,
 }
 
 /// Whether the page shows a form that says it is for logging in.
 pub async fn shows_login_form(session: &Session) -> Result<bool, BrowserError> {
-    Ok(find(session).await?.is_some_and(|form| form.sure))
+    Ok(find(session).await?.is_some_and(|(_, form)| form.sure))
 }
 
-pub(crate) async fn find(session: &Session) -> Result<Option<Form>, BrowserError> {
-    let found = in_each_frame::<Option<FoundForm>>(session, "findLoginForm").await?;
-    Ok(found.into_iter().find_map(|(frame, form)| {
-        let FoundForm { username, password, submit, signature, sure } = form?;
-        let element = |handle| frame.element(handle);
-        Some(Form {
-            username: username.map(element),
-            password: element(password),
-            submit: submit.map(element),
-            signature,
-            sure,
-        })
-    }))
+pub(crate) async fn find(session: &Session) -> Result<Option<(Frame, Form)>, BrowserError> {
+    best_form(session, "findLoginForm").await
 }
 
-/// The controls that may lead to the form, with their captions.
-pub(crate) async fn openers(session: &Session) -> Result<Vec<(Element, String)>, BrowserError> {
-    let found = in_each_frame::<Vec<FoundOpener>>(session, "findLoginOpeners").await?;
+/// The form that asks for the username alone, before the one for the password.
+pub(crate) async fn find_first_screen(
+    session: &Session,
+) -> Result<Option<(Frame, Form)>, BrowserError> {
+    best_form(session, "findUsernameForm").await
+}
+
+async fn best_form(
+    session: &Session,
+    function: &str,
+) -> Result<Option<(Frame, Form)>, BrowserError> {
+    let found = in_each_frame::<Option<Form>>(session, function).await?;
+    let forms = found.into_iter().filter_map(|(frame, form)| Some((frame, form?)));
+    Ok(forms.min_by_key(|(_, form)| !form.sure))
+}
+
+pub(crate) async fn openers(session: &Session) -> Result<Vec<(Frame, Opener)>, BrowserError> {
+    let found = in_each_frame::<Vec<Opener>>(session, "findLoginOpeners").await?;
     let each = found.into_iter().flat_map(|(frame, openers)| {
-        openers.into_iter().map(move |opener| (frame.element(opener.handle), opener.caption))
+        openers.into_iter().map(move |opener| (frame.clone(), opener))
     });
     Ok(each.collect())
 }
 
+pub(crate) async fn shows_opener(session: &Session, caption: &str) -> Result<bool, BrowserError> {
+    Ok(openers(session).await?.iter().any(|(_, each)| each.visible && each.caption == caption))
+}
+
+pub(crate) async fn offers_sign_out(session: &Session) -> Result<bool, BrowserError> {
+    Ok(in_each_frame::<bool>(session, "offersSignOut").await?.iter().any(|(_, offers)| *offers))
+}
+
 pub(crate) async fn messages(session: &Session) -> Result<Vec<Message>, BrowserError> {
     let found = in_each_frame::<Vec<Message>>(session, "pageMessages").await?;
-    Ok(found.into_iter().flat_map(|(_, messages)| messages).collect())
+    // The browser's own error page is not the site speaking.
+    let sites = found.into_iter().filter(|(frame, _)| !session.url_of(frame).starts_with("chrome"));
+    Ok(sites.flat_map(|(_, messages)| messages).collect())
 }
 
 /// Asks the page, and its frames of the same host: another host's frame is not given a password.
@@ -80,8 +96,7 @@ async fn in_each_frame<T: DeserializeOwned>(
     session: &Session,
     function: &str,
 ) -> Result<Vec<(Frame, T)>, BrowserError> {
-    let host =
-        |url: &str| url::Url::parse(url).ok().and_then(|url| url.host_str().map(str::to_owned));
+    let host = |url: &str| Url::parse(url).ok().and_then(|url| url.host_str().map(str::to_owned));
     let ask = || async {
         let mut answers = Vec::new();
         for frame in session.frames().await? {

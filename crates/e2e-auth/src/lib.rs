@@ -4,7 +4,9 @@
 
 mod error;
 mod form;
+mod gate;
 mod login;
+mod message;
 mod state;
 
 pub use e2e_steps::Credentials;

@@ -11,8 +11,8 @@ pub struct LoginState {
     pub(crate) storage: StorageState,
     pub(crate) basic: Option<BasicAuth>,
     pub(crate) home: Url,
-    /// The signature of the form that was completed.
-    pub(crate) form: Option<String>,
+    /// The signatures of the forms that were completed.
+    pub(crate) forms: Vec<String>,
     /// The caption of the control that led to the form, if logging in made it go away.
     pub(crate) opener: Option<String>,
 }
@@ -37,11 +37,16 @@ impl LoginState {
 
     /// Whether the page shows what it showed before the login: the same form, or the way to it.
     pub async fn is_missing_from(&self, session: &Session) -> Result<bool, BrowserError> {
-        if self.form.is_some() && form::find(session).await?.map(|form| form.signature) == self.form
-        {
+        let shown = match form::find(session).await? {
+            None if self.forms.len() > 1 => form::find_first_screen(session).await?,
+            found => found,
+        };
+        if shown.is_some_and(|(_, form)| self.forms.contains(&form.signature)) {
             return Ok(true);
         }
-        let Some(opener) = &self.opener else { return Ok(false) };
-        Ok(form::openers(session).await?.iter().any(|(_, caption)| caption == opener))
+        match &self.opener {
+            Some(caption) => form::shows_opener(session, caption).await,
+            None => Ok(false),
+        }
     }
 }

@@ -3,6 +3,9 @@
 const SPINNER_CLASS = /(^|[\s_-])(spinner|spinning|loading|loader|skeleton)(?![\s_-]*(done|complete|false|hid|parent))($|[\s_-])/i;
 const LOADING_TEXT = /^((loading|fetching|please wait)( \w+){0,2} ?(\.{2,3}|…)|loading|(数据|页面|努力|拼命)?(加载|载入|读取)中.{0,8}|正在(加载|载入).{0,8}|请稍[候后等].{0,3})$/i;
 
+// In a sandbox that allows no scripts, our timers never fire either.
+const SCRIPTLESS = matchMedia("(scripting: none)").matches;
+
 let lastRedraw = performance.now();
 /** @type {Set<() => void>} */
 const changeListeners = new Set();
@@ -47,6 +50,7 @@ function nextChange(limitMs) {
 
 /** @returns {Promise<void>} settles once the page has been drawn again */
 function nextFrame() {
+  if (SCRIPTLESS) return Promise.resolve();
   return new Promise((resolve) => {
     requestAnimationFrame(() => setTimeout(resolve));
     setTimeout(resolve, 100);
@@ -55,7 +59,7 @@ function nextFrame() {
 
 /** @returns {Promise<void>} settles after the tasks that are already queued, such as submitting a form */
 function nextTask() {
-  return new Promise((resolve) => setTimeout(resolve));
+  return SCRIPTLESS ? Promise.resolve() : new Promise((resolve) => setTimeout(resolve));
 }
 
 /** @param {Element} element */
@@ -76,16 +80,22 @@ function isSpinner(element) {
 
 /**
  * @param {number} timerLimitMs timers that were set for longer than this do not count
- * @returns {{quietMs: number, spinner: boolean, timer: boolean, frames: number[]}}
+ * @param {string[]} [bodies] the URLs of responses that the page may or may not be reading
+ * @returns {{quietMs: number, spinner: boolean, timer: boolean, reading: string[], frames: number[]}}
  */
-function pageActivity(timerLimitMs) {
+function pageActivity(timerLimitMs, bodies = []) {
   const elements = descendantsOf(document);
-  // The answer comes from timers.js, which runs in the page's own world.
-  const question = new CustomEvent("agent-e2e:timers", { detail: timerLimitMs, cancelable: true });
+  /**
+   * The answers come from timers.js and bodies.js, which run in the page's own world.
+   * @param {string} topic
+   * @param {string | number} detail
+   */
+  const ask = (topic, detail) => !dispatchEvent(new CustomEvent(`agent-e2e:${topic}`, { detail, cancelable: true }));
   return {
     quietMs: performance.now() - lastRedraw,
     spinner: elements.some(isSpinner),
-    timer: !dispatchEvent(question),
+    timer: ask("timers", timerLimitMs),
+    reading: bodies.filter((url) => ask("reading", url)),
     frames: elements.filter((element) => isFrame(element) && isVisible(element)).map(handleOf),
   };
 }

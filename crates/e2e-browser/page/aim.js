@@ -91,7 +91,8 @@ function aimAt(handle, needs, scroll, again) {
     return { wait: cover ? `is covered by ${describeElement(cover)}` : "is outside the viewport" };
   }
   const { width, height } = face.getBoundingClientRect();
-  return { ...point, width, height, hovered: document.documentElement.matches(":hover") };
+  // In quirks mode a bare `:hover` matches only links.
+  return { ...point, width, height, hovered: document.documentElement.matches(":root:hover") };
 }
 
 /**
@@ -188,6 +189,11 @@ function beginFill(handle, value) {
 function focusElement(handle) {
   const element = controlOf(elementOf(handle));
   if (element instanceof HTMLElement || element instanceof SVGElement) element.focus();
+  // Otherwise a key for an element that takes no focus would be typed into some other field.
+  const focused = document.activeElement;
+  if (focused instanceof HTMLElement && !isInside(focused, element) && !isInside(element, focused)) {
+    if (!element.matches(":focus-within")) focused.blur();
+  }
 }
 
 /**

@@ -174,8 +174,17 @@ function cutsOffItsContent(element) {
   const style = styleOf(element);
   if (element === document.body || element === document.documentElement) return false;
   if (style.display === "contents" || style.display === "inline") return false;
+  if (/^inset\((50|100)%\)$/.test(style.clipPath) || style.scale.split(" ", 2).includes("0")) return true;
+  if (style.transform !== "none") {
+    const { a, b, c, d } = new DOMMatrix(style.transform);
+    if (a * d === b * c) return true;
+  }
   if (style.position === "absolute") {
-    if (style.clip === "rect(0px, 0px, 0px, 0px)" || boxOf(element).right + scrollX < -2000) return true;
+    if (/^rect\(([01]px(, )?){4}\)$/.test(style.clip)) return true;
+    const box = boxOf(element);
+    // What was scrolled away in a list has an offset that is not negative.
+    const lifted = element instanceof HTMLElement && element.offsetTop + box.height < -2000;
+    if (box.right + scrollX < -2000 || (lifted && box.bottom + scrollY < -2000)) return true;
   }
   return (
     (style.overflowX !== "visible" && boxOf(element).width <= 1) ||
@@ -189,11 +198,9 @@ function cutsOffItsContent(element) {
  * @returns {boolean}
  */
 function isVisible(element, sight = "seen") {
-  if (sight === "any") return true;
-  const { gone, transparent, clipper } = appearanceOf(element);
-  if (!gone && !clipper && !(transparent && sight === "seen") && takesUpSpace(element, sight)) return true;
+  if (sight === "any" || isDrawn(element, sight)) return true;
   const face = faceOf(element);
-  return face !== null && isVisible(face, sight);
+  return face !== null && isDrawn(face, sight);
 }
 
 /**
@@ -201,12 +208,14 @@ function isVisible(element, sight = "seen") {
  * @param {Sight} sight
  * @returns {boolean}
  */
-function takesUpSpace(element, sight) {
+function isDrawn(element, sight) {
+  const { gone, transparent, clipper } = appearanceOf(element);
+  if (gone || clipper || (transparent && sight === "seen")) return false;
   const box = boxOf(element);
   if (box.width > 0 && box.height > 0) return styleOf(element).visibility === "visible";
   // A wrapper of floating or positioned content has no size of its own.
   if (styleOf(element).display === "contents" && visibleTextOf(element)) return true;
-  return childrenOf(element).some((child) => isVisible(child, sight));
+  return childrenOf(element).some((child) => isDrawn(child, sight));
 }
 
 /**

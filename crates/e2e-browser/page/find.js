@@ -109,8 +109,9 @@ function matchesAmong(query, elements, sight) {
   const matches = elements.filter(queryTest(query, sight));
   const onlyText = query.text !== undefined && Object.keys(query).every((key) => key === "text" || key === "notText");
   if (!onlyText) return matches;
-  const outer = new Set();
-  for (const match of matches) {
+  // A slot has no box to click, and only lends its text to the element around it.
+  const outer = new Set(matches.filter((match) => match.localName === "slot"));
+  for (const match of matches.filter((each) => !outer.has(each))) {
     for (let above = parentOf(match); above && !outer.has(above); above = parentOf(above)) outer.add(above);
   }
   return matches.filter((match) => !outer.has(match));
@@ -164,6 +165,18 @@ function likeliestStretch(text, wanted) {
   return best.stretch;
 }
 
+/** @param {Element} element */
+function describeHidden(element) {
+  const [words, text] = [describeElement(element), normalizeText(element.textContent ?? "")];
+  return words.endsWith('"') || !text ? words : `${words} "${excerpt(text, 60)}"`;
+}
+
+/** @param {Element} element */
+function describeWithTestId(element) {
+  const [id] = testIdsOf(element);
+  return `${describeElement(element)} with ${id === undefined ? "no test id" : `test id "${excerpt(id)}"`}`;
+}
+
 /**
  * @param {Query} query
  * @returns {{score: number, words: string}[]} the elements that come closest to a query that finds nothing
@@ -175,17 +188,16 @@ function nearMisses(query) {
   const hidden = matchesAmong(query, all, "any").filter((element) => !isVisible(element));
   const misses = hidden.slice(0, 1).map((element) => ({
     score: 2,
-    words: `${describeElement(element)}, which is hidden`,
+    words: `${describeHidden(element)}, which is hidden`,
   }));
   const visible = all.filter((element) => isVisible(element)).slice(0, 5000);
   for (const element of visible) {
     const sameRole = query.role !== undefined && roleOf(element) === query.role;
     /** @type {string | undefined} */
     let has;
-    let words = () => describeElement(element);
+    let words = () => (query.testId === undefined ? describeElement : describeWithTestId)(element);
     if (match === query.testId) {
       has = testIdsOf(element)[0];
-      words = () => `${describeElement(element)} with test id "${excerpt(has ?? "")}"`;
     } else if (match === query.label || match === query.placeholder) {
       if (element.matches(FIELD)) has = labelsOf(element)[0] ?? placeholderOf(element);
     } else if (sameRole) {

@@ -1,6 +1,6 @@
 // Text as a person sees it, and how it is compared.
 
-const CHINESE = "\\p{Script=Han}\\u3000-\\u303f\\uff00-\\uffef";
+const CHINESE = "\\u2e80-\\u2fd5\\u3000-\\u303f\\u3400-\\u4dbf\\u4e00-\\u9fff\\uf900-\\ufaff\\uff00-\\uffef\\u{20000}-\\u{323af}";
 const SPACE_IN_CHINESE = new RegExp(`(?<=[${CHINESE}]) (?=[${CHINESE}])`, "gu");
 const ICON_FONT = /\b(material-icons|material-symbols)/;
 
@@ -11,9 +11,9 @@ const ICON_FONT = /\b(material-icons|material-symbols)/;
 function normalizeText(text) {
   return text
     .toWellFormed()
-    .replace(/[\p{Co}\u200b\u200e\u200f\u2060\ufeff\u00ad]/gu, "")
+    .replace(/[\ue000-\uf8ff\u{f0000}-\u{10ffff}\u200b\u200e\u200f\u2060\ufeff\u00ad]/gu, "")
     .normalize("NFC")
-    .replace(/\s+/g, " ")
+    .replace(/\p{White_Space}+/gu, " ")
     .replace(SPACE_IN_CHINESE, "")
     .trim();
 }
@@ -36,6 +36,18 @@ function excerpt(text, limit = 80) {
 }
 
 /**
+ * Whether an element's own text is drawn in no colour or pushed off the page, as behind an icon.
+ * @param {Element} element
+ */
+function isInkless(element) {
+  const style = styleOf(element);
+  if (style.textIndent.endsWith("px") && parseFloat(style.textIndent) <= -999) return true;
+  if (!(element instanceof HTMLElement) || !/^rgba\(.*, 0\)$/.test(style.webkitTextFillColor)) return false;
+  const outlined = style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth) > 0;
+  return !outlined && !closestWhere(element, (each) => styleOf(each).backgroundClip.includes("text"));
+}
+
+/**
  * @param {Element} element
  * @param {(child: Element) => string} childText
  * @param {(text: string, style: CSSStyleDeclaration) => string} spell
@@ -46,8 +58,9 @@ function collectText(element, childText, spell) {
   if (gone || transparent || ICON_FONT.test(classNameOf(element))) return "";
   if (element.localName === "br") return " ";
   const style = styleOf(element);
-  const folded = element instanceof HTMLDetailsElement && !element.open;
+  const folded = (element instanceof HTMLDetailsElement && !element.open) || style.contentVisibility === "hidden";
   const shown = !clipper && style.visibility === "visible" && style.fontSize !== "0px";
+  const legible = () => shown && !folded && !isInkless(element);
   let text = "";
   if (element instanceof HTMLInputElement) {
     if (shown && ["button", "submit", "reset"].includes(element.type)) text = ` ${spell(element.value, style)} `;
@@ -57,7 +70,7 @@ function collectText(element, childText, spell) {
   } else if (!element.matches("textarea, iframe, noscript, canvas, video, audio, title, desc, defs, style, script")) {
     for (const child of childNodesOf(element)) {
       if (child instanceof Element) text += childText(child);
-      else if (child instanceof Text && shown && !folded) text += spell(child.data, style);
+      else if (child instanceof Text && (child.data.trim() ? legible() : shown)) text += spell(child.data, style);
     }
   }
   return /^(inline|contents|ruby)/.test(style.display) ? text : ` ${text} `;
@@ -100,7 +113,8 @@ function textTest(match, plainMeans) {
   }
   const wanted = normalizeLabel(typeof match === "string" ? match : match.contains);
   if (typeof match === "string" && plainMeans === "whole") return (text) => normalizeLabel(text) === wanted;
-  return (text) => text.includes(wanted);
+  // A template may expand to nothing, which every text would contain.
+  return (text) => wanted !== "" && text.includes(wanted);
 }
 
 /**

@@ -1,11 +1,13 @@
 // Counts the page's pending timeouts, so that a debounced search or a late render is waited for.
-// Timers are not visible from an isolated world: this is the only script that runs in the page's own.
-// It defines no global, and answers an event.
+// Timers are not visible from an isolated world, so this runs in the page's own, as only bodies.js
+// does besides. It defines no global, and answers an event.
 
 (() => {
   const SHORTEST = 20;
   const LONGEST = 5000;
   const REPEATS = 3;
+  // The page may replace these later.
+  const { apply } = Reflect;
   /** @type {Map<unknown, number>} the delay of each pending timeout */
   const pending = new Map();
   /** @type {Map<number, number>} how often each delay has run out since the last input */
@@ -16,8 +18,8 @@
   window.setTimeout = new Proxy(window.setTimeout, {
     apply(original, self, [callback, delay, ...rest]) {
       const counts = typeof callback === "function" && delay >= SHORTEST && delay <= LONGEST;
-      if (!counts) return Reflect.apply(original, self, [callback, delay, ...rest]);
-      const timer = { delay: Number(delay), depth: (running?.depth ?? 0) + 1 };
+      if (!counts) return apply(original, self, [callback, delay, ...rest]);
+      const timer = { delay: +delay, depth: (running?.depth ?? 0) + 1 };
       // A timeout that sets itself again is a clock or a poll, and would be waited for without end.
       const periodic = running?.delay === timer.delay || timer.depth > REPEATS || (fired.get(timer.delay) ?? 0) >= REPEATS;
       /** @param {unknown[]} args */
@@ -26,12 +28,12 @@
         fired.set(timer.delay, (fired.get(timer.delay) ?? 0) + 1);
         running = timer;
         try {
-          callback.apply(window, args);
+          apply(callback, window, args);
         } finally {
           running = null;
         }
       };
-      const id = Reflect.apply(original, self, [tracked, delay, ...rest]);
+      const id = apply(original, self, [tracked, delay, ...rest]);
       if (!periodic) pending.set(id, timer.delay);
       return id;
     },
@@ -41,7 +43,7 @@
     window[name] = new Proxy(window[name], {
       apply(original, self, args) {
         pending.delete(args[0]);
-        return Reflect.apply(original, self, args);
+        return apply(original, self, args);
       },
     });
   }
@@ -50,6 +52,6 @@
 
   addEventListener("agent-e2e:timers", (event) => {
     const limit = /** @type {CustomEvent<number>} */ (event).detail;
-    if ([...pending.values()].some((delay) => delay <= limit)) event.preventDefault();
+    for (const delay of pending.values()) if (delay <= limit) event.preventDefault();
   });
 })();

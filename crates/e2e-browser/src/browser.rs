@@ -180,6 +180,53 @@ impl Router {
 mod tests {
     use super::*;
 
+    #[cfg(target_os = "linux")]
+    #[tokio::test]
+    async fn dropping_the_last_handle_leaves_no_process_or_profile() {
+        let browser = Browser::launch(&LaunchOptions::default()).await.unwrap();
+        let session = browser.session(SessionOptions::default()).await.unwrap();
+        let folder = lock(&browser.process).as_ref().unwrap().folder().to_owned();
+        let users = || {
+            let processes = std::fs::read_dir("/proc").unwrap().flatten();
+            let lines =
+                processes.filter_map(|entry| std::fs::read(entry.path().join("cmdline")).ok());
+            lines
+                .filter(|line| String::from_utf8_lossy(line).contains(folder.to_str().unwrap()))
+                .count()
+        };
+        drop(browser);
+        assert!(folder.exists() && users() > 1);
+        drop(session);
+        assert!(!folder.exists());
+        let gone = async {
+            while users() > 0 {
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
+        };
+        tokio::time::timeout(START_TIMEOUT, gone).await.unwrap();
+    }
+
+    #[cfg(unix)]
+    #[tokio::test]
+    async fn a_program_that_is_not_a_browser_is_named_with_its_last_words() {
+        for (program, words) in [
+            ("true", "did not answer as a browser does"),
+            ("ls", "option"),
+            ("/no/such/browser", "No such file"),
+        ] {
+            for channel in [Channel::Pipes, Channel::Port] {
+                let options =
+                    LaunchOptions { executable: Some(program.into()), ..Default::default() };
+                let error = Browser::launch_over(&options, channel).await.unwrap_err().to_string();
+                assert!(
+                    error.starts_with(&format!("the browser {program} did not start")),
+                    "{error}"
+                );
+                assert!(error.contains(words) && error.contains("AGENT_E2E_BROWSER"), "{error}");
+            }
+        }
+    }
+
     #[tokio::test]
     async fn the_port_channel_that_windows_uses_drives_a_page() {
         let site = e2e_testbed::pages(&[("/", "<title>Over a port</title>")]);

@@ -37,7 +37,8 @@ const SWITCHES: &[&str] = &[
     "--allow-pre-commit-input",
     // Containers give /dev/shm 64 MB.
     "--disable-dev-shm-usage",
-    "--disable-features=Translate,MediaRouter,OptimizationHints,HttpsUpgrades,PaintHolding,Prerender2,RenderDocument,SpareRendererForSitePerProcess",
+    // A reset clears storage by origin, which would miss what a frame keeps partitioned by its parent.
+    "--disable-features=ThirdPartyStoragePartitioning,Translate,MediaRouter,OptimizationHints,HttpsUpgrades,PaintHolding,Prerender2,RenderDocument,SpareRendererForSitePerProcess",
     "--force-color-profile=srgb",
     "--password-store=basic",
     "--use-mock-keychain",
@@ -116,6 +117,11 @@ impl Process {
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
         Err(io::Error::other(self.last_words()))
+    }
+
+    #[cfg(all(test, target_os = "linux"))]
+    pub(crate) fn folder(&self) -> &Path {
+        self.folder.path()
     }
 
     /// The end of what the program printed, which names a missing library or display.

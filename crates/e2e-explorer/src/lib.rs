@@ -1,1 +1,29 @@
-//! Explores a site and writes agent-e2e tests for it.
+//! Explores a site without changing it, writes tests for what it finds, and replays each before it
+//! is kept. It also audits a suite, by breaking pages in the browser and counting what is caught.
+//!
+//! The crate knows nothing of models, terminals or the home folder.
+
+mod assertions;
+mod crawl;
+mod draft;
+mod explorer;
+mod frontier;
+mod interaction;
+mod likeness;
+mod lock;
+mod names;
+mod options;
+mod pool;
+mod proposals;
+mod route;
+mod shape;
+mod stable;
+mod start;
+mod survey;
+mod tab;
+mod verify;
+
+pub use explorer::{Explored, Explorer};
+pub use lock::{LockError, LockFile};
+pub use options::{ExploreError, ExploreOptions};
+pub use start::new_site;

@@ -1,7 +1,10 @@
 //! The tests of a site, the selection among them, and moving them to another deployment.
 
-use e2e_config::{Assertion, Interaction, Page, SiteConfig, Step, parse_site_url};
+use e2e_config::{
+    Assertion, Interaction, KnownIssue, Page, SiteConfig, Step, UrlPattern, parse_site_url,
+};
 use e2e_result::TestResult;
+use url::Url;
 
 use crate::RunError;
 
@@ -111,13 +114,30 @@ pub(crate) fn rebase(site: &mut SiteConfig, base_url: &str) -> Result<(), RunErr
     let same_host = parse_site_url(&old).is_ok_and(|old| old.host() == url.host());
     site.ignore_certificate_errors &= same_host || e2e_config::is_private_host(&url);
 
+    let Ok(old) = parse_site_url(&old) else { return Ok(()) };
     let moved = |text: &mut String| {
-        if let Some(rest) = text
-            .strip_prefix(old.trim_end_matches('/'))
-            .filter(|rest| rest.is_empty() || rest.starts_with(['/', '?', '#']))
-        {
-            *text = format!("{new}{rest}");
+        if let Some(rest) = after_origin(text, &old) {
+            let below_base = rest
+                .strip_prefix(old.path().trim_end_matches('/'))
+                .filter(|rest| rest.is_empty() || rest.starts_with(['/', '?', '#']));
+            *text = match below_base {
+                Some(rest) => format!("{new}{rest}"),
+                None => format!("{}{rest}", url.origin().ascii_serialization()),
+            };
         }
+    };
+    let move_origin = |text: &mut String| {
+        if after_origin(text, &old).is_some() {
+            *text = url.origin().ascii_serialization();
+        }
+    };
+    let move_pattern = |pattern: &mut UrlPattern| {
+        let mut text = pattern.to_string();
+        moved(&mut text);
+        *pattern = text.into();
+    };
+    let move_issues = |issues: &mut [KnownIssue]| {
+        issues.iter_mut().filter_map(|issue| issue.url.as_mut()).for_each(move_pattern);
     };
     let move_assertions = |assertions: &mut [Assertion]| {
         for assertion in assertions {
@@ -136,14 +156,34 @@ pub(crate) fn rebase(site: &mut SiteConfig, base_url: &str) -> Result<(), RunErr
         }
     };
     site.login.iter_mut().for_each(|login| moved(&mut login.path));
+    site.start_path.iter_mut().for_each(moved);
+    site.origins.values_mut().for_each(move_origin);
+    site.background_requests.iter_mut().for_each(move_pattern);
+    move_issues(&mut site.known_issues);
+    for request in &mut site.safe_requests {
+        request.origin.iter_mut().for_each(move_origin);
+        move_pattern(&mut request.path);
+    }
     for page in &mut site.pages {
+        move_issues(&mut page.known_issues);
         moved(&mut page.path);
         move_steps(&mut page.open);
         move_assertions(&mut page.assertions);
         for interaction in &mut page.interactions {
+            move_issues(&mut interaction.known_issues);
             move_steps(&mut interaction.steps);
             move_assertions(&mut interaction.assertions);
         }
     }
     Ok(())
+}
+
+/// The rest of a whole URL, if it is the site's, however its origin is spelled. The rest may hold
+/// templates, so it is not parsed. The HTTP and HTTPS addresses of a host are one site.
+fn after_origin<'a>(text: &'a str, site: &Url) -> Option<&'a str> {
+    let text = text.trim();
+    let host_at = text.find("://")? + "://".len();
+    let end = text[host_at..].find(['/', '?', '#']).map_or(text.len(), |at| host_at + at);
+    let url = Url::parse(&text[..end]).ok()?;
+    (url.host() == site.host() && url.port() == site.port()).then_some(&text[end..])
 }

@@ -7,12 +7,12 @@ use e2e_browser::{BrowserError, Patience, Request, Session, Settled};
 use e2e_config::Assertion;
 use e2e_result::Mismatch;
 use futures::future::join_all;
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::time::{Instant, timeout};
 
 /// A debounce or a late render is waited for; a toast's countdown is not.
 pub(crate) const SHORT_TIMERS: Duration = Duration::from_millis(500);
-/// How long a busy page may overrun the deadline before it counts as not responding.
-pub(crate) const OVERRUN: Duration = Duration::from_secs(3);
+/// How long the search for what comes closest may take.
+const EVIDENCE_TIME: Duration = Duration::from_secs(5);
 /// The time that settling gets even when the assertions before it used up the deadline.
 const LEAST_SETTLING: Duration = Duration::from_secs(1);
 
@@ -82,11 +82,9 @@ impl Group<'_> {
                 failing = which.iter().map(|at| (*at, BrowserError::Stale.to_string())).collect();
             }
             let looks = join_all(failing.iter().map(|(at, _)| self.look(&self.assertions[*at])));
-            let verdicts = timeout_at(Instant::now().max(*deadline) + OVERRUN, looks).await;
+            let verdicts = self.session.before(deadline, looks).await?;
             let mut still = Vec::new();
-            for ((at, earlier), verdict) in
-                failing.into_iter().zip(verdicts.map_err(|_| BrowserError::Unresponsive)?)
-            {
+            for ((at, earlier), verdict) in failing.into_iter().zip(verdicts) {
                 match verdict {
                     Ok(Verdict::Holds) => {}
                     Ok(Verdict::Fails { seen }) => still.push((at, seen)),
@@ -159,7 +157,7 @@ pub(crate) async fn closest(session: &Session, target: &e2e_config::Target) -> V
             (true, text) => vec![format!("the page says \"{text}\"")],
         })
     };
-    timeout(OVERRUN, look).await.ok().and_then(Result::ok).unwrap_or_default()
+    timeout(EVIDENCE_TIME, look).await.ok().and_then(Result::ok).unwrap_or_default()
 }
 
 pub(crate) fn never_settled(requests: &[Request]) -> String {

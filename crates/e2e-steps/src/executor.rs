@@ -6,17 +6,15 @@ use std::time::{Duration, Instant};
 use e2e_browser::{
     Action, ActionError, ActionLog, Attempt, BrowserError, DialogPolicy, Patience, Session, Settled,
 };
-use e2e_config::{Assertion, DialogAnswer, KnownIssue, SiteConfig, Step, Target, TemplateError};
+use e2e_config::{Assertion, DialogAnswer, KnownIssue, SiteConfig, Step, Target};
 use e2e_result::{Failure, FailureKind, Mismatch, PageIssue, Severity, StepResult, StepStatus};
 
-use crate::check::{Group, OVERRUN, Outcome, SHORT_TIMERS, closest, never_settled};
-use crate::{Values, heal, health};
+use crate::check::{Group, Outcome, SHORT_TIMERS, closest, never_settled};
+use crate::stop::{Stop, action_failure, browser_failure, stop, unexpandable};
+use crate::{Values, capture, heal, health};
 
 /// With no request in flight, a spinner holds up the health check for no longer than this.
 const IDLE_SPINNER: Duration = Duration::from_secs(1);
-
-/// Why an attempt cannot go on. It is boxed because it is large and rare.
-type Stop = Box<Failure>;
 
 /// Does steps and checks assertions in one browser session. The first failure is returned, and
 /// the caller stops there.
@@ -249,9 +247,24 @@ impl<'a> Executor<'a> {
             }
             Step::Goto { path } => self.goto(path, log).await,
             Step::Capture { name, target, attribute, regex } => {
-                let whole = self.read(target.as_ref(), attribute.as_deref()).await?;
-                let value =
-                    regex.as_ref().map_or(Ok(whole.clone()), |pattern| extract(pattern, &whole))?;
+                // On a page that has not settled, a placeholder could be taken for the value.
+                self.settle().await.map_err(|error| browser_failure(&error, FailureKind::Step))?;
+                let whole = match target {
+                    Some(target) => {
+                        capture::read(
+                            self.session,
+                            target,
+                            attribute.as_deref(),
+                            self.site.timeout(),
+                        )
+                        .await?
+                    }
+                    None => self.session.url(),
+                };
+                let value = match regex {
+                    Some(pattern) => capture::extract(pattern, &whole)?,
+                    None => whole,
+                };
                 self.values.capture(name, value);
                 Ok(())
             }
@@ -300,56 +313,6 @@ impl<'a> Executor<'a> {
         Err(failure)
     }
 
-    /// Reads a settled page, so that a placeholder is not taken for the value.
-    async fn read(&self, target: Option<&Target>, attribute: Option<&str>) -> Result<String, Stop> {
-        let failed = |error| browser_failure(&error, FailureKind::Step);
-        self.settle().await.map_err(failed)?;
-        let Some(target) = target else { return Ok(self.session.url()) };
-        let deadline = Instant::now() + self.site.timeout();
-        loop {
-            let look = async {
-                Ok(match &self.session.find(target).await?[..] {
-                    [] => Err("no visible element matches".to_owned()),
-                    [only] => {
-                        let read = self.session.read(only, attribute).await?;
-                        match attribute {
-                            Some(name) => read
-                                .attribute
-                                .ok_or_else(|| format!("it has no attribute \"{name}\"")),
-                            None if read.secret => Err("a password is never captured".to_owned()),
-                            None if read.is_field => {
-                                Ok(read.values.into_iter().next().unwrap_or_default())
-                            }
-                            // An empty text would make every later comparison hold.
-                            None => Some(read.text)
-                                .filter(|text| !text.is_empty())
-                                .ok_or("it has no text".to_owned()),
-                        }
-                    }
-                    several => Err(format!("{} elements match", several.len())),
-                })
-            };
-            let seen = match tokio::time::timeout(self.site.timeout() + OVERRUN, look).await {
-                Ok(Ok(Ok(value))) => return Ok(value),
-                Ok(Ok(Err(seen))) => seen,
-                Ok(Err(BrowserError::Stale)) => BrowserError::Stale.to_string(),
-                Ok(Err(error)) => return Err(failed(error)),
-                Err(_) => return Err(failed(BrowserError::Unresponsive)),
-            };
-            if Instant::now() >= deadline {
-                let mut failure = stop(FailureKind::Step, seen.clone());
-                let closest = closest(self.session, target).await;
-                failure.mismatches.push(Mismatch {
-                    expected: format!("one {target}"),
-                    seen,
-                    closest,
-                });
-                return Err(failure);
-            }
-            self.session.next_change().await;
-        }
-    }
-
     fn existing_file(&self, name: &str) -> Result<PathBuf, Stop> {
         let path = self.files_dir.unwrap_or(Path::new("")).join(name);
         let found = std::path::absolute(&path).ok().filter(|path| path.is_file());
@@ -357,41 +320,10 @@ impl<'a> Executor<'a> {
     }
 }
 
-fn extract(pattern: &str, text: &str) -> Result<String, Stop> {
-    let regex =
-        regex::Regex::new(pattern).map_err(|error| stop(FailureKind::Step, error.to_string()))?;
-    let found = regex.captures(text).and_then(|groups| groups.get(1).or(groups.get(0)));
-    let missing =
-        || stop(FailureKind::Step, format!("/{pattern}/ finds nothing in \"{text:.120}\""));
-    found.map(|part| part.as_str().to_owned()).ok_or_else(missing)
-}
-
 fn url_of(site: &SiteConfig, path: &str) -> Result<url::Url, Stop> {
     site.url_of(path).map_err(|error| {
         stop(FailureKind::Step, format!("\"{path}\" does not give a URL: {error}"))
     })
-}
-
-fn stop(kind: FailureKind, message: String) -> Stop {
-    Box::new(Failure::new(kind, message))
-}
-
-fn unexpandable(error: &TemplateError) -> Stop {
-    stop(FailureKind::Step, error.to_string())
-}
-
-fn browser_failure(error: &BrowserError, otherwise: FailureKind) -> Stop {
-    stop(
-        if error.is_infrastructure() { FailureKind::Infrastructure } else { otherwise },
-        error.to_string(),
-    )
-}
-
-fn action_failure(error: &ActionError) -> Stop {
-    match error {
-        ActionError::Browser(error) => browser_failure(error, FailureKind::Step),
-        other => stop(FailureKind::Step, other.to_string()),
-    }
 }
 
 fn millis(since: Instant) -> u64 {

@@ -115,9 +115,9 @@ fn request_fault(request: &Request, site: &SiteConfig) -> Option<(Fault, bool)> 
     let rule = site.api_success.as_ref()?;
     let what = match api_outcome(rule, request.json.as_ref()?) {
         ApiOutcome::Success => return None,
-        ApiOutcome::Failure(code) => format!("answered {} = {code:.80}", rule.path),
+        ApiOutcome::Failure(code) => format!("answered {} = {:.80}", rule.path, code.to_string()),
         ApiOutcome::LoggedOut(code) => {
-            format!("answered {} = {code:.80}, which means logged out", rule.path)
+            format!("answered {} = {:.80}, which means logged out", rule.path, code.to_string())
         }
     };
     Some((fault(FaultKind::Api, what), true))

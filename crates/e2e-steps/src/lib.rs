@@ -2,6 +2,7 @@
 //!
 //! The crate does not know how to log in, or which test runs when.
 
+mod capture;
 mod check;
 mod executor;
 mod guard;
@@ -10,6 +11,7 @@ mod health;
 mod operation;
 mod risk;
 mod scope;
+mod stop;
 mod values;
 
 pub use executor::Executor;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use e2e_config::Placeholder;
+use regex::{NoExpand, Regex};
 use secrecy::{ExposeSecret, SecretString};
 
 /// Masking anything shorter would garble a report and hide nothing.
@@ -85,11 +86,20 @@ impl Values {
 }
 
 fn mask(text: &str, secret: &str, replacement: &str) -> String {
-    if secret.chars().count() < SHORTEST_SECRET {
+    if secret.chars().count() < SHORTEST_SECRET || text.len() < secret.len() {
         return text.to_owned();
     }
-    let form: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
-    let json = serde_json::Value::from(secret).to_string();
-    let spellings = [secret, &form, &form.replace('+', "%20"), &json[1..json.len() - 1]];
-    spellings.iter().fold(text.to_owned(), |text, spelling| text.replace(spelling, replacement))
+    // Each encoder escapes its own choice of characters, so each character may be spelled any way.
+    let spellings = secret.chars().map(|letter| {
+        let plain = letter.to_string();
+        let percent: String = plain.bytes().map(|byte| format!("%{byte:02X}")).collect();
+        let json = serde_json::Value::from(plain.as_str()).to_string();
+        let plus = if letter == ' ' { r"|\+" } else { "" };
+        let (json, plain) = (regex::escape(&json[1..json.len() - 1]), regex::escape(&plain));
+        format!("(?:(?i-u:{percent})|{json}|{plain}{plus})")
+    });
+    match Regex::new(&spellings.collect::<String>()) {
+        Ok(pattern) => pattern.replace_all(text, NoExpand(replacement)).into_owned(),
+        Err(_) => text.replace(secret, replacement),
+    }
 }

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use chromiumoxide_cdp::cdp::browser_protocol::dom::{BackendNodeId, SetFileInputFilesParams};
-use e2e_config::{Target, TextMatch};
+use e2e_config::Target;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
@@ -15,8 +14,6 @@ use crate::error::BrowserError;
 
 /// A fallback is tried only after this long, and with no request in flight: the target may yet appear.
 const FALLBACK_AFTER: Duration = Duration::from_millis(700);
-/// How long a busy page may overrun the deadline before it counts as not responding.
-pub(super) const OVERRUN: Duration = Duration::from_secs(2);
 
 /// Something to do to an element.
 #[derive(Debug, Clone, Copy)]
@@ -125,14 +122,9 @@ impl Session {
                 && (Instant::now() >= deadline
                     || self.tracker.state().awaited_requests().is_empty());
             progress.patient = began.elapsed() < attempt.timeout / 2;
-            let once = tokio::time::timeout_at(
-                deadline + OVERRUN,
-                self.try_action(action, attempt, &mut progress, log),
-            );
-            let obstacle = match once.await {
-                Ok(Ok(())) => return Ok(self.wait_for_navigation().await.map(drop)?),
-                Ok(Err(obstacle)) => obstacle,
-                Err(_) => return Err(BrowserError::Unresponsive.into()),
+            let once = self.try_action(action, attempt, &mut progress, log);
+            let Err(obstacle) = self.before(&mut deadline, once).await? else {
+                return Ok(self.wait_for_navigation().await.map(drop)?);
             };
             let passing = !matches!(obstacle, ActionError::Refused(_) | ActionError::Browser(_))
                 || (matches!(obstacle, ActionError::Browser(BrowserError::Stale))
@@ -155,9 +147,9 @@ impl Session {
         let pressed = async {
             self.press_chord(&chord).await?;
             self.let_page_react().await;
-            Ok(())
+            Ok::<_, BrowserError>(())
         };
-        tokio::time::timeout(timeout, pressed).await.unwrap_or(Err(BrowserError::Unresponsive))?;
+        self.before(&mut (Instant::now() + timeout), pressed).await??;
         Ok(self.wait_for_navigation().await.map(drop)?)
     }
 
@@ -168,8 +160,8 @@ impl Session {
         progress: &mut Progress,
         log: &mut ActionLog,
     ) -> Result<()> {
-        if progress.clicked {
-            return self.follow_up(action, attempt, progress, log).await;
+        if let Some(clicked) = progress.clicked.clone() {
+            return self.follow_up(&clicked, action, attempt, progress, log).await;
         }
         // Handlers may not be attached while the page's scripts are on their way.
         let loading = |kind| matches!(kind, RequestKind::Script | RequestKind::Stylesheet);
@@ -200,6 +192,7 @@ impl Session {
             }
             Action::Press(key) => {
                 let chord = Chord::parse(key).map_err(ActionError::Refused)?;
+                self.aim(&element, action, progress).await?;
                 self.call_base::<()>(frame, "focusElement", json!([handle])).await?;
                 self.press_chord(&chord).await?;
             }
@@ -232,100 +225,16 @@ impl Session {
                 }
             },
             Action::Upload(files) => {
-                match self.call_base::<Option<u64>>(frame, "fileFieldOf", json!([handle])).await? {
-                    Some(field) => {
-                        let object_id =
-                            Some(self.object_id(frame, "elementOf", json!([field])).await?.into());
-                        self.give_files(
-                            &frame.channel,
-                            SetFileInputFilesParams { object_id, ..file_list(files) },
-                        )
-                        .await?;
-                    }
-                    None => {
-                        self.tracker.state().file_chooser = None;
-                        return self
-                            .click_then_follow_up(&element, action, attempt, progress, log)
-                            .await;
-                    }
+                if !self.fill_file_field(&element, files).await? {
+                    self.tracker.state().file_chooser = None;
+                    return self
+                        .click_then_follow_up(&element, action, attempt, progress, log)
+                        .await;
                 }
             }
         }
         self.let_page_react().await;
         Ok(())
-    }
-
-    async fn click_then_follow_up(
-        &self,
-        element: &Element,
-        action: Action<'_>,
-        attempt: Attempt<'_>,
-        progress: &mut Progress,
-        log: &mut ActionLog,
-    ) -> Result<()> {
-        self.click(element, progress).await?;
-        progress.clicked = true;
-        self.follow_up(action, attempt, progress, log).await
-    }
-
-    /// The second half of an action that begins with a click.
-    async fn follow_up(
-        &self,
-        action: Action<'_>,
-        attempt: Attempt<'_>,
-        progress: &mut Progress,
-        log: &mut ActionLog,
-    ) -> Result<()> {
-        match action {
-            Action::SetChecked(wanted) => {
-                // A ticked item may leave its list.
-                let found = self
-                    .find_with(log.fallback.as_ref().unwrap_or(attempt.target), Sight::Faint)
-                    .await?;
-                match &found[..] {
-                    [element] if self.read(element, None).await?.checked != Some(wanted) => {
-                        Err(ActionError::NotReady("did not change when it was clicked".to_owned()))
-                    }
-                    _ => Ok(()),
-                }
-            }
-            Action::Upload(files) => {
-                let chooser = self.tracker.state().file_chooser.take();
-                let (channel, node) = chooser
-                    .ok_or_else(|| ActionError::NotReady("opened no file chooser".to_owned()))?;
-                let backend_node_id = Some(BackendNodeId::new(node));
-                self.give_files(
-                    &channel,
-                    SetFileInputFilesParams { backend_node_id, ..file_list(files) },
-                )
-                .await
-            }
-            Action::Select(wanted) => {
-                let option = Target {
-                    role: Some("option".to_owned()),
-                    name: Some(wanted.into()),
-                    ..Target::default()
-                };
-                let whole = TextMatch::Regex(format!("^{}$", escape_regex(wanted.trim())));
-                let css = "li, dd, [class*=option], [class*=item]".to_owned();
-                let item = Target { css: Some(css), text: Some(whole), ..Target::default() };
-                for target in [option, item] {
-                    // The list of a custom select box is drawn last.
-                    if let Some(option) = self.find(&target).await?.last() {
-                        return self.click(option, progress).await;
-                    }
-                }
-                Err(ActionError::NotReady(format!(
-                    "showed no option {wanted:?} when it was clicked"
-                )))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    async fn give_files(&self, channel: &str, files: SetFileInputFilesParams) -> Result<()> {
-        self.note_input();
-        Ok(self.tracker.connection.send(Some(channel), files).await.map(drop)?)
     }
 
     async fn only_match(
@@ -365,24 +274,13 @@ impl Session {
 
 #[derive(Default)]
 pub(super) struct Progress {
-    /// The click that an action begins with has been made, and must not be repeated.
-    clicked: bool,
+    /// The element that got the click that an action begins with, which must not be repeated.
+    pub(super) clicked: Option<Element>,
     /// How often the element was found covered.
     pub(super) covered: usize,
     may_fall_back: bool,
     /// The element, when it is given in place of a target.
-    pinned: Option<Element>,
+    pub(super) pinned: Option<Element>,
     /// There is still time to wait for what is not strictly needed.
     patient: bool,
-}
-
-fn file_list(files: &[PathBuf]) -> SetFileInputFilesParams {
-    SetFileInputFilesParams::new(
-        files.iter().map(|file| file.to_string_lossy().into_owned()).collect(),
-    )
-}
-
-fn escape_regex(text: &str) -> String {
-    let escaped = |letter| ["\\^$.*+?()[]{}|".contains(letter).then_some('\\'), Some(letter)];
-    text.chars().flat_map(escaped).flatten().collect()
 }

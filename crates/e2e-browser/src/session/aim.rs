@@ -1,9 +1,11 @@
 //! Finds the point where input reaches an element, and clicks it.
 
+use std::time::Duration;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::act::{OVERRUN, Progress, Result};
+use super::act::{Progress, Result};
 use super::{Action, ActionError, Element, Session};
 
 /// Where a covered element is scrolled to, in turn, to get it out from under a sticky bar.
@@ -99,8 +101,10 @@ impl Session {
         &self,
         call: impl Future<Output = crate::error::Result<T>>,
     ) -> Option<T> {
-        let navigating =
-            self.tracker.until(OVERRUN * 10, |state| state.is_navigating().then_some(()));
+        // The caller's deadline ends the wait for a page that does not respond.
+        let navigating = self
+            .tracker
+            .until(Duration::from_secs(86_400), |state| state.is_navigating().then_some(()));
         tokio::select! {
             biased;
             answer = call => answer.ok(),

@@ -10,7 +10,8 @@ use super::tracker::{State, Tab, Tracker};
 use crate::connection::Event;
 use crate::error::BrowserError;
 
-const TIMERS: &str = include_str!("../../page/timers.js");
+const PROBES: &str =
+    concat!(include_str!("../../page/timers.js"), include_str!("../../page/bodies.js"));
 
 impl Tracker {
     pub(super) fn on_attached(self: &Arc<Self>, state: &mut State, event: &Event) {
@@ -46,7 +47,7 @@ impl Tracker {
     fn prepare_documents(&self, channel: &str) {
         let (connection, to, options) = (&self.connection, Some(channel), &self.options);
         connection.post(to, page::EnableParams::default());
-        connection.post(to, page::AddScriptToEvaluateOnNewDocumentParams::new(TIMERS));
+        connection.post(to, page::AddScriptToEvaluateOnNewDocumentParams::new(PROBES));
         connection.post(to, page::SetInterceptFileChooserDialogParams::new(true));
         connection
             .post(to, emulation::SetLocaleOverrideParams { locale: Some(options.locale.clone()) });

@@ -10,6 +10,7 @@ use super::tracker::{State, push_bounded};
 use crate::connection::Event;
 
 const MAX_MESSAGE: usize = 500;
+const MAX_REPEATS: usize = 5;
 /// An error this soon after a request was stopped may be the page's reaction to that.
 const REACTION_TIME: Duration = Duration::from_secs(2);
 
@@ -23,6 +24,12 @@ pub(super) fn on_event(state: &mut State, name: &str, channel: &str, event: &Eve
                 thrown => words_for(thrown),
             };
             let error = script_error(state, channel, &message, details);
+            // One error that repeats must not crowd out the others.
+            if state.journal.exceptions.iter().filter(|known| **known == error).count()
+                >= MAX_REPEATS
+            {
+                return;
+            }
             push_bounded(&mut state.journal.exceptions, error);
             push_bounded(
                 &mut state.exception_ids,

@@ -4,6 +4,7 @@ mod act;
 mod aim;
 mod attach;
 mod console;
+mod follow_up;
 mod input;
 mod journal;
 mod locate;
@@ -13,6 +14,7 @@ mod script;
 mod settle;
 mod storage;
 mod tracker;
+mod upload;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;

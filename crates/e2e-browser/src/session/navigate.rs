@@ -16,6 +16,8 @@ use crate::error::{BrowserError, Result};
 const ANNOUNCEMENT: Duration = Duration::from_secs(1);
 /// How long images and frames may hold up a page that is otherwise there.
 const LOAD_GRACE: Duration = Duration::from_secs(1);
+/// How long a busy page may overrun a deadline before it counts as not responding.
+const OVERRUN: Duration = Duration::from_secs(3);
 
 impl State {
     pub(super) fn is_navigating(&self) -> bool {
@@ -84,6 +86,39 @@ impl Session {
         }
         self.finish_navigation(self.tracker.options.navigation_timeout).await?;
         Ok(began.elapsed())
+    }
+
+    /// Does some work on the page, which is [`BrowserError::Unresponsive`] if that takes until well
+    /// past the deadline. The browser holds calls back while a tab navigates, so the time that one
+    /// navigation takes meanwhile moves the deadline.
+    pub async fn before<T>(
+        &self,
+        deadline: &mut Instant,
+        work: impl Future<Output = T>,
+    ) -> Result<T> {
+        let limit =
+            |deadline: Instant| deadline.saturating_duration_since(Instant::now()) + OVERRUN;
+        let mut work = std::pin::pin!(work);
+        let leaving =
+            self.tracker.until(limit(*deadline), |state| state.is_navigating().then_some(()));
+        tokio::select! {
+            biased;
+            done = &mut work => return Ok(done),
+            leaving = leaving => leaving?.ok_or(BrowserError::Unresponsive)?,
+        }
+        let began = Instant::now();
+        let done = tokio::select! {
+            biased;
+            done = &mut work => Some(done),
+            arrived = self.wait_for_navigation() => arrived.map(|_| None)?,
+        };
+        *deadline += began.elapsed();
+        match done {
+            Some(done) => Ok(done),
+            None => tokio::time::timeout(limit(*deadline), work)
+                .await
+                .map_err(|_| BrowserError::Unresponsive),
+        }
     }
 
     /// The request for the current tab's page, if that got no response at all.

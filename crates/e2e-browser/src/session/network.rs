@@ -7,7 +7,7 @@ use std::time::Duration;
 use chromiumoxide_cdp::cdp::browser_protocol::network::GetResponseBodyParams;
 use serde_json::Value;
 use tokio::time::Instant;
-use url::Url;
+use url::{Position, Url};
 
 use super::tracker::{State, Tracker, push_bounded};
 use super::{Request, RequestKind};
@@ -18,7 +18,7 @@ use crate::intercept::{BLANK_PATH, body_of};
 const POLL_REPEATS: u32 = 3;
 const MAX_REQUESTS: usize = 20_000;
 const MAX_JSON_BYTES: u64 = 8 << 20;
-/// The browser never reports the end of a `fetch` whose body the page does not read.
+/// The browser never reports the end of a `no-store` `fetch` whose body the page does not read.
 const UNREAD_BODY: Duration = Duration::from_millis(500);
 
 /// Errors that mean that the page, the browser or we called a request off.
@@ -45,7 +45,7 @@ pub(super) struct OpenRequest {
     identity: String,
     awaited: bool,
     bytes: u64,
-    /// When the response began, for a `fetch` of known length of which nothing has been read.
+    /// For such a `fetch`: when data last came, or the page was last seen to be reading it.
     unread_since: Option<Instant>,
 }
 
@@ -69,6 +69,25 @@ impl State {
         let mut entries: Vec<_> = awaited.map(|open| open.entry).collect();
         entries.sort_unstable();
         entries.into_iter().filter_map(|entry| self.journal.requests.get(entry)).collect()
+    }
+
+    /// The URLs of responses that end only if the page reads them.
+    pub(super) fn unbuffered_bodies(&self) -> Vec<String> {
+        let unbuffered =
+            self.traffic.open.values().filter(|open| open.awaited && open.unread_since.is_some());
+        unbuffered
+            .filter_map(|open| Some(self.journal.requests.get(open.entry)?.url.to_string()))
+            .collect()
+    }
+
+    /// Goes on waiting for those of them that the page is reading.
+    pub(super) fn keep_awaiting(&mut self, urls: &[String]) {
+        for open in self.traffic.open.values_mut().filter(|open| open.unread_since.is_some()) {
+            let request = self.journal.requests.get(open.entry);
+            if request.is_some_and(|request| urls.iter().any(|url| url == request.url.as_str())) {
+                open.unread_since = Some(Instant::now());
+            }
+        }
     }
 
     pub(super) fn end_requests(&mut self, gone: impl Fn(&OpenRequest) -> bool) {
@@ -116,7 +135,7 @@ impl Tracker {
             "dataReceived" => {
                 if let Some(open) = state.traffic.open.get_mut(id) {
                     open.bytes += event.params["dataLength"].as_u64().unwrap_or_default();
-                    open.unread_since = None;
+                    open.unread_since = open.unread_since.map(|_| Instant::now());
                 }
             }
             "loadingFinished" => self.on_finished(state, channel, id),
@@ -125,7 +144,21 @@ impl Tracker {
                 let called_off = event.params["canceled"] == true
                     || event.params.get("blockedReason").is_some()
                     || CALLED_OFF.iter().any(|name| reason.contains(name));
-                if let Some(request) = state.end_request(id).filter(|_| !called_off) {
+                let entry =
+                    state.traffic.open.get(id).map(|open| open.entry).filter(|_| called_off);
+                for tab in
+                    state.tabs.iter_mut().filter(|tab| entry.is_some() && tab.request == entry)
+                {
+                    tab.fruitless = true;
+                }
+                // The browser hides another origin's error page from the tag that wanted code.
+                let not_code = |request: &Request| {
+                    matches!(request.kind, RequestKind::Script | RequestKind::Stylesheet)
+                        && reason.contains("ERR_BLOCKED_BY_ORB")
+                };
+                if let Some(request) =
+                    state.end_request(id).filter(|request| !called_off || not_code(request))
+                {
                     request.error = Some(match event.text("/corsErrorStatus/corsError") {
                         "" => reason.to_owned(),
                         rule => format!("refused by CORS: {rule}"),
@@ -193,6 +226,7 @@ impl Tracker {
         }
         if let Some(tab) = state.tab(frame).filter(|_| kind == RequestKind::Document) {
             (tab.request, tab.fetching, tab.announced) = (Some(entry), true, None);
+            tab.fruitless = false;
         }
     }
 
@@ -238,9 +272,10 @@ fn on_response(state: &mut State, event: &Event) {
     event.text("/response/mimeType").clone_into(&mut request.media_type);
     open.awaited &=
         !["text/event-stream", "multipart/x-mixed-replace"].contains(&&*request.media_type);
-    open.unread_since = (event.text("/type") == "Fetch").then(Instant::now);
 
     let control = header("cache-control").unwrap_or_default().to_ascii_lowercase();
+    let unbuffered = event.text("/type") == "Fetch" && control.contains("no-store");
+    open.unread_since = unbuffered.then(Instant::now);
     let revalidated =
         ["no-store", "no-cache", "max-age=0"].iter().any(|rule| control.contains(rule));
     let fresh = control.contains("max-age") || header("expires").is_some_and(|when| when.len() > 2);
@@ -251,7 +286,8 @@ fn on_response(state: &mut State, event: &Event) {
 
 /// What makes two requests the same one, leaving out the timestamps that defeat caches.
 fn identity(method: &str, url: &Url, body: &str) -> String {
-    let whole = format!("{method} {url} {body}");
-    let parts = whole.split_inclusive(|letter: char| !letter.is_ascii_digit());
-    parts.map(|part| if part.len() >= 10 { "#" } else { part }).collect()
+    let arguments = format!("{} {body} ", url.query().unwrap_or_default());
+    let parts = arguments.split_inclusive(|letter: char| !letter.is_ascii_digit());
+    let timeless: String = parts.map(|part| if part.len() > 10 { "#" } else { part }).collect();
+    format!("{method} {} {timeless}", &url[..Position::AfterPath])
 }

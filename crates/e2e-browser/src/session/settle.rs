@@ -43,6 +43,7 @@ struct Activity {
     quiet_ms: f64,
     spinner: bool,
     timer: bool,
+    reading: Vec<String>,
     frames: Vec<u64>,
 }
 
@@ -65,13 +66,14 @@ impl Session {
                     self.tracker.state().awaited_requests().into_iter().cloned().collect(),
                 ));
             }
-            let look = tokio::time::timeout(left.max(RESTLESS), self.activity(patience.timers));
-            let activity = match look.await.unwrap_or(Err(BrowserError::Unresponsive)) {
-                Err(BrowserError::Stale) => Activity::default(),
-                other => other?,
-            };
+            let activity =
+                match self.before(&mut deadline, self.activity(patience.timers)).await.flatten() {
+                    Err(BrowserError::Stale) => Activity::default(),
+                    other => other?,
+                };
             let (in_flight, stirred) = {
-                let state = self.tracker.state();
+                let mut state = self.tracker.state();
+                state.keep_awaiting(&activity.reading);
                 let in_flight = !state.awaited_requests().is_empty() || state.is_navigating();
                 (in_flight, state.traffic.last_activity.max(state.last_input))
             };
@@ -85,15 +87,22 @@ impl Session {
                 return Ok(Settled::Yes);
             }
             if Instant::now() >= deadline {
-                let busy = in_flight || calm < QUIET;
                 let state = self.tracker.state();
-                let last = state.journal.requests.iter().rfind(|request| !request.polled);
+                let busy = in_flight
+                    || state.traffic.last_activity.is_some_and(|when| when.elapsed() < QUIET);
+                let latest = state.journal.requests.iter().rfind(|request| !request.polled);
+                let last = state.awaited_requests().first().copied().or(latest);
                 return Ok(last
                     .filter(|_| busy)
                     .map_or(Settled::Yes, |last| Settled::No(vec![last.clone()])));
             }
             tokio::time::sleep(if quiet < QUIET { QUIET - quiet } else { RECHECK }).await;
         }
+    }
+
+    /// Whether the page shows a spinner, a skeleton or "Loading…".
+    pub async fn shows_spinner(&self) -> Result<bool> {
+        Ok(self.steadily(|| self.activity(Duration::ZERO)).await?.spinner)
     }
 
     /// Waits until the page changes, or for a tenth of a second.
@@ -109,12 +118,14 @@ impl Session {
     async fn activity(&self, timers: Duration) -> Result<Activity> {
         let mut whole = Activity { quiet_ms: f64::MAX, ..Activity::default() };
         let mut frames = vec![self.main_frame().await?];
+        let bodies = self.tracker.state().unbuffered_bodies();
         while let Some(frame) = frames.pop() {
             let part: Activity =
-                self.call_base(&frame, "pageActivity", json!([timers.as_millis()])).await?;
+                self.call_base(&frame, "pageActivity", json!([timers.as_millis(), bodies])).await?;
             whole.quiet_ms = whole.quiet_ms.min(part.quiet_ms);
             whole.spinner |= part.spinner;
             whole.timer |= part.timer;
+            whole.reading.extend(part.reading);
             for handle in part.frames {
                 frames.extend(self.content_of(frame.element(handle)).await?);
             }

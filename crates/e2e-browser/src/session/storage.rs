@@ -134,6 +134,7 @@ impl Session {
         self.set_cookies(saved).await?;
         self.tracker.update(|state| {
             state.journal = Journal::default();
+            state.origins.clear();
             state.exception_ids.clear();
             state.last_block = None;
             state.traffic.reset();

@@ -12,6 +12,7 @@ use tokio::time::Instant;
 use super::console::{self, first_line};
 use super::network::Traffic;
 use super::script::WORLD_NAME;
+use super::upload::FileChooser;
 use super::{Dialog, DialogPolicy, Journal, SessionOptions};
 use crate::connection::{Connection, Event, lock};
 use crate::error::{BrowserError, Result};
@@ -45,8 +46,8 @@ pub(crate) struct State {
     pub(super) origins: HashSet<String>,
     pub(super) last_input: Option<Instant>,
     pub(super) tab_requested: Option<Instant>,
-    /// The channel and node of the file field whose chooser opened last.
-    pub(super) file_chooser: Option<(String, i64)>,
+    /// The one that opened last.
+    pub(super) file_chooser: Option<FileChooser>,
     /// The frame of each of the pages' own script contexts, by channel and id.
     pub(super) contexts: HashMap<(String, i64), String>,
     /// The channel and id of each of the journal's exceptions.
@@ -64,6 +65,8 @@ pub(super) struct Tab {
     pub(super) prepared: Option<Result<()>>,
     /// False for a window that a page opened unasked.
     pub(super) followed: bool,
+    /// Its latest navigation gave no page: it was a download, an empty answer or a stopped request.
+    pub(super) fruitless: bool,
     /// When a navigation was announced whose request has not begun.
     pub(super) announced: Option<Instant>,
     /// The journal's entry for the latest request for a document.
@@ -91,10 +94,14 @@ pub(super) struct World {
 
 impl State {
     pub(super) fn current(&self) -> Result<&Tab> {
-        match &self.fault {
-            Some(fault) => Err(fault.clone()),
-            None => self.tabs.iter().rfind(|tab| tab.followed).ok_or(BrowserError::TabClosed),
+        if let Some(fault) = &self.fault {
+            return Err(fault.clone());
         }
+        // A person's browser closes a new tab that got no page; a headless one leaves it blank.
+        let mut followed = self.tabs.iter().filter(|tab| tab.followed);
+        let first = followed.next();
+        let latest = followed.rfind(|tab| !tab.fruitless || tab.url != "about:blank");
+        latest.or(first).ok_or(BrowserError::TabClosed)
     }
 
     pub(super) fn tab(&mut self, id: &str) -> Option<&mut Tab> {
@@ -190,6 +197,9 @@ impl Tracker {
             ("Browser", "downloadWillBegin") => {
                 let name = event.text("/suggestedFilename").to_owned();
                 push_bounded(&mut state.journal.downloads, name);
+                if let Some(tab) = state.tab(event.text("/frameId")) {
+                    tab.fruitless = true;
+                }
             }
             ("Inspector", "targetCrashed") => {
                 self.connection.abandon(channel, &BrowserError::Crashed);
@@ -215,7 +225,9 @@ impl Tracker {
             "javascriptDialogOpening" => self.on_dialog(state, channel, event),
             "fileChooserOpened" => {
                 let node = event.params["backendNodeId"].as_i64();
-                state.file_chooser = node.map(|node| (channel.to_owned(), node));
+                let multiple = event.text("/mode") == "selectMultiple";
+                state.file_chooser =
+                    node.map(|node| FileChooser { channel: channel.to_owned(), node, multiple });
             }
             _ => {}
         }

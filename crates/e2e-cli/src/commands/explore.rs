@@ -78,16 +78,14 @@ impl<'a> Visit<'a> {
             })?;
         }
         let lock = if self.site.is_new { None } else { saving::read_lock(&self.site.path)? };
-        let options = ExploreOptions {
-            depth: self.args.depth,
-            max_pages: self.args.max_pages.map(NonZeroUsize::get),
-            time_limit: Duration::from_secs(scope.time_limit.get().into()),
-            concurrency: self.args.concurrency,
-            credentials: self.credentials.clone(),
-            url_preflight: !self.args.skip_url_preflight,
-            cancel: self.cancel.clone(),
-            ..ExploreOptions::default()
-        };
+        let mut options = ExploreOptions::default();
+        options.depth = self.args.depth;
+        options.max_pages = self.args.max_pages.map(NonZeroUsize::get);
+        options.time_limit = Duration::from_secs(scope.time_limit.get().into());
+        options.concurrency = self.args.concurrency;
+        options.credentials.clone_from(&self.credentials);
+        options.url_preflight = !self.args.skip_url_preflight;
+        options.cancel = self.cancel.clone();
         let explorer = Explorer::new(config, options).with_base(lock.map(|lock| lock.site));
         Ok(explorer.on_event(self.progress.explore_listener()))
     }

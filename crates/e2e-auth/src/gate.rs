@@ -1,0 +1,80 @@
+//! The write guard while logging in. The pages around a login may write like any others, so only
+//! the login itself is let through.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use e2e_browser::{Guard, OutgoingRequest, RequestKind};
+use e2e_config::SiteConfig;
+use e2e_steps::{Credentials, WriteGuard, words_of};
+
+const LOGIN_PAGES: &[&str] = &["login", "signin", "logon"];
+const LOGIN_REQUESTS: &[&str] =
+    &["auth", "authenticate", "authorize", "oauth", "oidc", "session", "token", "sso", "saml"];
+/// What may follow a login's name in the path of one of its own requests.
+const LOGIN_STAGES: &[&str] = &[
+    "callback", "create", "new", "start", "submit", "confirm", "complete", "finish", "set", "acs",
+    "do", "action", "php", "json", "aspx", "ashx",
+];
+const PASSWORD_KEYS: &[&str] = &["password", "passwd", "pwd"];
+
+#[derive(Default)]
+pub(crate) struct Gate {
+    /// From the press of the button until the site has answered.
+    open: AtomicBool,
+    /// No request has followed the press yet.
+    first: AtomicBool,
+}
+
+impl Gate {
+    pub(crate) fn open(&self) {
+        self.open.store(true, Relaxed);
+        self.first.store(true, Relaxed);
+    }
+
+    pub(crate) fn close(&self) {
+        self.open.store(false, Relaxed);
+        self.first.store(false, Relaxed);
+    }
+
+    pub(crate) fn guard(self: Arc<Self>, site: &SiteConfig, credentials: Credentials) -> Guard {
+        let writes = WriteGuard::of(site);
+        Arc::new(move |request| {
+            // A read uses up the first place too: after a login by GET, the first write is the next page's.
+            let first = matches!(request.kind, RequestKind::Document | RequestKind::Data)
+                && self.first.swap(false, Relaxed);
+            let logs_in = || {
+                first
+                    || (self.open.load(Relaxed) && carries_password(request, &credentials))
+                    || is_named_for_login(request.url.path())
+                    || WriteGuard::candidate(request).is_some()
+            };
+            writes.allows(request)
+                || (request.method != "DELETE" && request.kind != RequestKind::Beacon && logs_in())
+        })
+    }
+}
+
+/// A password may be sent hashed, so its field's name counts too.
+fn carries_password(request: &OutgoingRequest, credentials: &Credentials) -> bool {
+    credentials.mask(&request.body) != request.body
+        || words_of(&request.body).iter().any(|word| PASSWORD_KEYS.contains(&word.as_str()))
+}
+
+/// `/auth/token` and `/sso/callback` are; `/login/history` and `/session/touch` are not.
+fn is_named_for_login(path: &str) -> bool {
+    let mut words = words_of(path);
+    words.retain(|word| !LOGIN_STAGES.contains(&word.as_str()));
+    let names = |word: &str| LOGIN_PAGES.contains(&word) || LOGIN_REQUESTS.contains(&word);
+    let last_two = words[words.len().saturating_sub(2)..].concat();
+    let keeps_a_record = words.iter().any(|word| ["last", "record", "track"].contains(&&**word));
+    (words.last().is_some_and(|word| names(word)) || names(&last_two)) && !keeps_a_record
+}
+
+/// Whether the path or hash route of an address is that of a login page.
+pub(crate) fn is_login_page(url: &url::Url) -> bool {
+    let route = url.fragment().and_then(|route| route.split('?').next()).unwrap_or_default();
+    let words = words_of(&format!("{} {route}", url.path()));
+    let joined = words.windows(2).map(|pair| pair.concat());
+    words.iter().cloned().chain(joined).any(|word| LOGIN_PAGES.contains(&word.as_str()))
+}

@@ -1,0 +1,121 @@
+// The controls of a page that are worth trying, and what kind each is.
+
+const NEXT_PAGE = /^(next( page)?|older|go to next page|下一?页|后一?页|[›»>→])? ?[›»>→]?$/i;
+const MENU_MARK = /(^|[\s_-])(dropdown|sub-?menu|has-children|menu-?(title|toggle|trigger|button)|hamburger|burger)/i;
+const EXPANDER_MARK = /collaps|accordion|expand|disclos|hider|fold|toggler/i;
+const HARMLESS_ICON = /more|ellipsis|kebab|dots|menu|bars|chevron|caret|expand|eye|view|info|question|help|detail|edit|pencil|setting|gear|cog|avatar|user/i;
+const CONFIRMATION = /are you sure|do you (really )?want|cannot be undone|can't be undone|permanently|irreversible|确定要|确认要|是否|确定.*[吗?？]|确认.*[吗?？]|不可恢复|无法恢复/i;
+const NATIVE_CONTROL = "button, summary, a, [role=button], [role=tab], [role=menuitem], [role=treeitem], [role=link], input[type=button], input[type=submit]";
+
+/**
+ * @param {Element} element
+ * @param {Set<number>} listening
+ * @returns {boolean} whether only a script or a pointer says that it can be clicked
+ */
+function looksClickable(element, listening) {
+  if (element.matches(`html, body, form, label, label *, select, option, svg *, th, th *, ${FIELD}`) || element.closest(NATIVE_CONTROL)) return false;
+  const [box, parent] = [boxOf(element), parentOf(element)];
+  if (box.width * box.height > innerWidth * innerHeight * 0.2 || element.querySelector("input:not([type=checkbox]), select, textarea")) return false;
+  const holdsControl = element.querySelector("a[href], button") !== null && !isDataRow(element);
+  if (holdsControl) return false;
+  const pointer = styleOf(element).cursor === "pointer" && parent !== null && styleOf(parent).cursor !== "pointer";
+  return pointer || element.hasAttribute("onclick") || listening.has(handleOf(element));
+}
+
+/** @param {Element} element */
+function isNextPage(element) {
+  const pager = markedAncestor(element, PAGER_CLASS, 4);
+  const words = visibleTextOf(element) || nameOf(element);
+  const marked = /(^|[\s_-])next/i.test(`${marksOf(element)} ${classNameOf(parentOf(element) ?? element)}`);
+  if (element.matches("[rel~=next]") || (pager && marked) || /^(next page|下一页)/i.test(words) || /^(next page|下一页)/i.test(nameOf(element))) return true;
+  return words !== "" && NEXT_PAGE.test(words) && !element.closest("form[method=post i]");
+}
+
+/**
+ * @param {Element} element
+ * @param {Set<number>} clicks
+ * @param {Set<number>} hovers
+ * @returns {ControlKind | null}
+ */
+function kindOfControl(element, clicks, hovers) {
+  if (element.matches(FIELD)) return isSearchField(element) && isContent(element) ? "search" : null;
+  const role = roleOf(element);
+  const native = element.matches(NATIVE_CONTROL);
+  const opensOnHover = hovers.has(handleOf(element)) && chromeOf(element) === "nav" && boxOf(element).height < 120 && !element.closest("a[href]");
+  if (!native && !looksClickable(element, clicks) && !element.matches("[aria-haspopup], [aria-expanded=false]")) return opensOnHover ? "hover" : null;
+  if (["checkbox", "radio", "switch", "combobox", "option", "slider"].includes(role) || element.hasAttribute("aria-pressed")) return null;
+  if (!isEnabled(element) || markedAncestor(element, /(^|[\s_-])disabled($|\s)/, 1)) return null;
+  const pager = markedAncestor(element, PAGER_CLASS, 4);
+  if (isNextPage(element) || (pager && visibleTextOf(element) === "2")) return "pager";
+  const marks = `${marksOf(element)} ${classNameOf(parentOf(element) ?? element)}`;
+  const popup = element.ariaHasPopup && !["false", "dialog"].includes(element.ariaHasPopup);
+  if (pager || (routeOf(element) && !popup)) return null;
+  if (element.matches("form :is([type=submit], button:not([type=button], [type=reset]))") && !element.matches("[aria-expanded], [aria-haspopup]")) return "submit";
+  const tab = role === "tab" || element.matches("[data-toggle=tab], [data-bs-toggle=tab], [data-tab]") || /(^|[\s_-])tab($|\s)|tabs?_*-?item|tab-title/.test(marks);
+  if (tab) return element.ariaSelected === "true" || /(^|[\s_-])(active|selected|current|this)($|\s)/.test(classNameOf(element)) ? null : "tab";
+  const open = element.ariaExpanded === "true" || (element.localName === "summary" && element.parentElement?.hasAttribute("open"));
+  if (open) return null;
+  if (popup || MENU_MARK.test(marks) || (chromeOf(element) === "nav" && (element.ariaExpanded || element.localName === "summary"))) return "menu";
+  if (element.ariaExpanded === "false" || element.localName === "summary" || (!chromeOf(element) && EXPANDER_MARK.test(marks))) return "expand";
+  return "button";
+}
+
+/**
+ * @param {Element[]} visible
+ * @param {Set<number>} clicks the elements that listen for clicks
+ * @param {Set<number>} hovers those that listen for the pointer
+ * @param {string[]} settled keys of controls that need no target, because they have been tried enough
+ */
+function collectControls(visible, clicks, hovers, settled) {
+  const seen = new Set();
+  const controls = [];
+  for (const element of visible) {
+    if (isPassing(element) || dialogOf(element) || controls.length >= 150) continue;
+    const kind = kindOfControl(element, clicks, hovers);
+    if (!kind) continue;
+    const item = itemOf(element);
+    const words = excerpt(element.matches(FIELD) ? (labelsOf(element)[0] ?? placeholderOf(element)) : visibleTextOf(element) || nameOf(element), 60);
+    // In a list, words that every row repeats name the control; any others are the row's data.
+    const siblings = item ? [...itemsIn(parentOf(item) ?? item)].filter((each) => each !== item) : [];
+    const isRecord = item !== null && kind === "button" && (isDataRow(item) || siblings.length >= 8 || /\d/.test(words));
+    const named = !isRecord || (element !== item && words.length < 16 && !/\d/.test(words) && siblings.slice(0, 3).every((each) => visibleTextOf(each).includes(words)));
+    const icon = words ? "" : (iconsOf(element).match(HARMLESS_ICON)?.[0].toLowerCase() ?? "");
+    const key = `${kind} ${tokenOf(element)} ${named ? words.replace(/\d+/g, "") : ""}${icon}`;
+    // An icon that says nothing could do anything.
+    if (seen.has(key) || (!words && !icon && ["button", "submit"].includes(kind))) continue;
+    seen.add(key);
+    const target = kind === "submit" || settled.includes(key) ? null : targetFor(element, visible, { literal: kind === "pager", named });
+    const submit = kind === "search" ? searchButtonOf(element) : undefined;
+    const form = element.closest("form");
+    controls.push({
+      kind,
+      key,
+      words: named ? words || icon : "",
+      role: roleOf(element) || "control",
+      hints: [...hintsOf(element), ...(named || element === item ? [] : [words])],
+      target,
+      submit: submit ? targetFor(submit, visible) : null,
+      inChrome: chromeOf(element) !== null,
+      onRecord: isRecord || (item !== null && isDataRow(item)),
+      inForm: form !== null && [...form.querySelectorAll(FIELD)].some((field) => isVisible(field) && !isSearchField(field) && !closestWhere(field, isDataRow) && field.localName !== "select"),
+      hasState: element.ariaExpanded !== null || element.ariaSelected !== null || element.localName === "summary",
+      // A menu whose links are in the document already has nothing more to show.
+      preloaded: kind === "menu" && [...(parentOf(element) ?? element).querySelectorAll("a[href]")].some((link) => !isVisible(link) && routeOf(link)),
+    });
+  }
+  return controls;
+}
+
+/**
+ * @param {Element[]} visible
+ * @returns {{target: Target, confirms: boolean} | null} the dialog that is open
+ */
+function openDialog(visible) {
+  const dialog = visible.findLast((each) => dialogOf(each) === each && visibleTextOf(each));
+  if (!dialog) return null;
+  const role = roleOf(dialog);
+  const named = ["dialog", "alertdialog"].includes(role) && !isAriaHidden(dialog);
+  const asks = role === "alertdialog" || /confirm/i.test(marksOf(dialog)) || CONFIRMATION.test(excerpt(visibleTextOf(dialog), 400));
+  const fields = descendantsOf(dialog).filter((each) => each.matches(FIELD) && isVisible(each));
+  return { target: named ? { role } : { css: selectorOf(dialog) }, confirms: asks && fields.length < 2 };
+}

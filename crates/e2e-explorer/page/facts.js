@@ -1,0 +1,227 @@
+// What can be said of a page's structure: headings, tables, lists, forms and what it fetched.
+
+/**
+ * @param {Element} element
+ * @param {Omit<Fact, "inDialog">} fact
+ * @returns {Fact}
+ */
+function factAbout(element, fact) {
+  return { ...fact, inDialog: dialogOf(element) !== null };
+}
+
+/** @param {Element} element */
+function isContent(element) {
+  return !chromeOf(element) && !isPassing(element);
+}
+
+/** @param {Element} element text that people wrote, such as a rendered README, is data */
+function isProse(element) {
+  return markedAncestor(element, /markdown|markup|readme|prose|rich-?text|user-content|editor/i, 8) !== null;
+}
+
+/**
+ * @param {Element[]} visible
+ * @param {Set<string>} data
+ * @returns {Fact[]}
+ */
+function namedFacts(visible, data) {
+  /** @type {Fact[]} */
+  const facts = [];
+  for (const element of visible) {
+    const role = isAriaHidden(element) ? "" : roleOf(element);
+    if (isPassing(element) || !["heading", "button", "tab", "link", "menuitem"].includes(role)) continue;
+    const words = excerpt(normalizeLabel(visibleTextOf(element)) || nameOf(element), 100);
+    if (!words || data.has(words) || !namePasses(element, (name) => normalizeLabel(name) === words)) continue;
+    const target = { role, name: words };
+    const framing = chromeOf(element) !== null && !dialogOf(element);
+    const item = itemOf(element);
+    if (role === "heading") {
+      const isRecord = item && (isDataRow(item) || element.closest("a") || element.querySelector("a") || itemsIn(parentOf(item) ?? item).size > 8);
+      if (isRecord || isProse(element) || (framing && element.localName !== "h1")) continue;
+      facts.push(factAbout(element, { kind: "heading", words, target, group: Number(element.ariaLevel ?? element.localName[1]) + (framing ? 6 : 0) || 2 }));
+    } else if (role === "tab") {
+      facts.push(factAbout(element, { kind: "tab", words, target }));
+    } else if (framing) {
+      if (chromeOf(element) === "nav" && role !== "button") facts.push(factAbout(element, { kind: "nav", words, target }));
+    } else if (role === "button" && !item && !markedAncestor(element, PAGER_CLASS, 4)) {
+      const form = element.closest("form");
+      facts.push(factAbout(element, { kind: "button", words, target, ...(form ? { group: handleOf(form) } : {}) }));
+    }
+  }
+  return facts;
+}
+
+/**
+ * @param {Element[]} visible
+ * @param {Set<string>} data
+ * @returns {Fact[]} short passages that stand outside any list
+ */
+function textFacts(visible, data) {
+  const passages = visible.filter((element) => {
+    if (!childNodesOf(element).some((child) => child instanceof Text && child.data.trim().length > 1)) return false;
+    if (element.closest("h1, h2, h3, h4, h5, h6, button, option, select, textarea, dd, td, pre, code, svg, [role=tab]")) return false;
+    const item = itemOf(element);
+    return isContent(element) && !isProse(element) && (!item || element.matches("dt, th, label, legend, summary"));
+  });
+  const isCaption = (/** @type {Element} */ element) => Number(element.matches("dt, th, legend, summary, caption, [class*=title], [class*=label]"));
+  return passages.slice(0, 60).sort((one, other) => isCaption(other) - isCaption(one)).flatMap((element) => {
+    const words = normalizeLabel(visibleTextOf(element));
+    if (words.length < 2 || words.length > 80 || data.has(words)) return [];
+    return [factAbout(element, { kind: "text", words, target: { text: words }, group: isCaption(element) })];
+  });
+}
+
+/**
+ * @param {Element} table
+ * @returns {Element} the box of the whole table, since widgets draw the header and the body as two
+ */
+function wholeTableOf(table) {
+  const hasHeader = (/** @type {Element} */ box) => descendantsOf(box).some((each) => roleOf(each) === "columnheader");
+  if (hasHeader(table)) return table;
+  let box = parentOf(table);
+  for (let level = 0; box && level < 6; level++, box = parentOf(box)) {
+    const other = [...box.querySelectorAll("table")].find((each) => each !== table && hasHeader(each));
+    if (other) return descendantsOf(other).some(isDataRow) ? table : box;
+  }
+  return table;
+}
+
+/**
+ * @param {Element[]} visible
+ * @returns {{facts: Fact[], listing: Listing | null}}
+ */
+function tableFacts(visible) {
+  const tables = visible.filter((each) => ["table", "grid", "treegrid"].includes(roleOf(each)) && isContent(each) && !isAriaHidden(each) && !isProse(each));
+  /** @type {Fact[]} */
+  const facts = [];
+  /** @type {Listing | null} */
+  let listing = null;
+  for (const table of tables.slice(0, 12)) {
+    const own = (/** @type {Element} */ each) => isVisible(each) && closestWhere(each, (above) => tables.includes(above)) === table;
+    const whole = wholeTableOf(table);
+    const group = handleOf(whole.querySelector("table") && whole !== table ? (whole.querySelector("table") ?? whole) : whole);
+    const headers = descendantsOf(table).filter((each) => roleOf(each) === "columnheader" && own(each) && visibleTextOf(each));
+    for (const header of headers.slice(0, 12)) {
+      const words = excerpt(normalizeLabel(visibleTextOf(header)), 100);
+      const named = namePasses(header, (name) => normalizeLabel(name) === words);
+      facts.push(factAbout(header, { kind: "column", words, group, target: { role: "columnheader", ...(named ? { name: words } : { text: words }) } }));
+    }
+    const rows = descendantsOf(table).filter((each) => isDataRow(each) && own(each) && visibleTextOf(each));
+    if (!rows.length || rows.every((row) => row.querySelector("label") && row.querySelector(FIELD))) continue;
+
+    const role = roleOf(cellsOf(rows[0]).at(-1) ?? rows[0]);
+    const [first] = headers.map((header) => normalizeLabel(visibleTextOf(header))).filter((words) => !/\d/.test(words));
+    /** @type {(Target | undefined)[]} */
+    const scopes = [undefined, ...(first ? [{ role: roleOf(table), text: first }] : []), { css: selectorOf(table) }, { css: pathTo(table) }];
+    const within = scopes.find((scope) => resolveTarget({ role, ...(scope && { within: scope }) }, visible).every((cell) => isInside(cell, whole))) ?? (tables.length > 1 ? scopes.at(-1) : undefined);
+    const inside = within ? { within } : {};
+    // "No data" is a row too, but of one cell.
+    const min = Math.min(2, cellsOf(rows[0]).filter((cell) => roleOf(cell) === role).length);
+    facts.push(factAbout(table, { kind: "rows", words: "", group, min, target: { role, ...inside } }));
+
+    if (rows.length > (listing?.count ?? 0) && !dialogOf(table)) {
+      const body = { css: table.localName === "table" ? "tbody > tr:has(> td + td, > th + td)" : `[role=row]:has([role=${role}])`, ...inside };
+      const columns = cellsOf(rows[0]).filter((cell, at) => isSearchable(rows.map((row) => cellsOf(row)[at])) && cell);
+      const cells = columns.slice(0, 2).map((cell) => {
+        const place = `${cell.localName}:nth-child(${childrenOf(rows[0]).indexOf(cell) + 1})`;
+        const linked = cell.querySelector("a") && visibleTextOf(cell.querySelector("a") ?? cell);
+        return { css: linked ? `${place} a` : place, within: { ...body, nth: 0 }, nth: 0 };
+      });
+      listing = { rows: body, count: rows.length, cells, text: excerpt(visibleTextOf(rows[0]), 300) };
+    }
+  }
+  return { facts, listing };
+}
+
+/**
+ * @param {(Element | undefined)[]} column
+ * @returns {boolean} whether its first value is a name that tells rows apart
+ */
+function isSearchable(column) {
+  const values = column.map((cell) => (cell ? visibleTextOf(cell) : ""));
+  return /\p{L}{2}/u.test(values[0]) && values[0].length <= 60 && !/ago$|前$/.test(values[0]) && new Set(values).size > values.length / 2;
+}
+
+/**
+ * @param {Element[]} visible
+ * @returns {{facts: Fact[], listing: Listing | null}} for the largest lists that are not tables
+ */
+function listFacts(visible) {
+  const items = visible.filter((each) => {
+    if (itemOf(each) !== each || isDataRow(each) || !isContent(each) || isProse(each) || !visibleTextOf(each)) return false;
+    if (markedAncestor(each, PAGER_CLASS, 3) || markedAncestor(each, TAB_BAR_CLASS, 1) || roleOf(each) === "tab") return false;
+    return !(each.querySelector(`${FIELD}, label`) && each.closest("form")) && !each.closest("svg");
+  });
+  const area = (/** @type {Element[]} */ list) => list.reduce((sum, each) => sum + boxOf(each).width * boxOf(each).height, 0);
+  const lists = [...Map.groupBy(items, pathTo)].filter(([, list]) => area(list) > 12000).sort(([, one], [, other]) => area(other) - area(one));
+  const facts = lists.slice(0, 3).map(([css, [first]]) => factAbout(first, { kind: "items", words: "", min: 1, target: { css } }));
+  const main = lists.find(([, list]) => list.length > 1 && !dialogOf(list[0]));
+  if (!main) return { facts, listing: null };
+  const [css, list] = main;
+  const title = [list[0], ...descendantsOf(list[0])].find((each) => each.matches("a, h2, h3, h4, [class*=title], [class*=name]") && isVisible(each) && isSearchable([each]));
+  const cell = title && title !== list[0] ? { css: tokenOf(title), text: { regex: "\\S" }, within: { css, nth: 0 }, nth: 0 } : { css, nth: 0 };
+  return { facts, listing: { rows: { css }, count: list.length, cells: title || isSearchable(list) ? [cell] : [], text: excerpt(visibleTextOf(list[0]), 300) } };
+}
+
+/**
+ * @param {Element[]} visible
+ * @param {string[][]} fetched the values in each list that the page fetched
+ * @returns {Fact[]} for each such list, where the page shows it
+ */
+function fetchedFacts(visible, fetched) {
+  const leaves = visible.filter((each) => isContent(each) && childNodesOf(each).some((child) => child instanceof Text && child.data.trim()));
+  return fetched.flatMap((values) => {
+    const wanted = new Set(values.map(normalizeText));
+    const showing = leaves.filter((each) => wanted.has(visibleTextOf(each)) && !closestWhere(each, isDataRow) && !each.closest("button, th, label, [role=tab]"));
+    const [best] = [...Map.groupBy(showing, pathTo)].sort(([, one], [, other]) => other.length - one.length);
+    return best ? [factAbout(best[1][0], { kind: "fetched", words: "", min: 1, target: { css: best[0], text: { regex: "\\S" } } })] : [];
+  });
+}
+
+/** @param {Element} field */
+function isSearchField(field) {
+  if (!(field instanceof HTMLInputElement) || !["text", "search"].includes(field.type) || field.readOnly) return false;
+  if (field.type === "search" || field.closest("[role=search], search")) return field.role !== "combobox";
+  const words = [...labelsOf(field), placeholderOf(field), field.getAttribute("name"), marksOf(field)].join(" ");
+  return /search|filter|keyword|(^| )q( |$)|搜索|查询|筛选|关键/i.test(words) || searchButtonOf(field) !== undefined;
+}
+
+/**
+ * @param {Element} field
+ * @returns {Element | undefined}
+ */
+function searchButtonOf(field) {
+  const box = field.closest("form") ?? parentOf(parentOf(field) ?? field);
+  const buttons = box ? descendantsOf(box).filter((each) => roleOf(each) === "button" && isVisible(each)) : [];
+  return buttons.find((each) => /^(search|filter|find|go|query|搜索|查询|筛选|查找)$/i.test(visibleTextOf(each) || nameOf(each)));
+}
+
+/**
+ * @param {Element[]} visible
+ * @returns {{facts: Fact[], forms: {name: string, fields: string[]}[]}} every field, and the forms that would write
+ */
+function formFacts(visible) {
+  const fields = visible.filter((each) => each.matches(FIELD) && (isContent(each) || dialogOf(each)) && !markedAncestor(each, PAGER_CLASS, 5));
+  /** @type {Fact[]} */
+  const facts = [];
+  const forms = [];
+  for (const [form, members] of Map.groupBy(fields, (field) => field.closest("form") ?? dialogOf(field) ?? document.body)) {
+    const own = members.filter((field) => !closestWhere(field, isDataRow) || field.closest("tr")?.querySelector("th > label, td > label"));
+    const labels = [];
+    for (const field of own.slice(0, 30)) {
+      const [label, placeholder, css] = [labelsOf(field)[0], placeholderOf(field), selectorOf(field)];
+      // The boxes of a choice are often one for each record.
+      if (field.matches("[type=checkbox], [type=radio]") && itemOf(field) && own.filter((each) => each.getAttribute("name") === field.getAttribute("name")).length > 1) continue;
+      const target = label && label.length <= 50 ? { label } : placeholder ? { placeholder } : /[#[]/.test(css) ? { css } : null;
+      if (target) facts.push(factAbout(field, { kind: "field", words: target.label ?? target.placeholder ?? "", target, group: handleOf(form) }));
+      labels.push(label ?? (placeholder || (field.getAttribute("name") ?? "")));
+    }
+    const buttons = descendantsOf(form).filter((each) => roleOf(each) === "button" && isVisible(each) && visibleTextOf(each));
+    const submit = buttons.find((each) => each.matches("[type=submit], form button:not([type])")) ?? buttons.at(-1);
+    const reads = own.some(isSearchField) || (form.getAttribute("method")?.toLowerCase() === "get" && form.hasAttribute("action"));
+    if (submit && own.length && !reads && form !== document.body) {
+      forms.push({ name: excerpt(form.getAttribute("aria-label") ?? visibleTextOf(submit)), fields: labels.filter(Boolean).map((label) => excerpt(label)) });
+    }
+  }
+  return { facts, forms };
+}

@@ -1,0 +1,101 @@
+// A page's links, with all that hints at what following them does.
+
+const ALARMING_MARK = /(?<![a-z])(trash|delete|remove|sign-?out|log-?out|log-?off|power-?off|power|exit|danger|destructive|negative|download|right-from-bracket|box-arrow-right|switch-button|ban|shanchu|tuichu)(link|outlined|icon)?(?![a-z])/gi;
+const SCRIPTED_LINK = "[data-method]:not([data-method=get]), [data-turbo-method], [data-confirm], [data-turbo-confirm], [hx-confirm], [hx-post], [hx-put], [hx-patch], [hx-delete], [onclick*='confirm(']";
+const FOLDED_MENU = /menu|dropdown|nav|tab-?pane|collapse/i;
+
+/**
+ * @param {Element} element
+ * @returns {string} the names of its icons: their classes, symbols, files and ligatures
+ */
+function iconsOf(element) {
+  const parts = [element, ...descendantsOf(element).slice(0, 12)].map((each) => {
+    const ligature = ICON_FONT.test(classNameOf(each)) ? each.textContent : "";
+    const file = each.localName === "a" ? "" : (each.getAttribute("href") ?? each.getAttribute("xlink:href") ?? each.getAttribute("src") ?? "");
+    const names = ["data-icon", "data-testid", "icon"].map((name) => each.getAttribute(name) ?? "");
+    return [classNameOf(each), ligature, file.startsWith("data:") ? "" : file.split("/").at(-1), ...names].join(" ");
+  });
+  return parts.join(" ").replace(/([a-z])([A-Z])/g, "$1-$2");
+}
+
+/**
+ * @param {Element} element
+ * @returns {string[]} what else says what a control does: its title, its tooltip and any alarming icon
+ */
+function hintsOf(element) {
+  const said = [element, ...descendantsOf(element).slice(0, 6)].flatMap((each) =>
+    ["title", "aria-label", "alt", "data-tooltip", "data-tooltip-content", "data-original-title"].flatMap((name) => each.getAttribute(name) ?? []),
+  );
+  const marks = [...iconsOf(element).matchAll(ALARMING_MARK)].map(([, mark]) => {
+    if (/^download$/i.test(mark)) return "download";
+    return /out$|off$|power|exit|bracket|arrow|switch|tuichu/i.test(mark) ? "sign out" : "delete";
+  });
+  const scripted = element.matches(SCRIPTED_LINK) ? ["submit"] : [];
+  return [...new Set([...said.map((text) => excerpt(normalizeText(text))), ...marks, ...scripted, ...(element.hasAttribute("download") ? ["download"] : [])])];
+}
+
+/**
+ * @param {Element} link
+ * @returns {string | null} where it leads, without a mere anchor; null if only a script knows
+ */
+function routeOf(link) {
+  const url = destinationOf(link);
+  if (!url?.protocol.startsWith("http")) return null;
+  if (/^#[/!]/.test(url.hash)) return url.href;
+  const here = url.href.split("#")[0] === location.href.split("#")[0];
+  url.hash = "";
+  return here && (link.getAttribute("href") ?? "").includes("#") ? null : url.href;
+}
+
+/**
+ * @param {Element} link
+ * @param {Element} item
+ * @returns {string} the same for this link in every item of the list
+ */
+function placeInList(link, item) {
+  const cell = isDataRow(item) ? childrenOf(item).findIndex((each) => isInside(link, each)) : "";
+  const peers = descendantsOf(item).filter((each) => each.localName === "a" && tokenOf(each) === tokenOf(link));
+  return `${handleOf(parentOf(item) ?? item)} ${cell} ${tokenOf(link)} ${cell === "" ? peers.indexOf(link) : ""}`;
+}
+
+/** @param {Element[]} all */
+function collectLinks(all) {
+  return all.filter((element) => element.matches("a[href], area[href]")).slice(0, 1500).flatMap((link) => {
+    const url = routeOf(link);
+    const visible = isVisible(link);
+    // A hidden link counts only in a menu: elsewhere it may be the "Yes" of a confirmation.
+    const folded = () => chromeOf(link) || link.closest("details") || markedAncestor(link, FOLDED_MENU, 5);
+    if (!url || dialogOf(link) || !(visible || folded())) return [];
+    const item = visible ? itemOf(link) : null;
+    const text = excerpt(visible ? visibleTextOf(link) || nameOf(link) : normalizeText(link.textContent ?? ""));
+    const table = item && isDataRow(item) ? item.closest("table, [role=table], [role=grid]") : null;
+    const holder = item && parentOf(item);
+    const around = holder && closestWhere(holder, (each) => each === document.body || /[.#]/.test(selectorOf(each)));
+    return [{
+      url,
+      text,
+      hints: hintsOf(link),
+      region: regionOf(link),
+      visible: visible && !isAriaHidden(link),
+      isLinkRole: roleOf(link) === "link",
+      list: item ? placeInList(link, item) : null,
+      rich: item !== null && (visibleTextOf(item).length > text.length + 3 || item.querySelector("img, svg") !== null),
+      underHeader: table?.querySelector("thead, th[scope=col], tr > th:first-child + th") != null,
+      scope: around && around !== document.body ? selectorOf(around) : null,
+      row: item ? (isDataRow(item) ? cellsOf(item) : []).slice(0, 8).map((cell) => excerpt(visibleTextOf(cell))) : [],
+    }];
+  });
+}
+
+/** @returns {Promise<boolean>} whether scrolling to the end of the page and its lists made more appear */
+async function scrollOnward() {
+  const scrollers = descendantsOf(document).filter(
+    (each) => each.scrollHeight > each.clientHeight + 200 && each.clientHeight > 100 && (each === document.scrollingElement || /auto|scroll/.test(styleOf(each).overflowY)),
+  );
+  if (!scrollers.length) return false;
+  const before = lastRedraw;
+  for (const scroller of scrollers) scroller.scrollTo({ top: scroller.scrollHeight, behavior: "instant" });
+  await nextFrame();
+  await nextFrame();
+  return lastRedraw !== before;
+}

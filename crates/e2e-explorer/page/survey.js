@@ -1,0 +1,27 @@
+// Everything that the explorer wants to know of one document, in one call.
+
+/**
+ * @param {{fetched: string[][], data: string[], clicks: number[], hovers: number[], settled: string[] | null}} given
+ *   `data` are values that the page fetched; with `settled` null, no controls are wanted
+ */
+function surveyPage({ fetched, data, clicks, hovers, settled }) {
+  const all = document.body ? descendantsOf(document.body).slice(0, 20000) : [];
+  const visible = all.filter((element) => isVisible(element));
+  // A menu may be fetched too, and its words are those of the pages' headings.
+  const inMenu = new Set(all.filter((each) => !each.childElementCount && chromeOf(each) === "nav").map((each) => normalizeText(each.textContent ?? "")));
+  const values = new Set(data.map(normalizeText).filter((value) => !inMenu.has(value)));
+  const [tables, lists, forms] = [tableFacts(visible), listFacts(visible), formFacts(visible)];
+  const listing = (lists.listing?.count ?? 0) > (tables.listing?.count ?? 0) * 3 ? lists.listing : tables.listing;
+  return {
+    title: excerpt(normalizeText(document.title), 300),
+    blank: !visible.some((each) => isContent(each) && (isFrame(each) || each.matches(`img, canvas, ${FIELD}`) || (!each.childElementCount && visibleTextOf(each)))),
+    asksForPassword: visible.some((each) => each.matches("input[type=password]")),
+    links: collectLinks(all),
+    facts: [...namedFacts(visible, values), ...tables.facts, ...lists.facts, ...fetchedFacts(visible, fetched), ...forms.facts, ...textFacts(visible, values)].slice(0, 400),
+    skeleton: skeletonOf(visible),
+    forms: forms.forms,
+    listing,
+    dialog: openDialog(visible),
+    controls: settled ? collectControls(visible, new Set(clicks), new Set(hovers), settled) : [],
+  };
+}

@@ -1,0 +1,30 @@
+// What the explorer's page-side scripts report. `src/survey.rs` has the same in Rust.
+
+interface Target extends Query {
+  within?: Target;
+  nth?: number;
+}
+
+type Region = "nav" | "content" | "table" | "other";
+
+interface Fact {
+  kind: "heading" | "column" | "rows" | "items" | "fetched" | "field" | "button" | "tab" | "text" | "nav" | "dialog";
+  /** What it says. Rust decides how much of that is stable. */
+  words: string;
+  target: Target;
+  min?: number;
+  /** Tells the tables and forms of one page apart. */
+  group?: number;
+  inDialog: boolean;
+}
+
+/** The page's main list of records. */
+interface Listing {
+  rows: Target;
+  count: number;
+  /** Cells of the first row that a search may match. */
+  cells: Target[];
+  text: string;
+}
+
+type ControlKind = "menu" | "hover" | "tab" | "expand" | "pager" | "search" | "button" | "submit";

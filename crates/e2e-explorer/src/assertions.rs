@@ -1,0 +1,166 @@
+//! Chooses what a page's test asserts: its stable structure, region by region.
+
+use std::collections::BTreeMap;
+
+use e2e_config::{Assertion, Target, TextMatch, escape_template};
+
+use crate::interaction::escaped;
+use crate::stable::{stable_lead, stretches};
+use crate::survey::{Fact, FactKind, Survey};
+
+/// A fact in the form in which it can be asserted.
+#[derive(Debug, Clone)]
+pub(crate) struct Claim {
+    pub(crate) kind: FactKind,
+    pub(crate) words: String,
+    pub(crate) group: u64,
+    pub(crate) in_dialog: bool,
+    pub(crate) assertion: Assertion,
+}
+
+/// What can be asserted of a page without naming anything that changes, or any of these records' values.
+pub(crate) fn claims_of(survey: &Survey, values: &[String]) -> Vec<Claim> {
+    let mut claims: Vec<Claim> = Vec::new();
+    for claim in survey.facts.iter().filter_map(|fact| claim_of(fact, values)) {
+        if claims.iter().all(|known| known.assertion != claim.assertion) {
+            claims.push(claim);
+        }
+    }
+    claims
+}
+
+fn claim_of(fact: &Fact, values: &[String]) -> Option<Claim> {
+    let mut target = fact.target.clone();
+    // A column's name may be spelled like a value, and end in an arrow when the list is sorted by it.
+    let labelled = matches!(fact.kind, FactKind::Column | FactKind::Field);
+    let words = if fact.words.is_empty() {
+        ""
+    } else {
+        stable_lead(&fact.words, if labelled { &[] } else { values })?
+    };
+    let words = words.trim_end_matches([' ', '▲', '▼', '↑', '↓']);
+    if !fact.words.is_empty() && !words.contains(char::is_alphabetic) {
+        return None;
+    }
+    if words != fact.words {
+        if matches!(fact.kind, FactKind::Text | FactKind::Nav) {
+            return None;
+        }
+        for field in
+            [&mut target.name, &mut target.label, &mut target.placeholder, &mut target.text]
+                .into_iter()
+                .flatten()
+        {
+            *field = TextMatch::Contains(words.to_owned());
+        }
+    }
+    let target = escaped(target);
+    let assertion = match (fact.kind, fact.min) {
+        (FactKind::Text, _) => Assertion::TextVisible { value: escape_template(words) },
+        (_, Some(min)) => {
+            Assertion::ElementCount { target, equals: None, min: Some(min), max: None }
+        }
+        (_, None) => Assertion::ElementVisible { target },
+    };
+    Some(Claim {
+        kind: fact.kind,
+        words: words.to_owned(),
+        group: fact.group,
+        in_dialog: fact.in_dialog,
+        assertion,
+    })
+}
+
+/// The claims that held every time that a page was seen.
+pub(crate) fn lasting_claims(surveys: &[&Survey], values: &[String]) -> Vec<Claim> {
+    let mut each = surveys.iter().map(|survey| claims_of(survey, values));
+    let mut lasting = each.next().unwrap_or_default();
+    for other in each {
+        lasting.retain(|claim| other.iter().any(|again| again.assertion == claim.assertion));
+    }
+    // A dialog that is open unasked is a notice, and may be gone tomorrow.
+    if lasting.iter().any(|claim| !claim.in_dialog && claim.kind != FactKind::Nav) {
+        lasting.retain(|claim| !claim.in_dialog);
+    }
+    lasting
+}
+
+/// The stable part of the title that every sight of a page had.
+pub(crate) fn title_assertion(surveys: &[&Survey], values: &[String]) -> Option<Assertion> {
+    let whole = stretches(&surveys.first()?.title, values);
+    let pieces = whole.iter().flat_map(|(stretch, _)| {
+        [*stretch]
+            .into_iter()
+            .chain(stretch.split(['|', '·', '-', '–', '—', ':', '»']).map(str::trim))
+    });
+    let mut lasting = pieces.filter(|piece| {
+        piece.chars().count() > 1 && surveys.iter().all(|survey| survey.title.contains(piece))
+    });
+    Some(Assertion::TitleContains { value: escape_template(lasting.next()?) })
+}
+
+/// Enough claims to cover each main region. `of_record` says that the page may show any record of its kind.
+pub(crate) fn choose(claims: &[Claim], of_record: bool) -> Vec<&Claim> {
+    let mut headings: Vec<_> =
+        claims.iter().filter(|claim| claim.kind == FactKind::Heading).collect();
+    headings.sort_by_key(|heading| heading.group);
+    let mut chosen: Vec<_> = headings.into_iter().take(3).collect();
+    let mut taken: BTreeMap<(FactKind, u64), usize> = BTreeMap::new();
+    let mut groups: Vec<u64> = Vec::new();
+    for claim in claims {
+        let in_region = matches!(claim.kind, FactKind::Column | FactKind::Rows | FactKind::Field);
+        if in_region && !groups.contains(&claim.group) {
+            groups.push(claim.group);
+        }
+        let (group, limit) = match claim.kind {
+            _ if in_region && groups.iter().position(|group| *group == claim.group) >= Some(6) => {
+                continue;
+            }
+            FactKind::Heading | FactKind::Text => continue,
+            FactKind::Column => (claim.group, 6),
+            FactKind::Field => (claim.group, 8),
+            FactKind::Rows => (claim.group, 1),
+            FactKind::Button if groups.contains(&claim.group) => (claim.group, 1),
+            FactKind::Button if of_record => continue,
+            FactKind::Button | FactKind::Nav => (0, 1),
+            FactKind::Items => (0, if of_record { 1 } else { 2 }),
+            FactKind::Tab | FactKind::Fetched => (0, 3),
+        };
+        let count = taken.entry((claim.kind, group)).or_default();
+        if *count < limit {
+            *count += 1;
+            chosen.push(claim);
+        }
+    }
+    let content = chosen.iter().filter(|claim| claim.kind != FactKind::Nav).count();
+    let passages = claims.iter().filter(|claim| {
+        claim.kind == FactKind::Text && (claim.group > 0 || content == 0 || !of_record)
+    });
+    chosen.extend(passages.take(2_usize.saturating_sub(content)));
+    chosen.sort_by_key(|claim| claim.kind == FactKind::Nav);
+    chosen
+}
+
+/// Adds claims until the chosen ones would fail on each of the other templates, where that can be done.
+pub(crate) fn tell_apart<'a>(
+    chosen: &mut Vec<&'a Claim>,
+    claims: &'a [Claim],
+    others: &[&[Claim]],
+) {
+    let holds_on =
+        |claim: &Claim, other: &[Claim]| other.iter().any(|its| its.assertion == claim.assertion);
+    let mut spare: Vec<_> = claims.iter().collect();
+    spare.sort_by_key(|claim| claim.kind);
+    for other in others {
+        if chosen.iter().all(|claim| holds_on(claim, other)) {
+            chosen.extend(spare.iter().find(|claim| !holds_on(claim, other)));
+        }
+    }
+}
+
+/// For a page whose only heading is its record's name.
+pub(crate) fn any_heading() -> Assertion {
+    Assertion::ElementVisible {
+        target: Target { role: Some("heading".to_owned()), ..Target::default() },
+    }
+}

@@ -1,0 +1,334 @@
+//! Turns a crawl into pages with tests, and into what the user should know.
+
+use e2e_browser::Journal;
+use e2e_config::{Assertion, KnownIssue, Page, SiteConfig, escape_template};
+use e2e_result::{AvoidedControl, Exploration, Finding, PendingForm};
+use e2e_steps::faults_in;
+use url::Url;
+
+use crate::assertions::{Claim, any_heading, choose, lasting_claims, tell_apart, title_assertion};
+use crate::crawl::{Crawl, Note};
+use crate::names::{natural_id, slug, unique};
+use crate::proposals::{describe, excuse};
+use crate::route::Routes;
+use crate::shape::{ID, Part, decoded, general_path, is_section_word, path_of};
+use crate::survey::{FactKind, Survey};
+use crate::tab::{Place, Sight};
+
+const MAX_LISTED: usize = 200;
+
+/// A template that a test can reach.
+pub(crate) struct Subject {
+    pub(crate) visit: usize,
+    pub(crate) place: Place,
+    /// The page as the test's own steps reach it.
+    pub(crate) confirmed: Option<Sight>,
+}
+
+pub(crate) struct Drafter<'a> {
+    pub(crate) crawl: &'a Crawl,
+    pub(crate) routes: &'a Routes<'a>,
+    pub(crate) site: &'a SiteConfig,
+    pub(crate) username: Option<&'a str>,
+}
+
+impl Drafter<'_> {
+    /// One page for each subject, in the same order. A page that shows nothing stable has no assertions.
+    pub(crate) fn pages(&self, subjects: &[Subject]) -> Vec<Page> {
+        let values: Vec<_> = subjects.iter().map(|subject| self.values_around(subject)).collect();
+        let claims: Vec<_> = subjects
+            .iter()
+            .zip(&values)
+            .map(|(subject, values)| lasting_claims(&self.surveys(subject), values))
+            .collect();
+        let each = subjects.iter().enumerate().map(|(at, subject)| {
+            let others: Vec<_> = claims
+                .iter()
+                .enumerate()
+                .filter(|(other, _)| *other != at)
+                .map(|(_, claims)| &claims[..])
+                .collect();
+            self.page(subject, &values[at], &claims[at], &others)
+        });
+        each.collect()
+    }
+
+    fn page(
+        &self,
+        subject: &Subject,
+        values: &[String],
+        claims: &[Claim],
+        others: &[&[Claim]],
+    ) -> Page {
+        let visit = &self.crawl.visits[subject.visit];
+        let of_record = self.routes.names_a_record(&visit.place.url);
+        let mut chosen = choose(claims, of_record);
+        tell_apart(&mut chosen, claims, others);
+        let surveys = self.surveys(subject);
+        let mut content: Vec<_> = chosen.iter().map(|claim| claim.assertion.clone()).collect();
+        let headed = surveys
+            .iter()
+            .all(|survey| survey.facts.iter().any(|fact| fact.kind == FactKind::Heading));
+        if headed && chosen.iter().all(|claim| claim.kind != FactKind::Heading) {
+            content.insert(0, any_heading());
+        }
+        let mut assertions = Vec::new();
+        if !content.is_empty() {
+            let shown_at = subject.confirmed.as_ref().unwrap_or(&visit.sight);
+            assertions.extend(self.url_assertions(&shown_at.url));
+            assertions.extend(title_assertion(&surveys, values));
+            assertions.append(&mut content);
+        }
+
+        let sights = self.sights(subject);
+        let known_issues = self.excuses(sights.iter().map(|sight| &sight.journal), &[]);
+        let mut interactions: Vec<e2e_config::Interaction> = Vec::new();
+        for tried in &visit.interactions {
+            if let Some(mut test) = tried.test(values) {
+                test.id = unique(&test.id, |id| interactions.iter().any(|other| other.id == *id));
+                test.known_issues = self.excuses([&tried.after.journal], &known_issues);
+                interactions.push(test);
+            }
+        }
+        let path = subject
+            .place
+            .url
+            .as_str()
+            .strip_prefix(self.site.base_url.trim_end_matches('/'))
+            .unwrap_or(path_of(&subject.place.url));
+        let shapes = &self.crawl.frontier.shapes;
+        let id = match slug(crate::stable::stable_lead(&visit.words, values).unwrap_or_default()) {
+            words if !words.is_empty() && !visit.place.steps.is_empty() => words,
+            _ => natural_id(
+                &shapes.of(&visit.place.url),
+                &shapes.of(&self.crawl.visits[0].place.url),
+            ),
+        };
+        Page {
+            id,
+            path: escape_template(path),
+            read_only: true,
+            open: subject.place.steps.clone(),
+            assertions,
+            known_issues,
+            interactions,
+            skip: None,
+        }
+    }
+
+    /// Every sight of the subject's template: in other sessions and, for a record's page, of other records.
+    fn sights<'s>(&'s self, subject: &'s Subject) -> Vec<&'s Sight> {
+        let own = &self.crawl.visits[subject.visit];
+        let shapes = &self.crawl.frontier.shapes;
+        let samples = self.crawl.visits.iter().filter(|other| {
+            other.same_as == Some(subject.visit)
+                && self.routes.names_a_record(&own.place.url)
+                && shapes.of(&other.place.url) == shapes.of(&own.place.url)
+        });
+        subject
+            .confirmed
+            .iter()
+            .chain([&own.sight])
+            .chain(&own.again)
+            .chain(samples.map(|other| &other.sight))
+            .collect()
+    }
+
+    fn surveys<'s>(&'s self, subject: &'s Subject) -> Vec<&'s Survey> {
+        self.sights(subject).into_iter().map(|sight| &sight.survey).collect()
+    }
+
+    /// The values of the records that a page is about or links to.
+    fn values_around(&self, subject: &Subject) -> Vec<String> {
+        let shapes = &self.crawl.frontier.shapes;
+        let mut values: Vec<String> = shapes
+            .names()
+            .chain(self.username.map(str::to_owned))
+            .filter(|name| !is_section_word(name))
+            .collect();
+        let mut visit = Some(subject.visit);
+        while let Some(own) = visit.map(|at| &self.crawl.visits[at]) {
+            let links: Vec<_> = self
+                .routes
+                .ways_to(&own.place.url)
+                .iter()
+                .filter_map(|way| way.link.as_ref())
+                .collect();
+            // Words that every link has, such as "Details", name the link and not the record.
+            let varies = |text: &String| {
+                links.len() == 1
+                    || links
+                        .iter()
+                        .filter(|link| link.text == *text)
+                        .any(|link| link.list.is_some())
+                        && links.iter().any(|link| link.text != *text && link.list.is_some())
+            };
+            if shapes.of(&own.place.url).is_record() {
+                let of_list = links.iter().filter(|link| link.list.is_some());
+                values.extend(
+                    of_list.clone().map(|link| &link.text).filter(|text| varies(text)).cloned(),
+                );
+                let sampled: Vec<_> = self
+                    .sights(subject)
+                    .iter()
+                    .map(|sight| sight.url.clone())
+                    .chain([own.place.url.clone()])
+                    .collect();
+                values.extend(
+                    of_list
+                        .filter(|link| sampled.contains(&link.url))
+                        .flat_map(|link| link.row.iter().filter(|cell| **cell != link.text))
+                        .cloned(),
+                );
+            }
+            visit = own.parent.filter(|_| shapes.of(&own.place.url).is_record());
+        }
+        for sight in self.sights(subject) {
+            let names = shapes
+                .labelled(&sight.url)
+                .into_iter()
+                .filter(|(_, part)| !matches!(part, Part::Word(_)));
+            values.extend(names.map(|(written, _)| decoded(written)));
+            let to_records = sight.survey.links.iter().filter(|link| {
+                matches!(shapes.of(&link.url).parts.last(), Some(Part::Id | Part::Name(_)))
+                    && link.region != crate::survey::Region::Nav
+            });
+            values.extend(
+                to_records
+                    .map(|link| link.text.clone())
+                    .filter(|text| text.contains(char::is_numeric)),
+            );
+        }
+        values.sort();
+        values.dedup();
+        values
+    }
+
+    /// The parts of an address that name no record.
+    fn url_assertions(&self, url: &Url) -> Vec<Assertion> {
+        let pattern = self.crawl.frontier.shapes.pattern(url, |_| false).replace(ID, "*");
+        let prefix = Url::parse(&self.site.base_url)
+            .map(|base| base.path().trim_end_matches('/').to_owned())
+            .unwrap_or_default();
+        let pieces = pattern
+            .strip_prefix(&prefix)
+            .unwrap_or(&pattern)
+            .split('*')
+            .filter(|piece| piece.contains(char::is_alphabetic));
+        pieces
+            .map(|piece| Assertion::UrlContains {
+                value: escape_template(&decoded(piece.trim_start_matches('&'))),
+            })
+            .collect()
+    }
+
+    fn excuses<'j>(
+        &self,
+        journals: impl IntoIterator<Item = &'j Journal>,
+        known: &[KnownIssue],
+    ) -> Vec<KnownIssue> {
+        let mut excuses: Vec<KnownIssue> = Vec::new();
+        for fault in journals.into_iter().flat_map(|journal| faults_in(journal, self.site)) {
+            if !self
+                .site
+                .known_issues
+                .iter()
+                .chain(known)
+                .chain(&excuses)
+                .any(|entry| fault.is_excused_by(entry))
+            {
+                excuses.push(excuse(&fault));
+            }
+        }
+        excuses.sort_by_key(describe);
+        excuses
+    }
+
+    /// What the user should know, by the ids that the pages have been given.
+    pub(crate) fn notes(&self, subjects: &[Subject], pages: &[Page]) -> Exploration {
+        let id_of = |visit: Option<usize>| {
+            let visit = visit.map(|at| self.crawl.visits[at].same_as.unwrap_or(at));
+            let page = subjects
+                .iter()
+                .zip(pages)
+                .find(|(subject, _)| Some(subject.visit) == visit)
+                .map(|(_, page)| page.id.clone());
+            page.or(visit.map(|at| general_path(&self.crawl.visits[at].place.url)))
+                .unwrap_or_default()
+        };
+        let mut notes = Exploration::default();
+        let find = |notes: &mut Exploration, page: String, message: String| {
+            if notes.findings.iter().all(|known| known.message != message) {
+                notes.findings.push(Finding { page, message });
+            }
+        };
+        for (visit, note) in &self.crawl.notes {
+            match note {
+                Note::Avoided { control, reason }
+                    if notes.avoided.iter().all(|known| known.control != *control) =>
+                {
+                    notes.avoided.push(AvoidedControl {
+                        page: id_of(*visit),
+                        control: control.clone(),
+                        reason: reason.clone(),
+                    });
+                }
+                Note::Avoided { .. } => {}
+                Note::DeadLink { url, status } => find(
+                    &mut notes,
+                    id_of(*visit),
+                    format!("the link to {} answers {status}", decoded(path_of(url))),
+                ),
+                Note::Trouble(message) => find(&mut notes, id_of(*visit), message.clone()),
+            }
+        }
+        for (subject, page) in subjects.iter().zip(pages) {
+            let visit = &self.crawl.visits[subject.visit];
+            let in_dialogs = visit.interactions.iter().flat_map(|tried| &tried.after.survey.forms);
+            for form in visit.sight.survey.forms.iter().chain(in_dialogs) {
+                let form = PendingForm {
+                    page: page.id.clone(),
+                    name: form.name.clone(),
+                    fields: form.fields.clone(),
+                };
+                if !notes.forms.contains(&form) {
+                    notes.forms.push(form);
+                }
+            }
+            let own_issues = page.interactions.iter().flat_map(|test| &test.known_issues);
+            page.known_issues
+                .iter()
+                .chain(own_issues)
+                .for_each(|issue| find(&mut notes, page.id.clone(), describe(issue)));
+            for request in
+                visit.sight.journal.blocked.iter().filter(|request| !request.has_safe_method())
+            {
+                let control = format!("{} {}", request.method, general_path(&request.url));
+                if notes.avoided.iter().all(|known| known.control != control) {
+                    let reason = "the page sends it by itself and it may write; if it only reads, add it to \"safeRequests\"".to_owned();
+                    notes.avoided.push(AvoidedControl { page: page.id.clone(), control, reason });
+                }
+            }
+            if let Some(record) = self.routes.pinned_record(&subject.place.url) {
+                find(
+                    &mut notes,
+                    page.id.clone(),
+                    format!("tests at and below {record} need that record to stay"),
+                );
+            }
+            if page.assertions.is_empty() {
+                find(
+                    &mut notes,
+                    page.id.clone(),
+                    format!("{} shows nothing stable to assert, so it has no test", page.path),
+                );
+            }
+        }
+        notes.unvisited =
+            self.crawl.frontier.leftovers().iter().map(|url| decoded(path_of(url))).collect();
+        notes.pages_found = self.crawl.templates().count() + notes.unvisited.len();
+        notes.unvisited.truncate(MAX_LISTED);
+        notes.avoided.truncate(MAX_LISTED);
+        notes
+    }
+}

@@ -1,0 +1,278 @@
+//! An exploration from start to end, within its time.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use e2e_auth::LoginState;
+use e2e_browser::Browser;
+use e2e_config::{FaultKind, KnownIssue, Login, SiteConfig};
+use e2e_result::{Exploration, ExploreEvent, ExplorePhase, Finding, StopReason};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use crate::crawl::{Crawl, Note};
+use crate::draft::{Drafter, Subject};
+use crate::pool::{Pool, lock};
+use crate::route::Routes;
+use crate::shape::general_path;
+use crate::tab::{Job, Outcome};
+use crate::verify::Verifier;
+use crate::{ExploreError, ExploreOptions, names, proposals, start};
+
+/// The shares of the time limit by which finding pages, trying interactions and observing must end.
+/// The rest is for replaying the new tests.
+const SHARES: [f64; 4] = [0.52, 0.62, 0.72, 0.985];
+/// How long the tests found so far may be verified after an interruption.
+const AFTER_INTERRUPTION: Duration = Duration::from_secs(5);
+
+pub(crate) type Listener = Arc<dyn Fn(&ExploreEvent) + Send + Sync>;
+
+/// One exploration of a site.
+pub struct Explorer {
+    site: SiteConfig,
+    base: Option<SiteConfig>,
+    options: ExploreOptions,
+    listener: Listener,
+}
+
+/// What an exploration produced.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Explored {
+    /// The generated tests, with the site's settings. Merge it into an existing file with `e2e_config::merge`.
+    pub site: SiteConfig,
+    /// What was covered, found and left.
+    pub exploration: Exploration,
+    /// The login, which a run can go on with.
+    pub login: Option<LoginState>,
+}
+
+impl Explorer {
+    /// An exploration of a new site, or of one that has tests already.
+    pub fn new(site: SiteConfig, options: ExploreOptions) -> Self {
+        Self { site, base: None, options, listener: Arc::new(|_| {}) }
+    }
+
+    /// Gives the tests that were generated last time, whose ids are then kept.
+    pub fn with_base(mut self, base: Option<SiteConfig>) -> Self {
+        self.base = base;
+        self
+    }
+
+    /// Tells a listener what happens, as it happens.
+    pub fn on_event(mut self, listener: impl Fn(&ExploreEvent) + Send + Sync + 'static) -> Self {
+        self.listener = Arc::new(listener);
+        self
+    }
+
+    /// Explores the site, and returns tests that have each passed in a fresh session.
+    pub async fn explore(self, browser: &Browser) -> Result<Explored, ExploreError> {
+        let began = Instant::now();
+        let [finding, trying, observing, verifying] =
+            SHARES.map(|share| began + self.options.time_limit.mul_f64(share));
+        self.site.validate()?;
+        let begun = self.options.cancel.run_until_cancelled(self.begin(browser)).await;
+        let (site, login) = begun.ok_or(ExploreError::Interrupted)??;
+        let home = match &login {
+            Some(login)
+                if site.login.as_ref().is_some_and(|login| login.path == site.start_path()) =>
+            {
+                login.home().clone()
+            }
+            _ => start::start_url(&site)?,
+        };
+
+        let mut pool = Pool::new(browser, site, &self.options, login, &*self.listener);
+        let mut crawl = Crawl::default();
+        pool.begin(ExplorePhase::Crawling, finding);
+        crawl.find_pages(&mut pool, home).await?;
+        pool.deadline = trying;
+        crawl.try_interactions(&mut pool).await?;
+        if crawl.visits.is_empty() && self.options.cancel.is_cancelled() {
+            return Err(ExploreError::Interrupted);
+        }
+
+        pool.begin(ExplorePhase::Observing, observing);
+        let routes = Routes::of(&crawl);
+        let (subjects, mut unreached) = observe_again(&crawl, &routes, &mut pool).await?;
+        pool.begin(ExplorePhase::Verifying, verifying);
+        let mut site = settings_from(&crawl, &pool);
+        let username =
+            self.options.credentials.as_ref().and_then(|credentials| credentials.username());
+        let drafter = Drafter { crawl: &crawl, routes: &routes, site: &site, username };
+        let mut pages = drafter.pages(&subjects);
+        names::align(&mut pages, self.base.as_ref(), &self.site);
+        let mut exploration = drafter.notes(&subjects, &pages);
+        // One odd page must not cost the user all the others.
+        pages.retain(|page| {
+            SiteConfig { pages: vec![page.clone()], ..site.clone() }.validate().is_ok()
+        });
+        site.pages = pages;
+        share_known_issues(&mut site, &crawl);
+
+        let verifier = Verifier {
+            browser,
+            login: pool.login.as_ref(),
+            concurrency: self.options.concurrency,
+            stop: CancellationToken::new(),
+            listener: Arc::clone(&self.listener),
+        };
+        let stop_in_time = async {
+            if tokio::time::timeout_at(verifying, self.options.cancel.cancelled()).await.is_ok() {
+                tokio::time::sleep(AFTER_INTERRUPTION).await;
+            }
+            verifier.stop.cancel();
+            std::future::pending().await
+        };
+        let (mut dropped, complete) = tokio::select! {
+            verified = verifier.verify(&mut site) => verified,
+            never = stop_in_time => never,
+        };
+
+        exploration.findings.append(&mut unreached);
+        exploration.findings.append(&mut dropped);
+        if let Some(credentials) = &self.options.credentials {
+            exploration
+                .findings
+                .iter_mut()
+                .for_each(|finding| finding.message = credentials.mask(&finding.message));
+        }
+        exploration.pages_covered = site.pages.iter().filter(|page| page.skip.is_none()).count();
+        exploration.stopped = match self.options.cancel.is_cancelled() {
+            true => Some(StopReason::Interrupted),
+            false => crawl.stopped.or((!complete).then_some(StopReason::TimeLimit)),
+        };
+        if pool.login.is_none()
+            && crawl.visits.first().is_some_and(|home| home.sight.survey.asks_for_password)
+        {
+            self.warn("the start page asks for a password. To explore behind it, pass --username and --password".to_owned());
+        }
+        Ok(Explored { site, exploration, login: pool.login })
+    }
+
+    /// The site with its true address and no pages, and its login.
+    async fn begin(
+        &self,
+        browser: &Browser,
+    ) -> Result<(SiteConfig, Option<LoginState>), ExploreError> {
+        let mut site = self.site.clone();
+        start::pin_environment(&mut site);
+        site.start_path = Some(site.start_path().to_owned());
+        site.pages.clear();
+        if self.options.url_preflight {
+            start::settle_address(browser, &mut site, &self.options, &|message| self.warn(message))
+                .await?;
+        }
+        if self.options.credentials.is_some() {
+            (self.listener)(&ExploreEvent::Phase { phase: ExplorePhase::LoggingIn });
+        }
+        let login = start::log_in(browser, &site, &self.options).await?;
+        if login.is_some() {
+            site.login = site.login.take().or(Some(Login { path: site.start_path().to_owned() }));
+        } else if self.options.credentials.is_some() {
+            self.warn("found no login form, so the site is explored signed out".to_owned());
+        }
+        Ok((site, login))
+    }
+
+    fn warn(&self, message: String) {
+        (self.listener)(&ExploreEvent::Warning { message });
+    }
+}
+
+/// Reaches each template as its test will, in another session. Returns the templates that can be
+/// reached, and a finding for each that cannot.
+async fn observe_again(
+    crawl: &Crawl,
+    routes: &Routes<'_>,
+    pool: &mut Pool<'_>,
+) -> Result<(Vec<Subject>, Vec<Finding>), ExploreError> {
+    let unreached = |visit: usize, why: &str| Finding {
+        page: general_path(&crawl.visits[visit].place.url),
+        message: format!(
+            "{} has no test: {why}",
+            crawl.frontier.shapes.pattern(&crawl.visits[visit].place.url, |_| false)
+        ),
+    };
+    let (mut subjects, mut findings) = (Vec::new(), Vec::new());
+    for visit in crawl.templates() {
+        match routes.to(visit) {
+            Some(place) => subjects.push(Subject { visit, place, confirmed: None }),
+            None => findings.push(unreached(
+                visit,
+                "its address names a record, and no list leads there reliably",
+            )),
+        }
+    }
+    let seen_twice = |subject: &Subject| {
+        subject.place == crawl.visits[subject.visit].place
+            && !crawl.visits[subject.visit].again.is_empty()
+    };
+    let mut again: Vec<_> = subjects.iter_mut().filter(|subject| !seen_twice(subject)).collect();
+    again.sort_by_key(|subject| subject.place.steps.is_empty());
+    let jobs: Vec<_> = again
+        .iter()
+        .map(|subject| Job { place: subject.place.clone(), trials: Vec::new(), controls: false })
+        .collect();
+    let mut lost = Vec::new();
+    for (subject, outcome) in again.into_iter().zip(pool.run(&jobs).await?) {
+        match outcome {
+            Outcome::Seen { page, .. } => subject.confirmed = Some(*page),
+            Outcome::NotDone => {}
+            other => {
+                let why = if let Outcome::Failed(why) = other {
+                    why
+                } else {
+                    "it did not open a second time".to_owned()
+                };
+                findings.push(unreached(subject.visit, &why));
+                lost.push(subject.visit);
+            }
+        }
+    }
+    subjects.retain(|subject| !lost.contains(&subject.visit));
+    Ok((subjects, findings))
+}
+
+/// The site's settings, with what its traffic suggests.
+fn settings_from(crawl: &Crawl, pool: &Pool<'_>) -> SiteConfig {
+    let mut site = pool.site.clone();
+    let journals: Vec<_> = crawl.visits.iter().map(|visit| &visit.sight.journal).collect();
+    proposals::add_origins(&mut site, &journals);
+    proposals::name_safe_origins(&mut site);
+    site.api_success = site.api_success.take().or_else(|| proposals::api_success(&site, &journals));
+    let mut background = lock(&pool.learned).background.clone();
+    background.sort();
+    background.retain(|pattern| !site.background_requests.contains(pattern));
+    site.background_requests.append(&mut background);
+    site
+}
+
+/// Moves a fault that most pages have up to the site, and adds the dead links there.
+fn share_known_issues(site: &mut SiteConfig, crawl: &Crawl) {
+    let all: Vec<KnownIssue> =
+        site.pages.iter().flat_map(|page| page.known_issues.clone()).collect();
+    let most = (site.pages.len() / 2).max(2);
+    let widespread =
+        all.iter().filter(|issue| all.iter().filter(|other| other == issue).count() > most);
+    let dead_links = crawl.notes.iter().filter_map(|(_, note)| match note {
+        // With an id left open, the entry would excuse every record's page.
+        Note::DeadLink { url, status }
+            if general_path(url) == url.path() && url.query().is_none() =>
+        {
+            Some(proposals::excuse(&e2e_assert::Fault {
+                kind: FaultKind::Http,
+                message: String::new(),
+                url: Some(url.clone()),
+                status: Some(*status),
+            }))
+        }
+        _ => None,
+    });
+    for issue in widespread.cloned().chain(dead_links) {
+        site.pages.iter_mut().for_each(|page| page.known_issues.retain(|own| *own != issue));
+        if !site.known_issues.contains(&issue) {
+            site.known_issues.push(issue);
+        }
+    }
+}

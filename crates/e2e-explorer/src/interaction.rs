@@ -1,0 +1,330 @@
+//! Trying one control: the steps for it, what came of them, and the test that they make.
+
+use e2e_config::{Assertion, Interaction, Step, Target, TextMatch};
+use url::Url;
+
+use crate::assertions::{Claim, claims_of};
+use crate::crawl::Visit;
+use crate::likeness::Outline;
+use crate::names::slug;
+use crate::shape::{decoded, general_parts, general_path, parts_of};
+use crate::survey::{Control, ControlKind, FactKind, Survey};
+use crate::tab::{Job, Sight};
+
+const VALUE: &str = "value";
+const FIRST_ROW: &str = "firstRow";
+
+/// A control to try on a visit's page.
+#[derive(Debug)]
+pub(crate) struct Probe {
+    pub(crate) visit: usize,
+    pub(crate) control: Control,
+    trials: Vec<Vec<Step>>,
+}
+
+/// A control that changed what its page shows.
+#[derive(Debug)]
+pub(crate) struct Tried {
+    pub(crate) control: Control,
+    pub(crate) steps: Vec<Step>,
+    pub(crate) before: Sight,
+    pub(crate) after: Sight,
+}
+
+#[derive(Debug)]
+pub(crate) enum Effect {
+    /// It tried to write, or asked whether we were sure.
+    Harmful(String),
+    /// It went to another address.
+    Leads(Url),
+    /// It put another page in this one's place, at the same address.
+    Replaces,
+    /// It may have shown something more on this page.
+    Shows,
+    Nothing,
+}
+
+impl Probe {
+    /// `prelude` opens the menus that hold the control.
+    pub(crate) fn of(
+        visit: usize,
+        prelude: &[Step],
+        control: &Control,
+        page: &Survey,
+    ) -> Option<Self> {
+        let target = escaped(control.target.clone()?);
+        let capture = |name: &str, target: Target| Step::Capture {
+            name: name.to_owned(),
+            target: Some(escaped(target)),
+            attribute: None,
+            regex: None,
+        };
+        let trials = match control.kind {
+            ControlKind::Hover => vec![vec![Step::Hover { target }]],
+            ControlKind::Pager => {
+                let first = Target { nth: Some(0), ..page.listing.as_ref()?.rows.clone() };
+                vec![vec![capture(FIRST_ROW, first), Step::click(target)]]
+            }
+            ControlKind::Search => {
+                let go = match &control.submit {
+                    Some(button) => Step::click(escaped(button.clone())),
+                    None => Step::Press { target: Some(target.clone()), key: "Enter".to_owned() },
+                };
+                let fill = Step::Fill { target, value: variable(VALUE) };
+                let cells = &page.listing.as_ref().filter(|listing| listing.count > 1)?.cells;
+                cells
+                    .iter()
+                    .map(|cell| vec![capture(VALUE, cell.clone()), fill.clone(), go.clone()])
+                    .collect()
+            }
+            _ => vec![vec![Step::click(target)]],
+        };
+        let trials: Vec<_> = trials.into_iter().map(|steps| [prelude, &steps].concat()).collect();
+        (!trials.is_empty()).then(|| Self { visit, control: control.clone(), trials })
+    }
+
+    pub(crate) fn job(&self, visits: &[Visit]) -> Job {
+        let may_open_menu = self.control.in_chrome
+            || matches!(self.control.kind, ControlKind::Menu | ControlKind::Hover);
+        Job {
+            place: visits[self.visit].place.clone(),
+            trials: self.trials.clone(),
+            controls: may_open_menu,
+        }
+    }
+}
+
+pub(crate) fn effect_of(probe: &Probe, before: &Sight, after: &Sight) -> Effect {
+    let kind = probe.control.kind;
+    let listing = matches!(kind, ControlKind::Pager | ControlKind::Search);
+    let moved = parts_of(&before.url) != parts_of(&after.url) || after.journal.tabs_opened > 0;
+    // What the page tries to send by itself is not the control's doing.
+    let by_itself = |blocked: &e2e_browser::OutgoingRequest| {
+        blocked.kind == e2e_browser::RequestKind::Beacon
+            || before.journal.blocked.iter().any(|old| old.url.path() == blocked.url.path())
+    };
+    let blocked = after.journal.blocked.iter().find(|blocked| !by_itself(blocked));
+    let asked = after
+        .journal
+        .dialogs
+        .iter()
+        .skip(before.journal.dialogs.len())
+        .any(|dialog| dialog.kind != "alert");
+    if asked
+        || (before.survey.dialog.is_none()
+            && after.survey.dialog.as_ref().is_some_and(|dialog| dialog.confirms))
+    {
+        return Effect::Harmful("it asks for confirmation".to_owned());
+    }
+    let stays_a_tab =
+        kind == ControlKind::Tab && after.journal.tabs_opened == 0 && blocked.is_none();
+    if !listing
+        && !stays_a_tab
+        && (moved || (before.url != after.url && after.survey.dialog.is_none()))
+        && after.url != before.url
+    {
+        return Effect::Leads(after.url.clone());
+    }
+    if let Some(request) = blocked {
+        return match request.url.origin() != before.url.origin() && request.has_safe_method() {
+            true => Effect::Nothing,
+            false => Effect::Harmful(format!(
+                "it sends {} {}, which was stopped",
+                request.method,
+                general_path(&request.url)
+            )),
+        };
+    }
+    if after.journal.downloads.len() > before.journal.downloads.len() {
+        return Effect::Nothing;
+    }
+    let (old, new) = (Outline::of(&before.survey), Outline::of(&after.survey));
+    let swapped = !old.has_headings_of(&new) || !old.is_a_view_of(&new);
+    if kind == ControlKind::Button
+        && after.survey.dialog.is_none()
+        && swapped
+        && !new.is_twin_of(&old)
+        && !after.survey.blank
+    {
+        return Effect::Replaces;
+    }
+    Effect::Shows
+}
+
+impl Tried {
+    /// The test, if the control had a visible effect that can be asserted. Each assertion but a list's
+    /// "has rows" was false before the steps.
+    pub(crate) fn test(&self, values: &[String]) -> Option<Interaction> {
+        let words = crate::stable::stable_lead(&self.control.words, values);
+        if words.is_none()
+            && !self.control.words.is_empty()
+            && !matches!(self.control.kind, ControlKind::Pager | ControlKind::Search)
+        {
+            return None;
+        }
+        let named = |verb: &str, otherwise: &str| {
+            format!(
+                "{verb}-{}",
+                words.map(slug).filter(|slug| !slug.is_empty()).as_deref().unwrap_or(otherwise)
+            )
+        };
+        let mut steps = self.steps.clone();
+        let (id, assertions) = match self.control.kind {
+            ControlKind::Pager => ("next-page".to_owned(), self.turned_page(&mut steps)?),
+            ControlKind::Search => ("filter".to_owned(), self.filtered()?),
+            _ if self.after.survey.dialog.is_some() && self.before.survey.dialog.is_none() => {
+                let target = self.after.survey.dialog.as_ref()?.target.clone();
+                let inside = self
+                    .new_claims(values)
+                    .into_iter()
+                    .filter(|claim| claim.in_dialog)
+                    .take(4)
+                    .map(|claim| claim.assertion);
+                (
+                    named("open", "dialog"),
+                    [Assertion::ElementVisible { target }].into_iter().chain(inside).collect(),
+                )
+            }
+            ControlKind::Tab => (named("tab", "other"), self.revealed(values)?),
+            ControlKind::Menu | ControlKind::Hover => return None,
+            _ if self.control.in_chrome => return None,
+            _ => (named("expand", "details"), self.revealed(values)?),
+        };
+        Some(Interaction { id, read_only: true, steps, assertions, ..Interaction::default() })
+    }
+
+    fn new_claims(&self, values: &[String]) -> Vec<Claim> {
+        let row: Vec<_> = self.before.survey.listing.iter().map(|listing| &listing.text).collect();
+        let old = claims_of(&self.before.survey, values);
+        let mut claims = claims_of(&self.after.survey, values);
+        claims.retain(|claim| {
+            let said_before = !claim.words.is_empty()
+                && old.iter().any(|known| known.words.contains(&claim.words));
+            // What a row's control shows is that row's data, apart from its labels.
+            let of_the_row = self.control.on_record
+                && (claim.kind == FactKind::Text && claim.group == 0
+                    || !claim.words.is_empty()
+                        && row.iter().any(|text| text.contains(&claim.words)));
+            claim.kind != FactKind::Nav
+                && !said_before
+                && !of_the_row
+                && old.iter().all(|known| known.assertion != claim.assertion)
+        });
+        claims.sort_by_key(|claim| claim.kind);
+        claims
+    }
+
+    fn revealed(&self, values: &[String]) -> Option<Vec<Assertion>> {
+        let mut assertions: Vec<_> =
+            self.new_claims(values).into_iter().take(3).map(|claim| claim.assertion).collect();
+        let grew = !self.after.survey.skeleton.is_subset(&self.before.survey.skeleton);
+        let target = escaped(self.control.target.clone()?);
+        // Only a control that keeps its name when it is open can be found again.
+        let is_tab = self.control.kind == ControlKind::Tab;
+        if self.control.has_state && (is_tab || (assertions.is_empty() && grew)) {
+            let (selected, expanded) = (is_tab.then_some(true), (!is_tab).then_some(true));
+            assertions.insert(
+                0,
+                Assertion::ElementState {
+                    target,
+                    checked: None,
+                    enabled: None,
+                    expanded,
+                    selected,
+                },
+            );
+        }
+        Some(assertions).filter(|assertions| !assertions.is_empty())
+    }
+
+    fn turned_page(&self, steps: &mut Vec<Step>) -> Option<Vec<Assertion>> {
+        let (before, after) =
+            (self.before.survey.listing.as_ref()?, self.after.survey.listing.as_ref()?);
+        if before.text == after.text {
+            return None;
+        }
+        let rows = escaped(before.rows.clone());
+        let moved = match self.new_in_url(true) {
+            Some(value) => {
+                steps.retain(|step| !matches!(step, Step::Capture { .. }));
+                Assertion::UrlContains { value }
+            }
+            None => count(
+                Target { text: Some(variable(FIRST_ROW).into()), ..rows.clone() },
+                None,
+                Some(0),
+            ),
+        };
+        Some(vec![moved, count(rows, Some(1), None)])
+    }
+
+    fn filtered(&self) -> Option<Vec<Assertion>> {
+        let before = self.before.survey.listing.as_ref()?;
+        // A list of one no longer looks like a list.
+        let left = self
+            .after
+            .survey
+            .listing
+            .as_ref()
+            .filter(|after| after.rows == before.rows)
+            .map_or(1, |after| after.count);
+        if left >= before.count
+            || !self
+                .after
+                .survey
+                .facts
+                .iter()
+                .any(|fact| matches!(fact.kind, FactKind::Rows | FactKind::Items))
+        {
+            return None;
+        }
+        let rows = escaped(before.rows.clone());
+        let value = Some(TextMatch::from(variable(VALUE)));
+        let narrowed = match self.new_in_url(false) {
+            Some(value) => Assertion::UrlContains { value },
+            None => count(Target { not_text: value.clone(), ..rows.clone() }, None, Some(0)),
+        };
+        Some(vec![narrowed, count(Target { text: value, ..rows }, Some(1), None)])
+    }
+
+    /// A piece of the new address that the old one lacks and that holds no data.
+    fn new_in_url(&self, paging: bool) -> Option<String> {
+        let (old, new) = (decoded(self.before.url.as_str()), decoded(self.after.url.as_str()));
+        let fields =
+            new.split(['?', '&']).skip(1).filter_map(|field| field.split_once('=')).filter(
+                |(name, value)| !value.is_empty() && !old.contains(&format!("{name}={value}")),
+            );
+        let fields: Vec<_> = fields.collect();
+        let pieces = match paging {
+            true => {
+                fields.iter().find(|(_, value)| *value == "2").map(|(name, _)| format!("{name}=2"))
+            }
+            false => None,
+        };
+        let by_name =
+            fields.iter().max_by_key(|(_, value)| value.len()).map(|(name, _)| format!("{name}="));
+        let by_path = (paging
+            && general_parts(&self.after.url).len() > general_parts(&self.before.url).len()
+            && new.trim_end_matches('/').ends_with("/2"))
+        .then(|| "/2".to_owned());
+        pieces
+            .or(by_name)
+            .or(by_path)
+            .filter(|piece| !old.contains(piece))
+            .map(|piece| e2e_config::escape_template(&piece))
+    }
+}
+
+fn count(target: Target, min: Option<usize>, max: Option<usize>) -> Assertion {
+    Assertion::ElementCount { target, equals: None, min, max }
+}
+
+fn variable(name: &str) -> String {
+    format!("${{vars.{name}}}")
+}
+
+/// A target whose words came from a page, where `${` is not a template.
+pub(crate) fn escaped(target: Target) -> Target {
+    let json = serde_json::to_string(&target).unwrap_or_default();
+    serde_json::from_str(&e2e_config::escape_template(&json)).unwrap_or(target)
+}

@@ -1,0 +1,100 @@
+//! How an exploration is set up, and why it may come to nothing.
+
+use std::time::Duration;
+
+use e2e_auth::{Credentials, LoginError};
+use e2e_browser::BrowserError;
+use e2e_config::ConfigError;
+use e2e_runner::advice_for;
+use tokio_util::sync::CancellationToken;
+
+/// How to explore a site.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ExploreOptions {
+    /// How many links away from the start page to go.
+    pub depth: usize,
+    /// The most pages to write tests for.
+    pub max_pages: Option<usize>,
+    /// The time for everything, replaying the new tests included.
+    pub time_limit: Duration,
+    /// How many tabs work at once.
+    pub concurrency: usize,
+    /// What to log in with.
+    pub credentials: Option<Credentials>,
+    /// Checks that the site answers before anything else.
+    pub url_preflight: bool,
+    /// Ends the exploration early, with the tests so far.
+    pub cancel: CancellationToken,
+}
+
+impl Default for ExploreOptions {
+    fn default() -> Self {
+        Self {
+            depth: 5,
+            max_pages: None,
+            time_limit: Duration::from_secs(300),
+            concurrency: 3,
+            credentials: None,
+            url_preflight: true,
+            cancel: CancellationToken::new(),
+        }
+    }
+}
+
+/// An exploration or audit that could not be done.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ExploreError {
+    /// The site breaks a rule of the format.
+    #[error(transparent)]
+    Site(#[from] ConfigError),
+    /// The start page leads to another site.
+    #[error(
+        "{from} leads to {to}, which is another site. Explore that URL instead or, if it is a login page, pass --username and --password"
+    )]
+    LeavesTheSite {
+        /// The start page.
+        from: String,
+        /// The origin that it leads to.
+        to: String,
+    },
+    /// The start page is an error page.
+    #[error("{url} answered {status}. Check the URL, and that the site is up")]
+    StartPageBroken {
+        /// The start page.
+        url: String,
+        /// Its HTTP status.
+        status: u16,
+    },
+    /// The browser or the site is unavailable.
+    #[error("{}", advice_for(.0))]
+    Browser(#[from] BrowserError),
+    /// The login failed.
+    #[error(transparent)]
+    Login(LoginError),
+    /// It was cancelled before it had found anything.
+    #[error("interrupted before any page was explored; nothing was saved")]
+    Interrupted,
+}
+
+impl From<LoginError> for ExploreError {
+    fn from(error: LoginError) -> Self {
+        match error {
+            LoginError::Browser(error) => Self::Browser(error),
+            other => Self::Login(other),
+        }
+    }
+}
+
+impl ExploreError {
+    /// Whether the cause is in what was asked for, and not in the site or the browser.
+    pub fn is_usage(&self) -> bool {
+        matches!(self, Self::Site(_) | Self::LeavesTheSite { .. })
+    }
+
+    /// Whether it was cancelled.
+    pub fn is_interrupted(&self) -> bool {
+        matches!(self, Self::Interrupted)
+    }
+}

@@ -1,0 +1,161 @@
+//! The site's settings that can be told from its traffic: `origins`, `apiSuccess` and `knownIssues`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use e2e_assert::Fault;
+use e2e_browser::{Journal, RequestKind};
+use e2e_config::{ApiSuccess, FaultKind, KnownIssue, SiteConfig, is_private_host};
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::names::unique;
+use crate::shape::general_path;
+
+const STATUS_FIELDS: &[&str] = &[
+    "code",
+    "errcode",
+    "errCode",
+    "errno",
+    "ret",
+    "retCode",
+    "resultCode",
+    "status",
+    "success",
+    "ok",
+];
+const PAYLOAD_FIELDS: &[&str] = &["data", "result", "rows", "list", "msg", "message", "errmsg"];
+
+/// Adds the origins from which the pages fetch their data, if those are the site owner's too.
+pub(crate) fn add_origins(site: &mut SiteConfig, journals: &[&Journal]) {
+    let Ok(base) = Url::parse(&site.base_url) else { return };
+    let owner = |url: &Url| url.domain().and_then(psl::domain_str).map(str::to_owned);
+    let related = |url: &Url| {
+        (is_private_host(url) && is_private_host(&base))
+            || url.host() == base.host()
+            || (owner(url).is_some() && owner(url) == owner(&base))
+    };
+    let requests = journals.iter().flat_map(|journal| &journal.requests);
+    let apis = requests.filter(|request| {
+        request.kind == RequestKind::Data && request.json.is_some() && related(&request.url)
+    });
+    for origin in
+        apis.map(|request| request.url.origin().ascii_serialization()).collect::<BTreeSet<_>>()
+    {
+        if site.site_origins().iter().all(|known| known.ascii_serialization() != origin) {
+            site.origins.insert(unique("api", |name| site.origins.contains_key(name)), origin);
+        }
+    }
+}
+
+/// Names each safe request's origin, so that the list holds for another deployment too.
+pub(crate) fn name_safe_origins(site: &mut SiteConfig) {
+    let base = site.site_origins().first().map(url::Origin::ascii_serialization);
+    for entry in &mut site.safe_requests {
+        let name = site
+            .origins
+            .iter()
+            .find(|(_, origin)| Some(*origin) == entry.origin.as_ref())
+            .map(|(name, _)| name.clone());
+        entry.origin = if entry.origin == base { None } else { name.or(entry.origin.take()) };
+    }
+    let mut seen = BTreeSet::new();
+    site.safe_requests.retain(|entry| seen.insert(entry.clone()));
+}
+
+/// The status field of an API that wraps every answer, if nothing else uses that field's name.
+pub(crate) fn api_success(site: &SiteConfig, journals: &[&Journal]) -> Option<ApiSuccess> {
+    let scope = e2e_steps::SiteScope::of(site);
+    let requests = journals
+        .iter()
+        .flat_map(|journal| &journal.requests)
+        .filter(|request| scope.holds(&request.url) && request.status == Some(200));
+    let answers: BTreeMap<_, _> = requests
+        .filter_map(|request| {
+            Some((general_path(&request.url), request.json.as_ref()?.as_object()?))
+        })
+        .collect();
+    let usual = [
+        json!(0),
+        json!(200),
+        json!("0"),
+        json!("200"),
+        json!(true),
+        json!("ok"),
+        json!("OK"),
+        json!("success"),
+        json!(20000),
+        json!("00000"),
+        json!("000000"),
+        json!(1),
+    ];
+    STATUS_FIELDS.iter().find_map(|field| {
+        let with_field: Vec<_> =
+            answers.values().filter(|answer| answer.contains_key(*field)).collect();
+        let wrapped = with_field.iter().all(|answer| {
+            !answer.contains_key("id")
+                && (answer.len() <= 2
+                    || PAYLOAD_FIELDS.iter().any(|name| answer.contains_key(*name)))
+        });
+        let times =
+            |value: &Value| with_field.iter().filter(|answer| answer[*field] == *value).count();
+        // 1 means failure as often as success.
+        let success: Vec<_> = usual
+            .iter()
+            .filter(|value| {
+                times(value) > 0 && (**value != json!(1) || times(value) == with_field.len())
+            })
+            .cloned()
+            .collect();
+        let most = success.iter().map(times).sum::<usize>() * 2 > with_field.len();
+        let carries_data = with_field
+            .iter()
+            .any(|answer| PAYLOAD_FIELDS.iter().any(|name| answer.contains_key(*name)));
+        (wrapped && most && carries_data).then(|| ApiSuccess {
+            path: format!("$.{field}"),
+            success,
+            logged_out: Vec::new(),
+        })
+    })
+}
+
+/// An entry that excuses this fault and little else.
+pub(crate) fn excuse(fault: &Fault) -> KnownIssue {
+    let reason = Some("It was already so when the site was explored.".to_owned());
+    if fault.kind == FaultKind::Exception {
+        // A message may end in an id or a time.
+        let message = fault.message.trim_start_matches("uncaught ");
+        let stable = message
+            .split(|letter: char| letter.is_ascii_digit())
+            .next()
+            .filter(|lead| lead.len() >= 20);
+        return KnownIssue {
+            kind: Some(fault.kind),
+            message: Some(stable.unwrap_or(message).trim().to_owned()),
+            reason,
+            ..KnownIssue::default()
+        };
+    }
+    let code = fault
+        .message
+        .split_once(" answered ")
+        .filter(|_| fault.kind == FaultKind::Api)
+        .map(|(_, code)| code.to_owned());
+    KnownIssue {
+        kind: Some(fault.kind),
+        message: code,
+        url: fault.url.as_ref().map(|url| general_path(url).into()),
+        status: fault.status.filter(|_| fault.kind == FaultKind::Http),
+        reason,
+    }
+}
+
+/// A known issue in words, without what varies from one run to the next.
+pub(crate) fn describe(issue: &KnownIssue) -> String {
+    let url = issue.url.as_ref().map_or("", |url| url.as_str());
+    match (issue.kind, issue.status, issue.message.as_deref()) {
+        (Some(FaultKind::Exception), _, Some(message)) => format!("a script throws {message}"),
+        (_, Some(status), _) => format!("{url} answers {status}"),
+        (_, _, Some(code)) => format!("{url} answers {code}"),
+        _ => format!("{url} gives no whole answer"),
+    }
+}

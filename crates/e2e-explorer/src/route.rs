@@ -1,0 +1,172 @@
+//! How a test gets to a page without holding any record's id: a path, and clicks from there.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use e2e_config::{Step, Target, escape_template};
+use url::Url;
+
+use crate::crawl::{Crawl, Way};
+use crate::shape::{ID, Part, Shape, decoded};
+use crate::survey::Region;
+use crate::tab::Place;
+
+/// A named record with this many kinds of page below it is a part of the site, as a repository is.
+/// Its tests keep its name, since the first in the list could be an empty one.
+const SECTION: usize = 5;
+const MAX_CLICKS: usize = 6;
+
+pub(crate) struct Routes<'a> {
+    crawl: &'a Crawl,
+    /// The families whose names stay in paths.
+    pinned: BTreeSet<usize>,
+    ways: BTreeMap<Shape, Vec<&'a Way>>,
+}
+
+impl<'a> Routes<'a> {
+    pub(crate) fn of(crawl: &'a Crawl) -> Self {
+        let shapes = &crawl.frontier.shapes;
+        let mut below: BTreeMap<usize, BTreeSet<Vec<Part>>> = BTreeMap::new();
+        for shape in crawl.templates().map(|at| shapes.of(&crawl.visits[at].place.url)) {
+            for family in shape.families() {
+                below.entry(family).or_default().insert(shape.parts.clone());
+            }
+        }
+        let pinned = below
+            .into_iter()
+            .filter(|(_, kinds)| kinds.len() > SECTION)
+            .map(|(family, _)| family)
+            .collect();
+        let mut ways: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for way in crawl.ways.iter().filter(|way| way.link.as_ref().is_none_or(|link| link.visible))
+        {
+            ways.entry(shapes.of(&way.to)).or_default().push(way);
+        }
+        Self { crawl, pinned, ways }
+    }
+
+    /// Whether an address names a record that a test must not name.
+    pub(crate) fn names_a_record(&self, url: &Url) -> bool {
+        let shape = self.crawl.frontier.shapes.of(url);
+        shape.parts.contains(&Part::Id)
+            || shape.fields.values().any(|value| value == ID)
+            || shape.families().any(|family| !self.pinned.contains(&family))
+    }
+
+    /// The named record that an address keeps, such as `/acme/shop`.
+    pub(crate) fn pinned_record(&self, url: &Url) -> Option<String> {
+        let parts = self.crawl.frontier.shapes.labelled(url);
+        let last = parts.iter().rposition(
+            |(_, part)| matches!(part, Part::Name(family) if self.pinned.contains(family)),
+        )?;
+        Some(parts[..=last].iter().map(|(written, _)| format!("/{}", decoded(written))).collect())
+    }
+
+    /// The ways that lead to pages of an address's shape.
+    pub(crate) fn ways_to(&self, url: &Url) -> &[&'a Way] {
+        self.ways.get(&self.crawl.frontier.shapes.of(url)).map_or(&[], Vec::as_slice)
+    }
+
+    /// Where a test for a visit starts, and what it clicks.
+    pub(crate) fn to(&self, visit: usize) -> Option<Place> {
+        self.search(visit, &mut Vec::new())
+    }
+
+    fn search(&self, visit: usize, on_the_way: &mut Vec<Shape>) -> Option<Place> {
+        let own = &self.crawl.visits[visit];
+        // Where the user asked to start is theirs to choose.
+        if !self.names_a_record(&own.place.url) || own.depth == 0 {
+            return Some(own.place.clone());
+        }
+        let shape = self.crawl.frontier.shapes.of(&own.place.url);
+        if on_the_way.contains(&shape) || on_the_way.len() >= 3 {
+            return None;
+        }
+        on_the_way.push(shape);
+        let ways = self.ways_to(&own.place.url);
+        let mut sources: Vec<&Way> = Vec::new();
+        for way in ways {
+            let better = |known: &&Way| {
+                known.from == way.from
+                    && (rank(known), known.steps.len()) <= (rank(way), way.steps.len())
+            };
+            if !sources.iter().any(better) {
+                sources.retain(|known| known.from != way.from);
+                sources.push(way);
+            }
+        }
+        sources.retain(|way| {
+            self.crawl.visits[way.from].same_as.is_none()
+                && self.pinned_record(&way.to) == self.pinned_record(&own.place.url)
+                && self.is_on_every_sample(way, ways)
+        });
+        // A list is best, and of those the one whose address the records' addresses continue.
+        sources.sort_by_cached_key(|way| {
+            let from = &self.crawl.visits[way.from].place.url;
+            let shared = crate::shape::parts_of(from)
+                .iter()
+                .zip(crate::shape::parts_of(&way.to))
+                .take_while(|(one, other)| **one == *other)
+                .count();
+            let many = ways.iter().filter(|other| other.from == way.from).count().min(3);
+            (
+                self.names_a_record(from),
+                rank(way),
+                std::cmp::Reverse((many, shared)),
+                from.query().is_some(),
+            )
+        });
+        let found = sources.into_iter().take(4).find_map(|way| {
+            let mut place = self.search(way.from, on_the_way)?;
+            place.steps.extend(
+                way.steps
+                    .iter()
+                    .cloned()
+                    .chain(self.click_on(way))
+                    .chain(own.place.steps.iter().cloned()),
+            );
+            (place.steps.len() <= MAX_CLICKS).then_some(place)
+        });
+        on_the_way.pop();
+        found
+    }
+
+    /// A link that only some records have is no way to rely on.
+    fn is_on_every_sample(&self, way: &Way, ways: &[&Way]) -> bool {
+        let shapes = &self.crawl.frontier.shapes;
+        let source = &self.crawl.visits[way.from];
+        let samples = (0..self.crawl.visits.len()).filter(|at| {
+            let other = &self.crawl.visits[*at];
+            other.same_as == Some(way.from)
+                && other.sight.url != source.sight.url
+                && shapes.of(&other.place.url) == shapes.of(&source.place.url)
+        });
+        let probed = !way.steps.is_empty();
+        probed
+            || !self.names_a_record(&source.place.url)
+            || samples.into_iter().all(|at| ways.iter().any(|other| other.from == at))
+    }
+
+    fn click_on(&self, way: &Way) -> Option<Step> {
+        let link = way.link.as_ref()?;
+        let shapes = &self.crawl.frontier.shapes;
+        let pattern = shapes.pattern(&link.url, |family| self.pinned.contains(&family));
+        // A name is any text, so other links may fit the pattern too, unless they are outside the list.
+        let scope = link.scope.clone().filter(|_| pattern.contains('*'));
+        Some(Step::click(Target {
+            role: link.is_link_role.then(|| "link".to_owned()),
+            href: Some(escape_template(&pattern)),
+            within: scope.map(|css| Box::new(Target { css: Some(css), ..Target::default() })),
+            nth: Some(0),
+            ..Target::default()
+        }))
+    }
+}
+
+fn rank(way: &Way) -> u8 {
+    match &way.link {
+        Some(link) if link.region == Region::Table => 0,
+        Some(link) if link.list.is_some() => 1,
+        Some(_) => 2,
+        None => 3,
+    }
+}

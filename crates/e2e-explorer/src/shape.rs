@@ -1,0 +1,276 @@
+//! The shape of a URL: what is left when the parts that name a record are taken out.
+
+use std::collections::BTreeMap;
+
+use percent_encoding::percent_decode_str;
+use url::{Position, Url};
+
+pub(crate) const ID: &str = "{id}";
+
+/// Words that name a part of a site, and never a record.
+const SECTION_WORDS: &str = "about account add admin all analytics api app apps auth billing blog calendar categories \
+    config contact create customers dashboard detail details docs edit explore faq groups help history home import index \
+    inventory invoices issues list login logs members messages new news notifications overview permissions preferences \
+    pricing privacy products profile projects register reports roles search security settings signup stats status \
+    support system tasks teams terms user users view";
+
+/// Query fields that order, page, search or track, or say where to go afterwards.
+const DATA_FIELDS: &str = "sort sortby sort_by sort_desc order orderby order_by ordering dir direction asc desc limit \
+    size per_page perpage pagesize page_size offset cursor after before next redirect redirect_to redirect_uri return \
+    return_to returnurl return_url back from ref referrer source q query search keyword keywords kw t ts timestamp";
+const PAGE_FIELDS: &str = "p page pg pageno page_no pagenum pageindex current start o";
+
+/// Whether a part of a URL is a number, a date, a hash or another generated name.
+pub(crate) fn is_id(part: &str) -> bool {
+    let stem = part
+        .rsplit_once('.')
+        .filter(|(_, kind)| ["html", "htm", "php", "do"].contains(kind))
+        .map_or(part, |(stem, _)| stem);
+    let digits = stem.bytes().filter(u8::is_ascii_digit).count();
+    let version = stem
+        .strip_prefix('v')
+        .is_some_and(|rest| rest.len() <= 2 && rest.bytes().all(|byte| byte.is_ascii_digit()));
+    let word_and_number =
+        stem.trim_end_matches(|letter: char| letter.is_ascii_digit()).ends_with(['-', '_', '.']);
+    digits > 0
+        && !version
+        && (digits >= 3
+            || word_and_number
+            || stem.len() >= 16
+            || digits * 2 >= stem.len() && stem != "s3")
+}
+
+pub(crate) fn is_section_word(part: &str) -> bool {
+    SECTION_WORDS.split_ascii_whitespace().any(|word| word.eq_ignore_ascii_case(part))
+}
+
+pub(crate) fn decoded(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
+/// The path, query and fragment, as a site file writes them.
+pub(crate) fn path_of(url: &Url) -> &str {
+    &url[Position::BeforePath..]
+}
+
+/// The parts of the path, and then of a `#/route`, whose first part keeps the `#`. They are still encoded.
+pub(crate) fn parts_of(url: &Url) -> Vec<&str> {
+    let route = url.fragment().map(|_| &url[Position::AfterQuery..]).unwrap_or_default();
+    let route = route.split('?').next().unwrap_or_default();
+    let mut parts: Vec<_> =
+        url.path().split('/').chain(route.split('/')).filter(|part| !part.is_empty()).collect();
+    parts.pop_if(|last| ["#", "#!"].contains(last));
+    parts
+}
+
+/// The fields of the query and of a route's query, without those that only page, order or track.
+pub(crate) fn fields_of(url: &Url) -> BTreeMap<String, String> {
+    let in_route =
+        url.fragment().and_then(|route| Some(route.split_once('?')?.1)).unwrap_or_default();
+    let all = url.query_pairs().chain(url::form_urlencoded::parse(in_route.as_bytes()));
+    all.filter(|(name, value)| !is_data_field(name, value))
+        .map(|(name, value)| (name.into_owned(), value.into_owned()))
+        .collect()
+}
+
+fn is_data_field(name: &str, value: &str) -> bool {
+    let name = name.trim_start_matches('_').to_ascii_lowercase();
+    let listed = |list: &str| list.split_ascii_whitespace().any(|word| word == name);
+    // `?page=orders` and `?q=admin/users` choose a template.
+    let route = name == "q" && value.contains('/');
+    let numeric = value.bytes().all(|byte| byte.is_ascii_digit() || b"-.".contains(&byte));
+    value.is_empty()
+        || name.is_empty()
+        || name.starts_with("utm_")
+        || (listed(DATA_FIELDS) && !route)
+        || (listed(PAGE_FIELDS) && numeric)
+}
+
+/// The URL without the query fields that only page, order or track.
+pub(crate) fn essential(url: &Url) -> Url {
+    let mut url = url.clone();
+    if url.query_pairs().any(|(name, value)| is_data_field(&name, &value) && !value.is_empty()) {
+        let kept = url.query().unwrap_or_default().split('&').filter(|field| {
+            url::form_urlencoded::parse(field.as_bytes())
+                .all(|(name, value)| !is_data_field(&name, &value))
+        });
+        let kept = kept.collect::<Vec<_>>().join("&");
+        url.set_query(Some(kept.as_str()).filter(|query| !query.is_empty()));
+    }
+    url
+}
+
+/// One part of a shape.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Part {
+    Word(String),
+    Id,
+    /// The name of a record of this family. It may span several parts of the URL.
+    Name(usize),
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Shape {
+    pub(crate) parts: Vec<Part>,
+    /// The query, with `{id}` for a value that is one.
+    pub(crate) fields: BTreeMap<String, String>,
+}
+
+impl Shape {
+    /// Whether its URLs name a record.
+    pub(crate) fn is_record(&self) -> bool {
+        self.parts.iter().any(|part| !matches!(part, Part::Word(_)))
+            || self.fields.values().any(|value| value == ID)
+    }
+
+    pub(crate) fn families(&self) -> impl Iterator<Item = usize> {
+        self.parts
+            .iter()
+            .filter_map(|part| if let Part::Name(family) = part { Some(*family) } else { None })
+    }
+}
+
+/// Records that go by a name and not an id, such as `/queues/orders`.
+#[derive(Debug, Default)]
+pub(crate) struct Shapes {
+    /// The parts up to and including each record's name, with its family and where the name begins.
+    members: BTreeMap<Vec<String>, (usize, usize)>,
+    /// The parts after which any name is a record's.
+    open: BTreeMap<Vec<String>, usize>,
+    families: usize,
+}
+
+/// The parts of a URL, with `{id}` for each id.
+pub(crate) fn general_parts(url: &Url) -> Vec<String> {
+    parts_of(url)
+        .into_iter()
+        .map(|part| if is_id(&decoded(part)) { ID } else { part }.to_owned())
+        .collect()
+}
+
+impl Shapes {
+    /// Notes records whose names begin at `start`. With `open`, so is every other name in that place.
+    pub(crate) fn add_family(&mut self, members: &[Vec<String>], start: usize, open: bool) {
+        let prefix = members.first().and_then(|first| first.get(..start)).unwrap_or_default();
+        let known = members
+            .iter()
+            .find_map(|member| self.members.get(member).filter(|(_, at)| *at == start));
+        let family = known
+            .map(|(family, _)| *family)
+            .or(self.open.get(prefix).copied())
+            .unwrap_or_else(|| {
+                self.families += 1;
+                self.families
+            });
+        for member in members {
+            self.members.entry(member.clone()).or_insert((family, start));
+        }
+        if open && start > 0 {
+            self.open.insert(prefix.to_vec(), family);
+        }
+    }
+
+    pub(crate) fn of(&self, url: &Url) -> Shape {
+        let mut parts: Vec<_> = self.labelled(url).into_iter().map(|(_, part)| part).collect();
+        parts.dedup_by(|one, other| one == other && matches!(one, Part::Name(_)));
+        let general = |(name, value): (String, String)| {
+            (name, if is_id(&value) || value.len() > 40 { ID.to_owned() } else { value })
+        };
+        Shape { parts, fields: fields_of(url).into_iter().map(general).collect() }
+    }
+
+    /// Each part of a URL as it is written, with what it stands for.
+    pub(crate) fn labelled<'a>(&self, url: &'a Url) -> Vec<(&'a str, Part)> {
+        let general = general_parts(url);
+        let mut parts: Vec<_> = general
+            .iter()
+            .map(|part| if part == ID { Part::Id } else { Part::Word(part.clone()) })
+            .collect();
+        for end in 1..=general.len() {
+            let by_place =
+                self.open.get(&general[..end - 1]).filter(|_| !is_section_word(&general[end - 1]));
+            let found = self
+                .members
+                .get(&general[..end])
+                .copied()
+                .or(by_place.map(|family| (*family, end - 1)));
+            if let Some((family, start)) = found {
+                parts[start..end].fill(Part::Name(family));
+            }
+        }
+        parts_of(url).into_iter().zip(parts).collect()
+    }
+
+    /// The names of all records that are known, which no assertion may hold.
+    pub(crate) fn names(&self) -> impl Iterator<Item = String> {
+        self.members
+            .iter()
+            .flat_map(|(member, (_, start))| &member[*start..])
+            .filter(|name| *name != ID)
+            .map(|name| decoded(name))
+    }
+
+    /// A pattern for `href` that fits every URL of this one's shape. Names of `pinned` families stay.
+    pub(crate) fn pattern(&self, url: &Url, pinned: impl Fn(usize) -> bool) -> String {
+        let mut labels = self.labelled(url).into_iter().map(|(_, part)| part);
+        let mut in_name = false;
+        let mut general = |text: &str| -> String {
+            let each = text.split('/').filter_map(|written| {
+                let label = if written.is_empty() { None } else { labels.next() };
+                let was_in_name = std::mem::replace(
+                    &mut in_name,
+                    matches!(label, Some(Part::Name(family)) if !pinned(family)),
+                );
+                match label {
+                    Some(Part::Id) => Some(ID),
+                    Some(Part::Name(family)) if in_name => {
+                        let lengths = || {
+                            self.members
+                                .iter()
+                                .filter(|(_, (own, _))| *own == family)
+                                .map(|(member, _)| member.len())
+                        };
+                        if lengths().min() == lengths().max() {
+                            Some("*")
+                        } else {
+                            (!was_in_name).then_some("**")
+                        }
+                    }
+                    _ => Some(written),
+                }
+            });
+            each.collect::<Vec<_>>().join("/")
+        };
+        let query = |query: &str| {
+            let each = query.split('&').map(|field| match field.split_once('=') {
+                Some((name, value)) if is_data_field(name, &decoded(value)) || value.len() > 40 => {
+                    format!("{name}=*")
+                }
+                Some((name, value)) if is_id(&decoded(value)) => format!("{name}={ID}"),
+                _ => field.to_owned(),
+            });
+            format!("?{}", each.collect::<Vec<_>>().join("&"))
+        };
+        let matters = |text: &&str| {
+            url::form_urlencoded::parse(text.as_bytes())
+                .any(|(name, value)| !is_data_field(&name, &value))
+        };
+        let mut pattern =
+            general(url.path()) + &url.query().filter(matters).map(query).unwrap_or_default();
+        if let Some(hash) = url.fragment() {
+            let (route, fields) = hash.split_once('?').unwrap_or((hash, ""));
+            pattern += &(general(&format!("#{route}"))
+                + &Some(fields).filter(matters).map(query).unwrap_or_default());
+        }
+        pattern
+    }
+}
+
+/// A request's path with `{id}` for each id, for the lists of a site file.
+pub(crate) fn general_path(url: &Url) -> String {
+    url.path()
+        .split('/')
+        .map(|part| if is_id(part) { ID } else { part })
+        .collect::<Vec<_>>()
+        .join("/")
+}

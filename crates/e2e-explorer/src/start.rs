@@ -1,0 +1,141 @@
+//! Before the crawl: find the address that really serves the site, and log in.
+
+use e2e_auth::{LoginError, LoginState};
+use e2e_browser::{Browser, BrowserError, RequestKind};
+use e2e_config::{
+    FORMAT_VERSION, Login, SiteConfig, escape_template, is_private_host, site_id_for,
+};
+use e2e_steps::session_options;
+use url::Url;
+
+use crate::shape::path_of;
+use crate::{ExploreError, ExploreOptions};
+
+/// A site with no pages yet, whose exploration starts at a URL.
+pub fn new_site(url: &Url) -> SiteConfig {
+    SiteConfig {
+        version: FORMAT_VERSION,
+        id: site_id_for(url),
+        base_url: url.origin().ascii_serialization(),
+        start_path: Some(escape_template(path_of(url))),
+        ..SiteConfig::default()
+    }
+}
+
+/// Writes down this machine's language and time zone, so that every other sees the same pages.
+pub(crate) fn pin_environment(site: &mut SiteConfig) {
+    // Tests that exist were written under the defaults.
+    if site.pages.is_empty() {
+        let language = ["LC_ALL", "LANG"]
+            .iter()
+            .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()));
+        let locale =
+            language.and_then(|value| Some(value.split(['.', '@']).next()?.replace('_', "-")));
+        site.locale = site
+            .locale
+            .take()
+            .or(locale.filter(|locale| locale.len() == 5 && locale.contains('-')));
+        let zone = jiff::tz::TimeZone::system()
+            .iana_name()
+            .filter(|name| !name.starts_with("Etc/"))
+            .map(str::to_owned);
+        site.timezone = site.timezone.take().or(zone);
+    }
+    site.locale = Some(site.locale().to_owned());
+    site.timezone = Some(site.timezone().to_owned());
+    site.viewport = Some(site.viewport());
+}
+
+pub(crate) fn start_url(site: &SiteConfig) -> Result<Url, ExploreError> {
+    url_of(site, site.start_path())
+}
+
+fn url_of(site: &SiteConfig, path: &str) -> Result<Url, ExploreError> {
+    let unusable = |error: url::ParseError| BrowserError::Unreachable {
+        url: path.to_owned(),
+        reason: error.to_string(),
+    };
+    Ok(site.url_of(&path.replace("$${", "${")).map_err(unusable)?)
+}
+
+/// Loads the start page, and corrects `baseUrl` and the certificate setting by what happens.
+pub(crate) async fn settle_address(
+    browser: &Browser,
+    site: &mut SiteConfig,
+    options: &ExploreOptions,
+    warn: &(dyn Fn(String) + Sync),
+) -> Result<(), ExploreError> {
+    let start = start_url(site)?;
+    let (landed, status) = match land(browser, site).await {
+        Err(ExploreError::Browser(error @ BrowserError::Unreachable { .. }))
+            if is_private_host(&start) && !site.ignore_certificate_errors =>
+        {
+            let secure = site.base_url.replacen("http://", "https://", 1);
+            let lenient =
+                SiteConfig { base_url: secure, ignore_certificate_errors: true, ..site.clone() };
+            let mut landing = land(browser, &lenient).await.map(|landing| (lenient, landing));
+            // Plain HTTP may redirect to HTTPS on another port.
+            if landing.is_err() && error.to_string().contains("ERR_CERT") {
+                let lenient = SiteConfig { ignore_certificate_errors: true, ..site.clone() };
+                landing = land(browser, &lenient).await.map(|landing| (lenient, landing));
+            }
+            let (lenient, landing) = landing.map_err(|_| error.clone())?;
+            *site = lenient;
+            warn(format!(
+                "{error}. It answers over HTTPS if its certificate is not checked, and it is a private host, so the site file now has \"ignoreCertificateErrors\": true"
+            ));
+            landing
+        }
+        other => other?,
+    };
+    let base = start_url(site)?;
+    if base.scheme() == "http" && landed.scheme() == "https" && landed.host() == base.host() {
+        let prefix = site
+            .base_url
+            .splitn(4, '/')
+            .nth(3)
+            .map(|prefix| format!("/{prefix}"))
+            .unwrap_or_default();
+        site.base_url = landed.origin().ascii_serialization() + &prefix;
+    } else if !site.site_origins().contains(&landed.origin()) && options.credentials.is_none() {
+        return Err(ExploreError::LeavesTheSite {
+            from: start.into(),
+            to: landed.origin().ascii_serialization(),
+        });
+    }
+    match status {
+        Some(401) if options.credentials.is_none() => Err(LoginError::NoCredentials.into()),
+        // A login form may come with either.
+        Some(401 | 403) => Ok(()),
+        Some(status @ 400..) => Err(ExploreError::StartPageBroken { url: start.into(), status }),
+        _ => Ok(()),
+    }
+}
+
+/// Where the start page's redirects end. Nothing that the page itself asks for is let through.
+async fn land(browser: &Browser, site: &SiteConfig) -> Result<(Url, Option<u16>), ExploreError> {
+    let start = start_url(site)?;
+    let session = browser.session(session_options(site)).await?;
+    session.set_guard(Some(std::sync::Arc::new(|request| {
+        request.kind == RequestKind::Document && request.has_safe_method()
+    })));
+    let document = session.goto(&start).await?;
+    let first = session.journal().requests.first().map(|request| request.url.clone());
+    Ok((first.unwrap_or(start), document.status))
+}
+
+/// Logs in if there are credentials. `None` also if the site turns out to have no login.
+pub(crate) async fn log_in(
+    browser: &Browser,
+    site: &SiteConfig,
+    options: &ExploreOptions,
+) -> Result<Option<LoginState>, ExploreError> {
+    let Some(credentials) = &options.credentials else {
+        return if site.login.is_some() { Err(LoginError::NoCredentials.into()) } else { Ok(None) };
+    };
+    let start = url_of(site, site.login.as_ref().map_or(site.start_path(), |Login { path }| path))?;
+    match e2e_auth::log_in(browser, site, &start, credentials).await {
+        Err(LoginError::NoForm { .. }) if site.login.is_none() => Ok(None),
+        other => Ok(Some(other?)),
+    }
+}

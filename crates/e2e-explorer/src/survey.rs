@@ -1,0 +1,272 @@
+//! What the page-side scripts report of a page and its frames.
+
+use std::collections::BTreeSet;
+
+use e2e_browser::{BrowserError, Frame, Journal, PageScript, Session};
+use e2e_config::Target;
+use e2e_steps::SiteScope;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use url::Url;
+
+pub(crate) static SCRIPT: PageScript = PageScript {
+    name: "survey",
+    source: concat!(
+        include_str!("../page/regions.js"),
+        include_str!("../page/targets.js"),
+        include_str!("../page/links.js"),
+        include_str!("../page/facts.js"),
+        include_str!("../page/controls.js"),
+        include_str!("../page/survey.js"),
+    ),
+};
+
+const MAX_VALUES: usize = 300;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Survey {
+    pub(crate) title: String,
+    /// Whether there is nothing but the site's frame.
+    pub(crate) blank: bool,
+    pub(crate) asks_for_password: bool,
+    pub(crate) links: Vec<Link>,
+    pub(crate) facts: Vec<Fact>,
+    pub(crate) skeleton: BTreeSet<String>,
+    pub(crate) forms: Vec<Form>,
+    pub(crate) listing: Option<Listing>,
+    pub(crate) dialog: Option<OpenDialog>,
+    pub(crate) controls: Vec<Control>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Link {
+    pub(crate) url: Url,
+    pub(crate) text: String,
+    pub(crate) hints: Vec<String>,
+    pub(crate) region: Region,
+    pub(crate) visible: bool,
+    pub(crate) is_link_role: bool,
+    /// The same for the links that stand in the same place in each item of one list.
+    pub(crate) list: Option<String>,
+    /// Whether its item holds more than the link.
+    pub(crate) rich: bool,
+    pub(crate) under_header: bool,
+    /// A selector for something around its list.
+    pub(crate) scope: Option<String>,
+    /// The cells of its table row.
+    pub(crate) row: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Region {
+    Nav,
+    Content,
+    Table,
+    Other,
+}
+
+/// Something that holds of a page's structure.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Fact {
+    pub(crate) kind: FactKind,
+    pub(crate) words: String,
+    pub(crate) target: Target,
+    pub(crate) min: Option<usize>,
+    /// Its table or form; a heading's level; for a text, 1 if it is a caption.
+    #[serde(default)]
+    pub(crate) group: u64,
+    pub(crate) in_dialog: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum FactKind {
+    Heading,
+    Tab,
+    Column,
+    Rows,
+    Items,
+    Fetched,
+    Field,
+    Button,
+    Text,
+    Nav,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub(crate) struct Form {
+    pub(crate) name: String,
+    pub(crate) fields: Vec<String>,
+}
+
+/// A page's main list of records.
+#[derive(Debug, Clone, Deserialize)]
+pub(crate) struct Listing {
+    pub(crate) rows: Target,
+    pub(crate) count: usize,
+    /// Cells of the first row that a search may match.
+    pub(crate) cells: Vec<Target>,
+    /// The text of the first row.
+    pub(crate) text: String,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub(crate) struct OpenDialog {
+    pub(crate) target: Target,
+    /// Whether it asks "Are you sure?".
+    pub(crate) confirms: bool,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Control {
+    pub(crate) kind: ControlKind,
+    /// The same for the same control on any page.
+    pub(crate) key: String,
+    pub(crate) words: String,
+    pub(crate) role: String,
+    pub(crate) hints: Vec<String>,
+    pub(crate) target: Option<Target>,
+    /// The button of a search field.
+    pub(crate) submit: Option<Target>,
+    pub(crate) in_chrome: bool,
+    pub(crate) on_record: bool,
+    pub(crate) in_form: bool,
+    /// Whether it says itself that it is expanded or selected.
+    pub(crate) has_state: bool,
+    /// A menu whose links are in the document before it opens.
+    pub(crate) preloaded: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ControlKind {
+    Menu,
+    Hover,
+    Tab,
+    Expand,
+    Pager,
+    Search,
+    Button,
+    Submit,
+}
+
+impl Survey {
+    /// Surveys the current tab and those of its frames that are the site's. With `settled`, controls
+    /// are collected too, and all but those get a target.
+    pub(crate) async fn take(
+        session: &Session,
+        scope: &SiteScope,
+        settled: Option<&[String]>,
+    ) -> Result<Self, BrowserError> {
+        let (fetched, data) = fetched_values(&session.journal());
+        let survey_all = || async {
+            let mut whole: Option<Self> = None;
+            for (at, frame) in own_frames(session, scope).await?.iter().enumerate() {
+                let (mut clicks, mut hovers) = (Vec::new(), Vec::new());
+                if settled.is_some() {
+                    clicks = session
+                        .listening_elements(frame, &["click", "mousedown", "pointerdown"])
+                        .await?;
+                    hovers = session
+                        .listening_elements(frame, &["mouseenter", "mouseover", "pointerenter"])
+                        .await?;
+                }
+                let given = json!([{ "fetched": fetched, "data": data, "clicks": clicks, "hovers": hovers, "settled": settled }]);
+                let part = session.call(frame, &SCRIPT, "surveyPage", given).await?;
+                match &mut whole {
+                    Some(whole) => whole.absorb(part, at),
+                    None => whole = Some(part),
+                }
+            }
+            Ok(whole.unwrap_or_default())
+        };
+        session.steadily(survey_all).await
+    }
+
+    fn absorb(&mut self, mut frame: Self, number: usize) {
+        let offset = (number as u64) << 32;
+        for link in &mut frame.links {
+            link.list = link.list.take().map(|list| format!("{number} {list}"));
+        }
+        for fact in frame.facts.iter_mut().filter(|fact| {
+            !matches!(fact.kind, FactKind::Heading | FactKind::Text) && fact.group != 0
+        }) {
+            fact.group += offset;
+        }
+        self.links.append(&mut frame.links);
+        self.facts.append(&mut frame.facts);
+        self.skeleton.append(&mut frame.skeleton);
+        self.forms.append(&mut frame.forms);
+        self.controls.append(&mut frame.controls);
+        self.dialog = self.dialog.take().or(frame.dialog);
+        self.listing = [self.listing.take(), frame.listing]
+            .into_iter()
+            .flatten()
+            .max_by_key(|listing| listing.count);
+    }
+}
+
+/// The current tab's document, and its visible frames apart from other sites'.
+pub(crate) async fn own_frames(
+    session: &Session,
+    scope: &SiteScope,
+) -> Result<Vec<Frame>, BrowserError> {
+    let mut frames = session.frames().await?;
+    frames.retain(|frame| match Url::parse(&session.url_of(frame)) {
+        Ok(url) if url.scheme().starts_with("http") => scope.holds(&url),
+        Ok(url) => url.scheme() == "about",
+        Err(_) => false,
+    });
+    Ok(frames)
+}
+
+/// The texts in the lists of each JSON answer, and all texts that belong to a record.
+fn fetched_values(journal: &Journal) -> (Vec<Vec<String>>, Vec<String>) {
+    fn walk(
+        value: &Value,
+        listed: bool,
+        of_record: bool,
+        depth: usize,
+        found: &mut (Vec<String>, Vec<String>),
+    ) {
+        match value {
+            Value::String(text) if (2..=80).contains(&text.chars().count()) => {
+                if listed && found.0.len() < MAX_VALUES {
+                    found.0.push(text.clone());
+                }
+                if (listed || of_record) && found.1.len() < MAX_VALUES {
+                    found.1.push(text.clone());
+                }
+            }
+            Value::Array(items) if depth < 6 => {
+                items.iter().take(30).for_each(|item| walk(item, true, true, depth + 1, found))
+            }
+            Value::Object(fields) if depth < 6 => {
+                // A table of translations has no id, and its words are the page's own.
+                let is_record = fields.len() < 60
+                    && ["id", "uuid", "_id", "name"].iter().any(|key| fields.contains_key(*key));
+                fields.values().for_each(|field| walk(field, listed, is_record, depth + 1, found));
+            }
+            _ => {}
+        }
+    }
+    let mut answers: Vec<_> = journal
+        .requests
+        .iter()
+        .filter_map(|request| Some((request.url.path(), request.json.as_ref()?)))
+        .collect();
+    answers.sort_by_key(|(path, _)| *path);
+    let (mut lists, mut all) = (Vec::new(), Vec::new());
+    for (_, json) in answers.into_iter().take(40) {
+        let mut found = Default::default();
+        walk(json, false, false, 0, &mut found);
+        all.append(&mut found.1);
+        lists.extend(Some(found.0).filter(|values| !values.is_empty() && !lists.contains(values)));
+    }
+    (lists, all)
+}

@@ -1,0 +1,277 @@
+//! One piece of work in one tab: load a page, perhaps do some steps, and see what is there.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use e2e_auth::LoginState;
+use e2e_browser::{
+    BrowserError, Guard, Journal, OutgoingRequest, Patience, RequestKind, Session, Settled,
+};
+use e2e_config::{SafeRequest, SiteConfig, Step, UrlPattern};
+use e2e_result::FailureKind;
+use e2e_steps::{Executor, Risk, SiteScope, Values, WriteGuard, risk_of_url};
+use serde_json::json;
+use url::Url;
+
+use crate::pool::lock;
+use crate::shape::general_path;
+use crate::survey::{SCRIPT, Survey};
+
+/// A request that is still open after this long, on a page that shows its content, is a long poll.
+const PATIENCE: Patience = Patience {
+    total: Duration::from_secs(5),
+    spinner: Duration::from_secs(4),
+    timers: Duration::from_millis(1000),
+};
+/// For a page that shows nothing yet.
+const LONG_PATIENCE: Patience = Patience {
+    total: Duration::from_secs(15),
+    spinner: Duration::from_secs(8),
+    timers: Duration::from_secs(4),
+};
+const REACTION: Patience = Patience { timers: Duration::from_millis(500), ..PATIENCE };
+
+/// Where a page is: an address, and the steps from there if the address is not enough.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Place {
+    pub(crate) url: Url,
+    pub(crate) steps: Vec<Step>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Job {
+    pub(crate) place: Place,
+    /// Ways to try a control. The first after which the page's list is shorter, or else the last, counts.
+    pub(crate) trials: Vec<Vec<Step>>,
+    /// Whether the page's controls are wanted.
+    pub(crate) controls: bool,
+}
+
+/// A page at one moment.
+#[derive(Debug, Clone)]
+pub(crate) struct Sight {
+    pub(crate) url: Url,
+    pub(crate) survey: Survey,
+    pub(crate) journal: Journal,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Outcome {
+    /// The page and, if a control was tried, the steps and what came of them.
+    Seen {
+        page: Box<Sight>,
+        after: Option<(Vec<Step>, Box<Sight>)>,
+    },
+    /// It answered with this HTTP error.
+    Broken(u16),
+    /// A file, an empty answer or another site.
+    NotAPage,
+    /// It showed the login. Whether the session has ended is for the caller to find out.
+    AsksForLogin,
+    /// Doing it ends the session.
+    SignsOut,
+    Failed(String),
+    /// The browser or the server is gone.
+    Unavailable(BrowserError),
+    /// There was no time for it.
+    NotDone,
+}
+
+/// What all tabs learn about the site's requests.
+#[derive(Debug, Default)]
+pub(crate) struct Learned {
+    /// POSTs that a page sent on a direct load.
+    pub(crate) safe: Vec<SafeRequest>,
+    /// Requests that did not end.
+    pub(crate) background: Vec<UrlPattern>,
+}
+
+pub(crate) struct Tab<'a> {
+    pub(crate) session: &'a Session,
+    /// With the safe requests that earlier waves learned.
+    pub(crate) site: &'a SiteConfig,
+    pub(crate) login: Option<&'a LoginState>,
+    pub(crate) learned: &'a Arc<Mutex<Learned>>,
+    /// The keys of controls that have been tried enough.
+    pub(crate) settled: &'a [String],
+}
+
+impl Tab<'_> {
+    /// Does a job, or the trial of it with this number.
+    pub(crate) async fn run(&self, job: &Job, trial: usize) -> Outcome {
+        match self.try_run(job, trial).await {
+            Ok(outcome) | Err(Halt::With(outcome)) => outcome,
+            Err(Halt::Browser(error)) if error.is_infrastructure() => Outcome::Unavailable(error),
+            Err(Halt::Browser(error)) => Outcome::Failed(error.to_string()),
+        }
+    }
+
+    async fn try_run(&self, job: &Job, trial: usize) -> Result<Outcome, Halt> {
+        let acting = Arc::new(AtomicBool::new(false));
+        self.session.set_guard(Some(self.guard(&job.place.url, Arc::clone(&acting))));
+        let document = self.session.goto(&job.place.url).await?;
+        if let Some(status @ 400..) = document.status {
+            return Ok(if status == 401 && self.login.is_some() {
+                Outcome::AsksForLogin
+            } else {
+                Outcome::Broken(status)
+            });
+        }
+        if !document.shown || !document.media_type.contains("html") {
+            return Ok(Outcome::NotAPage);
+        }
+        self.settle(PATIENCE).await?;
+        let mut executor =
+            Executor::new(self.session, self.site, Values::new(None)).read_only(true);
+        if !job.place.steps.is_empty() {
+            acting.store(true, Ordering::Relaxed);
+            self.perform(&mut executor, &job.place.steps).await?;
+        }
+        let steps = job.trials.get(trial);
+        let mut page = self.look(job.controls && steps.is_none()).await?;
+        if page.survey.blank {
+            self.settle(LONG_PATIENCE).await?;
+            page = self.look(job.controls && steps.is_none()).await?;
+        }
+        acting.store(true, Ordering::Relaxed);
+        let Some(steps) = steps else {
+            if job.controls {
+                self.scroll_for_links(&mut page.survey).await?;
+            }
+            return Ok(Outcome::Seen { page: Box::new(page), after: None });
+        };
+        self.perform(&mut executor, steps).await?;
+        let after = self.look(job.controls).await?;
+        Ok(Outcome::Seen { page: Box::new(page), after: Some((steps.clone(), Box::new(after))) })
+    }
+
+    async fn perform(&self, executor: &mut Executor<'_>, steps: &[Step]) -> Result<(), Halt> {
+        for step in steps {
+            if let Err(failure) = executor.step(step).await {
+                let gone = failure.kind == FailureKind::Infrastructure;
+                return Err(Halt::With(if gone {
+                    Outcome::Unavailable(BrowserError::Crashed)
+                } else {
+                    Outcome::Failed(failure.message)
+                }));
+            }
+            if !matches!(step, Step::Capture { .. }) {
+                self.settle(REACTION).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn settle(&self, patience: Patience) -> Result<(), BrowserError> {
+        let Settled::No(mut open) = self.session.settle(patience).await? else { return Ok(()) };
+        // While the page still shows a spinner, the request is a slow one and not a long poll.
+        if self.session.shows_spinner().await? {
+            let Settled::No(still) = self.session.settle(LONG_PATIENCE).await? else {
+                return Ok(());
+            };
+            open = still;
+        }
+        let mut learned = lock(self.learned);
+        for request in open.iter().filter(|request| request.kind != RequestKind::Document) {
+            let pattern = UrlPattern::from(general_path(&request.url));
+            if request.url.path() != "/" && !learned.background.contains(&pattern) {
+                learned.background.push(pattern);
+            }
+        }
+        Ok(())
+    }
+
+    async fn look(&self, controls: bool) -> Result<Sight, Halt> {
+        if let Some(login) = self.login
+            && login.is_missing_from(self.session).await?
+        {
+            return Err(Halt::With(Outcome::AsksForLogin));
+        }
+        let scope = SiteScope::of(self.site);
+        let url = self
+            .session
+            .url()
+            .parse()
+            .ok()
+            .filter(|url| scope.holds(url))
+            .ok_or(Halt::With(Outcome::NotAPage))?;
+        let survey = Survey::take(self.session, &scope, controls.then_some(self.settled)).await?;
+        Ok(Sight { url, survey, journal: self.session.journal() })
+    }
+
+    /// A virtualised or endless list has rows only once they are scrolled to.
+    async fn scroll_for_links(&self, survey: &mut Survey) -> Result<(), BrowserError> {
+        let scroll = || async {
+            self.session
+                .call(&self.session.main_frame().await?, &SCRIPT, "scrollOnward", json!([]))
+                .await
+        };
+        if self.session.steadily(scroll).await? {
+            self.settle(REACTION).await?;
+            for mut link in Survey::take(self.session, &SiteScope::of(self.site), None).await?.links
+            {
+                if survey.links.iter().all(|known| known.url != link.url) {
+                    link.visible = false;
+                    survey.links.push(link);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The write guard, which also learns the POSTs of a direct load, and once we have touched the page
+    /// stops even a GET that looks harmful.
+    fn guard(&self, asked_for: &Url, acting: Arc<AtomicBool>) -> Guard {
+        let (scope, learned, asked_for) =
+            (SiteScope::of(self.site), Arc::clone(self.learned), asked_for.clone());
+        let (writes, exclude) = (WriteGuard::of(self.site), self.site.exclude.clone());
+        let own_posts = Mutex::new(Vec::new());
+        let own_reads = Mutex::new(Vec::new());
+        Arc::new(move |request: &OutgoingRequest| {
+            let acting = acting.load(Ordering::Relaxed);
+            let url = &request.url;
+            if !writes.allows(request) {
+                let Some(entry) = WriteGuard::candidate(request) else { return false };
+                let entry = SafeRequest { path: general_path(url).into(), ..entry };
+                if !acting && !lock(&own_posts).contains(&entry) {
+                    lock(&own_posts).push(entry.clone());
+                    lock(&learned).safe.push(entry.clone());
+                }
+                return lock(&own_posts).contains(&entry);
+            }
+            let harmful = || {
+                request.has_safe_method()
+                    && matches!(risk_of_url(url), Some(Risk::SignsOut | Risk::Writes))
+            };
+            match request.kind {
+                RequestKind::Document
+                    if url.path() == asked_for.path() && url.query() == asked_for.query() =>
+                {
+                    true
+                }
+                RequestKind::Document if !scope.holds(url) => !acting,
+                RequestKind::Document => {
+                    !harmful() && !exclude.iter().any(|pattern| pattern.covers(url))
+                }
+                _ if !harmful() => true,
+                _ if acting => lock(&own_reads).contains(&general_path(url)),
+                _ => {
+                    lock(&own_reads).push(general_path(url));
+                    true
+                }
+            }
+        })
+    }
+}
+
+enum Halt {
+    With(Outcome),
+    Browser(BrowserError),
+}
+
+impl From<BrowserError> for Halt {
+    fn from(error: BrowserError) -> Self {
+        Self::Browser(error)
+    }
+}

@@ -1,0 +1,181 @@
+//! Replays the new tests in fresh sessions, so that none is saved without having passed.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use e2e_auth::LoginState;
+use e2e_browser::Browser;
+use e2e_config::{Assertion, Page, SiteConfig};
+use e2e_result::{
+    ExploreEvent, FailureKind, Finding, RunEvent, RunStatus, StepStatus, TestResult, TestStatus,
+};
+use e2e_runner::{RunOptions, Runner};
+use tokio_util::sync::CancellationToken;
+
+use crate::explorer::Listener;
+
+/// A test gets this many replays, losing after each the assertions that did not hold.
+const ROUNDS: usize = 3;
+const UNVERIFIED: &str = "exploring ended before this test was verified; explore again";
+
+pub(crate) struct Verifier<'a> {
+    pub(crate) browser: &'a Browser,
+    pub(crate) login: Option<&'a LoginState>,
+    pub(crate) concurrency: usize,
+    /// Ends the replays when the time is up.
+    pub(crate) stop: CancellationToken,
+    pub(crate) listener: Listener,
+}
+
+impl Verifier<'_> {
+    /// Leaves in the site only tests that passed, and those that there was no time for, as skipped.
+    /// Returns what was dropped, and whether there was time for all.
+    pub(crate) async fn verify(&self, site: &mut SiteConfig) -> (Vec<Finding>, bool) {
+        // With little time, a test of every page is worth more than all tests of some.
+        let pages = site
+            .pages
+            .iter()
+            .filter(|page| !page.assertions.is_empty())
+            .map(|page| page.id.clone());
+        let interactions = site.pages.iter().flat_map(|page| {
+            page.interactions.iter().map(|test| format!("{}/{}", page.id, test.id))
+        });
+        let mut open: Vec<String> = pages.chain(interactions).collect();
+        let (done, mut total) = (Arc::new(AtomicUsize::new(0)), 0);
+        let mut findings = Vec::new();
+        let mut unverified = Vec::new();
+        for round in 1..=ROUNDS {
+            total += open.len();
+            let results = self.replay(site, &open, &done, total).await;
+            let mut again = Vec::new();
+            for (id, result) in open.into_iter().zip(results) {
+                let Some(result) = result.filter(|result| result.status != TestStatus::Skipped)
+                else {
+                    unverified.push(id);
+                    continue;
+                };
+                let Some(failure) = &result.failure else { continue };
+                let retry = match failure.kind {
+                    FailureKind::Assertion => with_assertions(site, &id, |assertions| {
+                        weaken(assertions, &result, id.contains('/'))
+                    }),
+                    FailureKind::Infrastructure => true,
+                    _ => false,
+                };
+                if retry && round < ROUNDS {
+                    again.push(id);
+                } else {
+                    with_assertions(site, &id, |assertions| std::mem::take(assertions).is_empty());
+                    let page = id.split('/').next().unwrap_or_default().to_owned();
+                    findings.push(Finding {
+                        page,
+                        message: format!(
+                            "the test {id} was not kept, because on replay it failed: {}",
+                            failure.message
+                        ),
+                    });
+                }
+            }
+            open = again;
+        }
+        for page in &mut site.pages {
+            page.interactions.retain(|test| !test.assertions.is_empty());
+            page.skip = unverified.contains(&page.id).then(|| UNVERIFIED.to_owned());
+            for test in &mut page.interactions {
+                test.skip = unverified
+                    .contains(&format!("{}/{}", page.id, test.id))
+                    .then(|| UNVERIFIED.to_owned());
+            }
+        }
+        site.pages.retain(|page| !page.assertions.is_empty());
+        (findings, unverified.is_empty())
+    }
+
+    /// The result of each of these tests, in their order.
+    async fn replay(
+        &self,
+        site: &SiteConfig,
+        ids: &[String],
+        done: &Arc<AtomicUsize>,
+        total: usize,
+    ) -> Vec<Option<TestResult>> {
+        let pages =
+            ids.iter().enumerate().filter_map(|(at, id)| alone(site, id, at.to_string())).collect();
+        let options = RunOptions {
+            concurrency: self.concurrency,
+            url_preflight: false,
+            cancel: self.stop.clone(),
+            ..RunOptions::default()
+        };
+        let Ok(runner) = Runner::new(SiteConfig { pages, login: None, ..site.clone() }, options)
+        else {
+            return vec![None; ids.len()];
+        };
+        let (listener, done, names) = (Arc::clone(&self.listener), Arc::clone(done), ids.to_vec());
+        let runner = runner
+            .with_browser(self.browser.clone())
+            .with_login(self.login.cloned())
+            .on_event(move |event| {
+                if let RunEvent::TestFinished { result } = event
+                    && result.status != TestStatus::Skipped
+                    && let Some(subject) =
+                        result.page.parse().ok().and_then(|at: usize| names.get(at))
+                {
+                    listener(&ExploreEvent::Progress {
+                        subject: subject.clone(),
+                        done: done.fetch_add(1, Ordering::Relaxed) + 1,
+                        total,
+                    });
+                }
+            });
+        let run = runner.run().await;
+        let down = run.status == RunStatus::Error && run.summary.skipped > 0;
+        let usable =
+            |result: TestResult| Some(result).filter(|result| !down || result.failure.is_none());
+        run.tests.into_iter().map(usable).collect()
+    }
+}
+
+/// One test as a page of its own.
+fn alone(site: &SiteConfig, id: &str, new_id: String) -> Option<Page> {
+    let (page_id, interaction) =
+        id.split_once('/').map_or((id, None), |(page, interaction)| (page, Some(interaction)));
+    let mut page = site.pages.iter().find(|page| page.id == page_id)?.clone();
+    page.interactions.retain(|test| Some(test.id.as_str()) == interaction);
+    page.assertions.retain(|_| interaction.is_none());
+    Some(Page { id: new_id, ..page })
+}
+
+fn with_assertions(
+    site: &mut SiteConfig,
+    id: &str,
+    change: impl FnOnce(&mut Vec<Assertion>) -> bool,
+) -> bool {
+    let (page_id, interaction) =
+        id.split_once('/').map_or((id, None), |(page, interaction)| (page, Some(interaction)));
+    let Some(page) = site.pages.iter_mut().find(|page| page.id == page_id) else { return false };
+    match interaction {
+        Some(id) => page
+            .interactions
+            .iter_mut()
+            .find(|test| test.id == id)
+            .is_some_and(|test| change(&mut test.assertions)),
+        None => change(&mut page.assertions),
+    }
+}
+
+/// Drops the assertions that failed, and says whether what is left is still a test.
+fn weaken(assertions: &mut Vec<Assertion>, result: &TestResult, is_interaction: bool) -> bool {
+    let failed = |assertion: &Assertion| {
+        let title = format!("expect {assertion}");
+        result.steps.iter().any(|step| step.status == StepStatus::Failed && step.title == title)
+    };
+    // An interaction's first assertion is the one that shows its effect.
+    let lost_its_point = is_interaction && assertions.first().is_some_and(failed);
+    let before = assertions.len();
+    assertions.retain(|assertion| !failed(assertion));
+    let of_content = assertions.iter().any(|each| {
+        !matches!(each, Assertion::UrlContains { .. } | Assertion::TitleContains { .. })
+    });
+    !lost_its_point && (of_content || is_interaction) && assertions.len() * 2 >= before
+}

@@ -1,0 +1,9 @@
+//! Runs in a real browser, against small sites on loopback.
+#![allow(clippy::unwrap_used)]
+
+mod logins;
+mod outages;
+mod replay;
+mod results;
+mod scheduling;
+mod selection;

@@ -1,0 +1,64 @@
+//! Reads a value from the page for later steps.
+
+use std::time::Duration;
+
+use e2e_browser::{BrowserError, ElementReading, Session};
+use e2e_config::Target;
+use e2e_result::{FailureKind, Mismatch};
+use tokio::time::Instant;
+
+use crate::check::closest;
+use crate::stop::{Stop, browser_failure, stop};
+
+/// Waits until a target finds one element that has a value, a text or the attribute.
+pub(crate) async fn read(
+    session: &Session,
+    target: &Target,
+    attribute: Option<&str>,
+    timeout: Duration,
+) -> Result<String, Stop> {
+    let mut deadline = Instant::now() + timeout;
+    let latest = deadline + session.navigation_timeout();
+    loop {
+        let look = async {
+            Ok(match &session.find(target).await?[..] {
+                [] => Err("no visible element matches".to_owned()),
+                [only] => value_of(session.read(only, attribute).await?, attribute),
+                several => Err(format!("{} elements match", several.len())),
+            })
+        };
+        let seen = match session.before(&mut deadline, look).await.flatten() {
+            Ok(Ok(value)) => return Ok(value),
+            Ok(Err(seen)) => seen,
+            Err(error @ BrowserError::Stale) => error.to_string(),
+            Err(error) => return Err(browser_failure(&error, FailureKind::Step)),
+        };
+        if Instant::now() >= deadline.min(latest) {
+            let mut failure = stop(FailureKind::Step, seen.clone());
+            let closest = closest(session, target).await;
+            failure.mismatches.push(Mismatch { expected: format!("one {target}"), seen, closest });
+            return Err(failure);
+        }
+        session.next_change().await;
+    }
+}
+
+fn value_of(element: ElementReading, attribute: Option<&str>) -> Result<String, String> {
+    match attribute {
+        None | Some("value") if element.secret => Err("a password is never captured".to_owned()),
+        Some(name) => element.attribute.ok_or_else(|| format!("it has no attribute \"{name}\"")),
+        None if element.is_field => Ok(element.values.into_iter().next().unwrap_or_default()),
+        None if element.text.is_empty() => Err("it has no text".to_owned()),
+        None => Ok(element.text),
+    }
+}
+
+/// The first group of the first match, or else the whole match.
+pub(crate) fn extract(pattern: &str, text: &str) -> Result<String, Stop> {
+    let regex =
+        regex::Regex::new(pattern).map_err(|error| stop(FailureKind::Step, error.to_string()))?;
+    let found = regex.captures(text).and_then(|groups| groups.get(1).or(groups.get(0)));
+    let missing =
+        || stop(FailureKind::Step, format!("/{pattern}/ finds nothing in \"{text:.120}\""));
+    found.map(|part| part.as_str().to_owned()).ok_or_else(missing)
+}

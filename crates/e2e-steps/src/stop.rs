@@ -1,0 +1,30 @@
+//! Turns errors into the failure that ends an attempt.
+
+use e2e_browser::{ActionError, BrowserError};
+use e2e_config::TemplateError;
+use e2e_result::{Failure, FailureKind};
+
+/// Why an attempt cannot go on. It is boxed because it is large and rare.
+pub(crate) type Stop = Box<Failure>;
+
+pub(crate) fn stop(kind: FailureKind, message: String) -> Stop {
+    Box::new(Failure::new(kind, message))
+}
+
+pub(crate) fn unexpandable(error: &TemplateError) -> Stop {
+    stop(FailureKind::Step, error.to_string())
+}
+
+pub(crate) fn browser_failure(error: &BrowserError, otherwise: FailureKind) -> Stop {
+    stop(
+        if error.is_infrastructure() { FailureKind::Infrastructure } else { otherwise },
+        error.to_string(),
+    )
+}
+
+pub(crate) fn action_failure(error: &ActionError) -> Stop {
+    match error {
+        ActionError::Browser(error) => browser_failure(error, FailureKind::Step),
+        other => stop(FailureKind::Step, other.to_string()),
+    }
+}

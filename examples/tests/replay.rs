@@ -1,0 +1,24 @@
+//! The example, run as a program.
+#![allow(clippy::unwrap_used)]
+
+use e2e_testbed::{Server, pages};
+use tokio::process::Command;
+
+#[tokio::test]
+async fn replay_prints_each_test_and_exits_with_the_verdict() {
+    let server = Server::start(pages(&[("/", "<h1>Orders</h1>")])).await.unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("site.json");
+    for (heading, code, line) in [("Orders", 0, "Passed home"), ("Invoices", 1, "Failed home")] {
+        let site = format!(
+            r#"{{"version": 1, "id": "shop", "baseUrl": "{}", "timeoutMs": 2000, "pages": [{{"id": "home",
+            "path": "/", "assertions": [{{"type": "text_visible", "value": "{heading}"}}]}}]}}"#,
+            server.url("")
+        );
+        std::fs::write(&file, site).unwrap();
+        let mut replay = Command::new(env!("CARGO_BIN_EXE_replay"));
+        let output = replay.arg(&file).env("AGENT_E2E_PASSWORD", "").output().await.unwrap();
+        assert_eq!(output.status.code(), Some(code), "{output:?}");
+        assert!(String::from_utf8_lossy(&output.stdout).starts_with(line), "{output:?}");
+    }
+}
