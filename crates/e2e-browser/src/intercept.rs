@@ -33,8 +33,11 @@ const ATTRIBUTION_GRACE: Duration = Duration::from_millis(200);
 /// Says whether a request may leave the browser.
 pub type Guard = Arc<dyn Fn(&OutgoingRequest) -> bool + Send + Sync>;
 
-/// May replace a response before the page sees it.
-pub type Tamper = Arc<dyn Fn(&IncomingResponse) -> Option<Replacement> + Send + Sync>;
+/// May alter a response before the page sees it.
+pub type Tamper = Arc<dyn Fn(&IncomingResponse) -> Option<Alteration> + Send + Sync>;
+
+/// Makes a new body from the true one. `None` leaves the response as it is.
+pub type Rewrite = Box<dyn FnOnce(Vec<u8>) -> Option<Vec<u8>> + Send>;
 
 /// A request that has not left the browser yet.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -65,19 +68,17 @@ pub struct IncomingResponse {
     pub request: OutgoingRequest,
     /// The `Content-Type` header.
     pub content_type: String,
-    /// The body.
-    pub body: Vec<u8>,
 }
 
-/// What the page gets instead of a response. The headers stay.
-#[derive(Debug, Clone)]
-pub struct Replacement {
-    /// The HTTP status.
-    pub status: u16,
-    /// The body.
-    pub body: Vec<u8>,
-    /// How long it is held back.
-    pub delay: Duration,
+/// What is done to a response. Its headers stay.
+#[non_exhaustive]
+pub enum Alteration {
+    /// The page gets this status and this body instead.
+    Replace(u16, Vec<u8>),
+    /// The page gets a body that is made from the true one.
+    Rewrite(Rewrite),
+    /// The page gets it this much later.
+    Delay(Duration),
 }
 
 /// Credentials for HTTP authentication.
@@ -170,17 +171,23 @@ async fn alter(
 ) {
     let header = headers.iter().find(|header| header.name.eq_ignore_ascii_case("content-type"));
     let content_type = header.map(|header| header.value.clone()).unwrap_or_default();
-    let mut replacement = None;
     // The body of an event stream never ends.
-    if !content_type.contains("event-stream")
-        && let Ok(answer) = connection.send(None, GetResponseBodyParams::new(id.clone())).await
-    {
-        replacement = tamper(&IncomingResponse { request, content_type, body: body_of(&answer) });
-    }
-    let Some(Replacement { status, body, delay }) = replacement else {
+    let is_stream = content_type.contains("event-stream");
+    let replacement = match tamper(&IncomingResponse { request, content_type }) {
+        Some(Alteration::Replace(status, body)) => Some((status, body)),
+        Some(Alteration::Rewrite(rewrite)) if !is_stream => {
+            let answer = connection.send(None, GetResponseBodyParams::new(id.clone())).await;
+            answer.ok().and_then(|answer| Some((200, rewrite(body_of(&answer))?)))
+        }
+        Some(Alteration::Delay(delay)) => {
+            tokio::time::sleep(delay).await;
+            None
+        }
+        _ => None,
+    };
+    let Some((status, body)) = replacement else {
         return connection.post(None, ContinueRequestParams::new(id));
     };
-    tokio::time::sleep(delay).await;
     let outdated = ["content-length", "content-encoding", "cache-control", "etag", "last-modified"];
     headers.retain(|header| !outdated.contains(&header.name.to_ascii_lowercase().as_str()));
     headers.push(HeaderEntry::new("Cache-Control", "no-store"));

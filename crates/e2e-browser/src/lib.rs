@@ -16,7 +16,9 @@ mod transport;
 pub use browser::{Browser, LaunchOptions};
 pub use error::BrowserError;
 pub use install::{InstallError, InstallOptions, install};
-pub use intercept::{BasicAuth, Guard, IncomingResponse, OutgoingRequest, Replacement, Tamper};
+pub use intercept::{
+    Alteration, BasicAuth, Guard, IncomingResponse, OutgoingRequest, Rewrite, Tamper,
+};
 pub use session::{
     Action, ActionError, ActionLog, Attempt, Cookie, Dialog, DialogPolicy, Document, Element,
     ElementReading, Frame, Journal, OriginStorage, PageIdentity, PageScript, Patience, Request,

@@ -31,6 +31,10 @@ pub(crate) enum Command {
     Run(RunArgs),
     /// Explore a site and add what is new to its tests
     Explore(ExploreArgs),
+    /// Measure how many injected faults a site's tests catch
+    Audit(AuditArgs),
+    /// Propose new assertions for tests that an intended change made red
+    Review(ReviewArgs),
     /// List the sites, or the tests of one
     List {
         /// A site id, a URL or the path of a site file
@@ -78,12 +82,8 @@ pub(crate) enum BrowserCommand {
 
 #[derive(Args)]
 pub(crate) struct RunArgs {
-    /// Run only these pages or tests (repeatable, or separated by commas)
-    #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = NonEmptyStringValueParser::new())]
-    pub(crate) only: Vec<String>,
-    /// Run the same tests against another deployment
-    #[arg(long, value_name = "URL")]
-    pub(crate) base_url: Option<String>,
+    #[command(flatten)]
+    pub(crate) selection: Selection,
     /// Further attempts for a failed test [default: 0; in CI 1, for tests that sent no write]
     #[arg(long, value_name = "N")]
     pub(crate) retries: Option<u32>,
@@ -101,12 +101,64 @@ pub(crate) struct RunArgs {
     pub(crate) junit: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) visit: VisitArgs,
+    #[command(flatten)]
+    pub(crate) reach: Reach,
+}
+
+#[derive(Args)]
+pub(crate) struct AuditArgs {
+    #[command(flatten)]
+    pub(crate) selection: Selection,
+    /// Exit with 1 if a smaller share is caught, or on a false alarm; write 90, 90% or 0.9
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    pub(crate) min_score: Option<f64>,
+    /// Write audit.html and audit.json here instead of in the home folder
+    #[arg(long, value_name = "DIR")]
+    pub(crate) output: Option<PathBuf>,
+    /// Print the result as JSON, and nothing else, on standard output
+    #[arg(long)]
+    pub(crate) json: bool,
+    #[command(flatten)]
+    pub(crate) visit: VisitArgs,
+}
+
+/// A share, in percent. 0.9 is taken for 90, since as a percentage it could never fail.
+fn percentage(text: &str) -> Result<f64, String> {
+    match text.trim_end_matches('%').parse::<f64>() {
+        Ok(share @ 0.0..=1.0) if !text.ends_with('%') => Ok((share * 1000.0).round() / 10.0),
+        Ok(percent @ 0.0..=100.0) => Ok(percent),
+        _ => Err("give a percentage from 0 to 100".to_owned()),
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct ReviewArgs {
+    #[command(flatten)]
+    pub(crate) selection: Selection,
+    /// Accept every proposal without asking
+    #[arg(long)]
+    pub(crate) accept: bool,
+    #[command(flatten)]
+    pub(crate) visit: VisitArgs,
+}
+
+/// Which tests are replayed, and where.
+#[derive(Args)]
+pub(crate) struct Selection {
+    /// Take only these pages or tests (repeatable, or separated by commas)
+    #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = NonEmptyStringValueParser::new())]
+    pub(crate) only: Vec<String>,
+    /// Replay the same tests against another deployment
+    #[arg(long, value_name = "URL")]
+    pub(crate) base_url: Option<String>,
 }
 
 #[derive(Args)]
 pub(crate) struct ExploreArgs {
     #[command(flatten)]
     pub(crate) visit: VisitArgs,
+    #[command(flatten)]
+    pub(crate) reach: Reach,
     #[command(flatten)]
     pub(crate) scope: Scope,
 }
@@ -132,7 +184,7 @@ impl Default for Scope {
     }
 }
 
-/// What `run` and `explore` share. It has no `Debug`, because it holds the password.
+/// What every command that opens a site takes. It has no `Debug`, because it holds the password.
 #[derive(Args)]
 pub(crate) struct VisitArgs {
     /// A site id, a URL or the path of a site file
@@ -155,6 +207,11 @@ pub(crate) struct VisitArgs {
     #[arg(long, allow_hyphen_values = true, help_heading = "Login")]
     #[arg(env = "AGENT_E2E_PASSWORD", hide_env_values = true)]
     password: Option<String>,
+}
+
+/// How far `run` and `explore` go.
+#[derive(Args)]
+pub(crate) struct Reach {
     /// How many links to follow from the start page, which is 0
     #[arg(long, value_name = "N", default_value_t = 5, help_heading = "Exploring")]
     pub(crate) depth: usize,

@@ -86,3 +86,19 @@ impl From<e2e_reporter::RenderError> for Fatal {
         Self { exit: Exit::Infrastructure, error: error.into() }
     }
 }
+
+impl From<e2e_explorer::ExploreError> for Fatal {
+    fn from(error: e2e_explorer::ExploreError) -> Self {
+        match () {
+            () if error.is_interrupted() => Exit::Interrupted.because(error),
+            () if error.is_usage() => Exit::Usage.because(error),
+            () => Exit::Infrastructure.because(error),
+        }
+    }
+}
+
+impl From<e2e_runner::RunError> for Fatal {
+    fn from(error: e2e_runner::RunError) -> Self {
+        Exit::Usage.because(error)
+    }
+}

@@ -13,13 +13,14 @@ mod progress;
 mod saving;
 mod signals;
 mod site;
+mod visit;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 
 use crate::args::{BrowserCommand, Cli, Command, ConfigCommand};
-use crate::commands::{config, explore, list, run, schedule};
+use crate::commands::{audit, config, explore, list, review, run, schedule};
 use crate::exit::{Exit, Outcome};
 
 fn main() -> ExitCode {
@@ -43,6 +44,8 @@ fn dispatch(command: Command) -> Outcome<Exit> {
         Command::Explore(args) => {
             return signals::block_on(|cancel| explore::explore(args, cancel));
         }
+        Command::Audit(args) => return signals::block_on(|cancel| audit::audit(args, cancel)),
+        Command::Review(args) => return signals::block_on(|cancel| review::review(args, cancel)),
         Command::Browser(BrowserCommand::Install) => signals::block_on(browser::install)?,
         Command::List { site: None } => list::sites()?,
         Command::List { site: Some(site) } => list::tests(&site)?,

@@ -4,8 +4,8 @@ use std::io::{self, IsTerminal};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use e2e_reporter::{count, duration, inert_line};
-use e2e_result::{ExploreEvent, ExplorePhase, RunEvent, TestResult, TestStatus};
+use e2e_reporter::{count, duration, inert_line, round_name};
+use e2e_result::{AuditEvent, ExploreEvent, ExplorePhase, RunEvent, TestResult, TestStatus};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::{environment, output};
@@ -98,6 +98,28 @@ impl Progress {
             }
             ExploreEvent::Warning { message } => progress.warn(message),
             _ => {}
+        }
+    }
+
+    pub(crate) fn audit_listener(&self) -> impl Fn(&AuditEvent) + Send + Sync + 'static {
+        let progress = self.clone();
+        move |event| {
+            let mut display = progress.display();
+            match event {
+                AuditEvent::Round { round, total } => {
+                    display.phase(&format!(
+                        "Replaying {} while {}",
+                        count(*total, "test"),
+                        round_name(*round)
+                    ));
+                    display.total = *total as u64;
+                }
+                AuditEvent::Replayed { id } => {
+                    display.done += 1;
+                    display.redraw(id);
+                }
+                _ => {}
+            }
         }
     }
 

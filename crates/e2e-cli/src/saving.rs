@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use e2e_config::{Merged, SiteConfig, UrlPattern};
-use e2e_explorer::{Explored, LockFile};
+use e2e_explorer::{Explored, LockFile, Proposal};
 use e2e_store::{Home, lock_file_beside, read_text, write_if_changed};
 use url::Url;
 
@@ -81,15 +81,33 @@ pub(crate) fn save(home: &Home, site: &Site, scope: &Scope, explored: &Explored)
         ))
     })?;
     write_if_changed(&home.schema_file(), &schema_text())?;
-    // Compared as text, so that an unchanged file keeps its encoding. A link to it stays a link.
+    // Compared as text, so that an unchanged file keeps its encoding.
     let is_written = text.as_ref() != Some(&new_text);
     if is_written {
-        write_if_changed(site.path.canonicalize().as_ref().unwrap_or(&site.path), &new_text)?;
+        write_through_link(&site.path, &new_text)?;
     }
     // Last: after a crash, a lock file that was ahead would make the new tests look deleted.
     let lock = LockFile::new(merged.base.clone(), explored.exploration.clone());
     write_if_changed(&lock_file_beside(&site.path), &lock.to_json())?;
     Ok(Saved { merged, is_written })
+}
+
+/// Makes a reviewed change in the site's file, unless the test was edited meanwhile.
+pub(crate) fn accept(home: &Home, site: &Site, proposal: &Proposal) -> Outcome<bool> {
+    let _lock = home.lock_site(&site.config.id)?;
+    let text = e2e_config::read_text(&site.path)?;
+    let mut config = SiteConfig::parse(&text, &site.path.display().to_string())?;
+    let applies = proposal.apply(&mut config);
+    if applies {
+        write_through_link(&site.path, &e2e_config::render(&config, Some(&text)))?;
+    }
+    Ok(applies)
+}
+
+/// A link to the file stays a link.
+fn write_through_link(path: &Path, text: &str) -> Outcome<()> {
+    write_if_changed(path.canonicalize().as_deref().unwrap_or(path), text)?;
+    Ok(())
 }
 
 /// How the file `from` refers to the file `to`, as a relative URL.

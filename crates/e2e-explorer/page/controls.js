@@ -22,6 +22,15 @@ function looksClickable(element, listening) {
   return pointer || element.hasAttribute("onclick") || listening.has(handleOf(element));
 }
 
+/** @param {Element} element whether it only scrolls, or waits outside the window for the keyboard */
+function isSkipLink(element) {
+  const box = boxOf(element);
+  if (box.bottom + scrollY <= 0 || box.right + scrollX <= 0) return element.localName === "a";
+  const anchor = element.getAttribute("href")?.match(/^#(.+)/)?.[1];
+  const place = anchor ? document.getElementById(anchor) : null;
+  return place !== null && isVisible(place) && !element.matches("[role=tab], [data-toggle], [data-bs-toggle], [aria-expanded]");
+}
+
 /** @param {Element} element */
 function isNextPage(element) {
   const pager = markedAncestor(element, PAGER_CLASS, 4);
@@ -49,7 +58,7 @@ function kindOfControl(element, clicks, hovers) {
   if (isNextPage(element) || (pager && visibleTextOf(element) === "2")) return "pager";
   const marks = `${marksOf(element)} ${classNameOf(parentOf(element) ?? element)}`;
   const popup = element.ariaHasPopup && !["false", "dialog"].includes(element.ariaHasPopup);
-  if (pager || (routeOf(element) && !popup)) return null;
+  if (pager || (routeOf(element) && !popup) || isSkipLink(element)) return null;
   if (element.matches("form :is([type=submit], button:not([type=button], [type=reset]))") && !element.matches("[aria-expanded], [aria-haspopup]")) return "submit";
   const tab = role === "tab" || element.matches("[data-toggle=tab], [data-bs-toggle=tab], [data-tab]") || /(^|[\s_-])tab($|\s)|tabs?_*-?item|tab-title/.test(marks);
   if (tab) return element.ariaSelected === "true" || /(^|[\s_-])(active|selected|current|this)($|\s)/.test(classNameOf(element)) ? null : "tab";

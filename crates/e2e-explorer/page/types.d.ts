@@ -28,3 +28,6 @@ interface Listing {
 }
 
 type ControlKind = "menu" | "hover" | "tab" | "expand" | "pager" | "search" | "button" | "submit";
+
+/** What an audit can take out of a document. */
+type Part = "rows" | "form" | "everything";

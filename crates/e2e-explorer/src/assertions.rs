@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use e2e_config::{Assertion, Target, TextMatch, escape_template};
+use e2e_config::{Assertion, SiteConfig, Target, TextMatch, escape_template};
+use url::Url;
 
 use crate::interaction::escaped;
+use crate::shape::{ID, Shapes, decoded};
 use crate::stable::{stable_lead, stretches};
 use crate::survey::{Fact, FactKind, Survey};
 
@@ -163,4 +165,22 @@ pub(crate) fn any_heading() -> Assertion {
     Assertion::ElementVisible {
         target: Target { role: Some("heading".to_owned()), ..Target::default() },
     }
+}
+
+/// The parts of an address that name no record.
+pub(crate) fn url_assertions(shapes: &Shapes, site: &SiteConfig, url: &Url) -> Vec<Assertion> {
+    let pattern = shapes.pattern(url, |_| false).replace(ID, "*");
+    let prefix = Url::parse(&site.base_url)
+        .map(|base| base.path().trim_end_matches('/').to_owned())
+        .unwrap_or_default();
+    let pieces = pattern
+        .strip_prefix(&prefix)
+        .unwrap_or(&pattern)
+        .split('*')
+        .filter(|piece| piece.contains(char::is_alphabetic));
+    pieces
+        .map(|piece| Assertion::UrlContains {
+            value: escape_template(&decoded(piece.trim_start_matches('&'))),
+        })
+        .collect()
 }

@@ -1,17 +1,18 @@
 //! Turns a crawl into pages with tests, and into what the user should know.
 
 use e2e_browser::Journal;
-use e2e_config::{Assertion, KnownIssue, Page, SiteConfig, escape_template};
+use e2e_config::{KnownIssue, Page, SiteConfig, escape_template};
 use e2e_result::{AvoidedControl, Exploration, Finding, PendingForm};
 use e2e_steps::faults_in;
-use url::Url;
 
-use crate::assertions::{Claim, any_heading, choose, lasting_claims, tell_apart, title_assertion};
+use crate::assertions::{
+    Claim, any_heading, choose, lasting_claims, tell_apart, title_assertion, url_assertions,
+};
 use crate::crawl::{Crawl, Note};
 use crate::names::{natural_id, slug, unique};
 use crate::proposals::{describe, excuse};
 use crate::route::Routes;
-use crate::shape::{ID, Part, decoded, general_path, is_section_word, path_of};
+use crate::shape::{Part, decoded, general_path, is_section_word, path_of};
 use crate::survey::{FactKind, Survey};
 use crate::tab::{Place, Sight};
 
@@ -75,7 +76,11 @@ impl Drafter<'_> {
         let mut assertions = Vec::new();
         if !content.is_empty() {
             let shown_at = subject.confirmed.as_ref().unwrap_or(&visit.sight);
-            assertions.extend(self.url_assertions(&shown_at.url));
+            assertions.extend(url_assertions(
+                &self.crawl.frontier.shapes,
+                self.site,
+                &shown_at.url,
+            ));
             assertions.extend(title_assertion(&surveys, values));
             assertions.append(&mut content);
         }
@@ -202,24 +207,6 @@ impl Drafter<'_> {
         values.sort();
         values.dedup();
         values
-    }
-
-    /// The parts of an address that name no record.
-    fn url_assertions(&self, url: &Url) -> Vec<Assertion> {
-        let pattern = self.crawl.frontier.shapes.pattern(url, |_| false).replace(ID, "*");
-        let prefix = Url::parse(&self.site.base_url)
-            .map(|base| base.path().trim_end_matches('/').to_owned())
-            .unwrap_or_default();
-        let pieces = pattern
-            .strip_prefix(&prefix)
-            .unwrap_or(&pattern)
-            .split('*')
-            .filter(|piece| piece.contains(char::is_alphabetic));
-        pieces
-            .map(|piece| Assertion::UrlContains {
-                value: escape_template(&decoded(piece.trim_start_matches('&'))),
-            })
-            .collect()
     }
 
     fn excuses<'j>(

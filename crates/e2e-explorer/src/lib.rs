@@ -4,6 +4,7 @@
 //! The crate knows nothing of models, terminals or the home folder.
 
 mod assertions;
+mod audit;
 mod crawl;
 mod draft;
 mod explorer;
@@ -15,6 +16,8 @@ mod names;
 mod options;
 mod pool;
 mod proposals;
+mod replay;
+mod review;
 mod route;
 mod shape;
 mod stable;
@@ -23,7 +26,9 @@ mod survey;
 mod tab;
 mod verify;
 
+pub use audit::Auditor;
 pub use explorer::{Explored, Explorer};
 pub use lock::{LockError, LockFile};
 pub use options::{ExploreError, ExploreOptions};
+pub use review::{Proposal, Review, Reviewer, TestBody};
 pub use start::new_site;

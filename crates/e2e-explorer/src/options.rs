@@ -42,7 +42,7 @@ impl Default for ExploreOptions {
     }
 }
 
-/// An exploration or audit that could not be done.
+/// An exploration, audit or review that could not be done.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ExploreError {
@@ -73,8 +73,11 @@ pub enum ExploreError {
     /// The login failed.
     #[error(transparent)]
     Login(LoginError),
-    /// It was cancelled before it had found anything.
-    #[error("interrupted before any page was explored; nothing was saved")]
+    /// No test could be replayed, for this reason.
+    #[error("{0}")]
+    Unavailable(String),
+    /// It was cancelled before it had a result.
+    #[error("interrupted before there was a result; nothing was saved")]
     Interrupted,
 }
 

@@ -160,7 +160,10 @@ impl<'a> Pool<'a> {
             if self.is_out_of_time() {
                 return Outcome::NotDone;
             }
-            let outcome = self.in_a_tab(job, trial).await;
+            let mut outcome = self.in_a_tab(job, trial).await;
+            if matches!(outcome, Outcome::Unavailable(_)) {
+                outcome = self.in_a_tab(job, trial).await;
+            }
             trial += 1;
             let rows = |sight: &crate::tab::Sight| {
                 sight.survey.listing.as_ref().map_or(0, |listing| listing.count)

@@ -32,6 +32,9 @@ const LONG_PATIENCE: Patience = Patience {
 };
 const REACTION: Patience = Patience { timers: Duration::from_millis(500), ..PATIENCE };
 
+/// Each step begins on a settled page, so a control that cannot be used soon cannot be used at all.
+const STEP_TIMEOUT_MS: u64 = 2500;
+
 /// Where a page is: an address, and the steps from there if the address is not enough.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Place {
@@ -122,8 +125,8 @@ impl Tab<'_> {
             return Ok(Outcome::NotAPage);
         }
         self.settle(PATIENCE).await?;
-        let mut executor =
-            Executor::new(self.session, self.site, Values::new(None)).read_only(true);
+        let site = SiteConfig { timeout_ms: Some(STEP_TIMEOUT_MS), ..self.site.clone() };
+        let mut executor = Executor::new(self.session, &site, Values::new(None)).read_only(true);
         if !job.place.steps.is_empty() {
             acting.store(true, Ordering::Relaxed);
             self.perform(&mut executor, &job.place.steps).await?;
@@ -149,12 +152,11 @@ impl Tab<'_> {
     async fn perform(&self, executor: &mut Executor<'_>, steps: &[Step]) -> Result<(), Halt> {
         for step in steps {
             if let Err(failure) = executor.step(step).await {
-                let gone = failure.kind == FailureKind::Infrastructure;
-                return Err(Halt::With(if gone {
-                    Outcome::Unavailable(BrowserError::Crashed)
-                } else {
-                    Outcome::Failed(failure.message)
-                }));
+                if failure.kind == FailureKind::Infrastructure {
+                    // If the tab itself is gone, any call says how.
+                    self.session.shows_spinner().await?;
+                }
+                return Err(Halt::With(Outcome::Failed(failure.message)));
             }
             if !matches!(step, Step::Capture { .. }) {
                 self.settle(REACTION).await?;

@@ -6,13 +6,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use e2e_auth::LoginState;
 use e2e_browser::Browser;
 use e2e_config::{Assertion, Page, SiteConfig};
-use e2e_result::{
-    ExploreEvent, FailureKind, Finding, RunEvent, RunStatus, StepStatus, TestResult, TestStatus,
-};
+use e2e_result::{ExploreEvent, FailureKind, Finding, RunEvent, RunStatus, TestResult, TestStatus};
 use e2e_runner::{RunOptions, Runner};
 use tokio_util::sync::CancellationToken;
 
 use crate::explorer::Listener;
+use crate::replay::{assertions_of, failed_in, split_id};
 
 /// A test gets this many replays, losing after each the assertions that did not hold.
 const ROUNDS: usize = 3;
@@ -56,16 +55,15 @@ impl Verifier<'_> {
                 };
                 let Some(failure) = &result.failure else { continue };
                 let retry = match failure.kind {
-                    FailureKind::Assertion => with_assertions(site, &id, |assertions| {
-                        weaken(assertions, &result, id.contains('/'))
-                    }),
+                    FailureKind::Assertion => assertions_of(site, &id)
+                        .is_some_and(|assertions| weaken(assertions, &result, id.contains('/'))),
                     FailureKind::Infrastructure => true,
                     _ => false,
                 };
                 if retry && round < ROUNDS {
                     again.push(id);
                 } else {
-                    with_assertions(site, &id, |assertions| std::mem::take(assertions).is_empty());
+                    assertions_of(site, &id).map(std::mem::take);
                     let page = id.split('/').next().unwrap_or_default().to_owned();
                     findings.push(Finding {
                         page,
@@ -138,38 +136,16 @@ impl Verifier<'_> {
 
 /// One test as a page of its own.
 fn alone(site: &SiteConfig, id: &str, new_id: String) -> Option<Page> {
-    let (page_id, interaction) =
-        id.split_once('/').map_or((id, None), |(page, interaction)| (page, Some(interaction)));
+    let (page_id, interaction) = split_id(id);
     let mut page = site.pages.iter().find(|page| page.id == page_id)?.clone();
     page.interactions.retain(|test| Some(test.id.as_str()) == interaction);
     page.assertions.retain(|_| interaction.is_none());
     Some(Page { id: new_id, ..page })
 }
 
-fn with_assertions(
-    site: &mut SiteConfig,
-    id: &str,
-    change: impl FnOnce(&mut Vec<Assertion>) -> bool,
-) -> bool {
-    let (page_id, interaction) =
-        id.split_once('/').map_or((id, None), |(page, interaction)| (page, Some(interaction)));
-    let Some(page) = site.pages.iter_mut().find(|page| page.id == page_id) else { return false };
-    match interaction {
-        Some(id) => page
-            .interactions
-            .iter_mut()
-            .find(|test| test.id == id)
-            .is_some_and(|test| change(&mut test.assertions)),
-        None => change(&mut page.assertions),
-    }
-}
-
 /// Drops the assertions that failed, and says whether what is left is still a test.
 fn weaken(assertions: &mut Vec<Assertion>, result: &TestResult, is_interaction: bool) -> bool {
-    let failed = |assertion: &Assertion| {
-        let title = format!("expect {assertion}");
-        result.steps.iter().any(|step| step.status == StepStatus::Failed && step.title == title)
-    };
+    let failed = |assertion: &Assertion| failed_in(result, assertion);
     // An interaction's first assertion is the one that shows its effect.
     let lost_its_point = is_interaction && assertions.first().is_some_and(failed);
     let before = assertions.len();

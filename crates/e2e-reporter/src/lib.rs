@@ -3,6 +3,7 @@
 //! Whatever a page said stays text in each of them. The crate writes no files and reads only
 //! screenshots. It does not know about browsers or the runner.
 
+mod audit;
 mod html;
 mod inert;
 mod json;
@@ -10,9 +11,10 @@ mod junit;
 mod text;
 mod words;
 
+pub use audit::{audit_html, audit_text, round_name};
 pub use html::html;
 pub use inert::{inert_line, inert_text};
-pub use json::json;
+pub use json::{audit_json, json};
 pub use junit::junit;
 pub use text::{failure_text, summary_text};
 pub use words::{count, duration, stop_reason, tally};

@@ -95,3 +95,11 @@ impl Word for PageIssue {
         }
     }
 }
+
+/// An RFC 3339 time as people read it.
+pub(crate) fn moment(time: &str) -> String {
+    match time.parse::<jiff::Timestamp>() {
+        Ok(time) => time.strftime("%-d %b %Y, %H:%M UTC").to_string(),
+        Err(_) => time.to_owned(),
+    }
+}

@@ -2,11 +2,16 @@
 //!
 //! These are plain data with a stable JSON form. The crate does not know how a run happens.
 
+mod audit;
 mod event;
 mod exploration;
 mod run;
 mod test;
 
+pub use audit::{
+    AUDIT_VERSION, AuditEvent, AuditResult, AuditRound, FalseAlarm, FaultTally, HarmlessChange,
+    InjectedFault, Miss, NotAudited,
+};
 pub use event::{ExploreEvent, ExplorePhase, RunEvent};
 pub use exploration::{AvoidedControl, Exploration, Finding, PendingForm, StopReason};
 pub use run::{AuthUse, CacheUse, ModelUse, RESULT_VERSION, RunResult, RunStatus, Summary};

@@ -7,22 +7,9 @@ use e2e_browser::{Browser, BrowserError, Session};
 use e2e_config::{SiteConfig, Step};
 use e2e_result::{BlockedRequest, Failure, FailureKind, Severity, StepResult, TestResult};
 use e2e_steps::{Executor, SiteScope, Values, WriteGuard, session_options};
-use futures::future::BoxFuture;
 
-use crate::RunOptions;
 use crate::plan::Test;
-
-/// Sees and alters the sessions of a run. It is how an audit breaks pages.
-///
-/// An instrumented run expects failures, and is quick about them: it reuses sessions, and gives up
-/// on an assertion once the page has settled without it.
-pub trait Instrument: Send + Sync {
-    /// Called before the last of the steps that lead to a test's page: the load, or the last of `open`.
-    fn arriving<'a>(&'a self, test: &'a str, session: &'a Session) -> BoxFuture<'a, ()>;
-
-    /// Called once the attempt is over.
-    fn leaving<'a>(&'a self, test: &'a str, session: &'a Session) -> BoxFuture<'a, ()>;
-}
+use crate::{Instrument, Moment, RunOptions};
 
 /// What every attempt of a run shares.
 pub(crate) struct Stage<'a> {
@@ -63,7 +50,7 @@ impl Stage<'_> {
                 .excusing(test.page.known_issues.iter().chain(own_known))
                 .files_from(self.options.files_dir.as_deref())
                 .read_only(test.read_only())
-                .hurried(self.instrument.is_some());
+                .hurried(self.instrument.is_some_and(Instrument::expects_failures));
 
         let steps = all_steps(test);
         result.failure =
@@ -97,7 +84,7 @@ impl Stage<'_> {
             !counts_visits && !guard.allows(request)
         });
         if let Some(instrument) = self.instrument {
-            instrument.leaving(&test.id, &session).await;
+            instrument.at(Moment::Leaving, &test.id, &session).await;
             *spare = Some(session);
         }
         Attempted { result, wrote }
@@ -128,10 +115,14 @@ impl Stage<'_> {
             .iter()
             .rposition(|step| !matches!(step, Step::Expect { .. } | Step::Capture { .. }));
         for (at, step) in steps.iter().enumerate() {
-            if let Some(instrument) = self.instrument.filter(|_| Some(at) == arrival) {
-                instrument.arriving(&test.id, session).await;
+            match self.instrument.filter(|_| Some(at) == arrival) {
+                Some(instrument) => {
+                    instrument.at(Moment::Arriving, &test.id, session).await;
+                    executor.step(step).await?;
+                    instrument.at(Moment::Arrived, &test.id, session).await;
+                }
+                None => executor.step(step).await?,
             }
-            executor.step(step).await?;
         }
         executor.check_health().await
     }

@@ -13,16 +13,17 @@
 //! A failed test is a value, not an `Err`. The crate knows nothing of models, terminals or HTML.
 
 mod attempt;
+mod instrument;
 mod options;
 mod plan;
 mod prepare;
 mod runner;
 
-pub use attempt::Instrument;
 pub use e2e_auth::{Credentials, LoginState};
 pub use e2e_browser::{Browser, LaunchOptions};
 pub use e2e_config::SiteConfig;
 pub use e2e_result::{RunEvent, RunResult, RunStatus, TestResult, TestStatus};
+pub use instrument::{Instrument, Moment};
 pub use options::{RunError, RunOptions, new_run_id};
 pub use prepare::{advice_for, reach};
 pub use runner::Runner;

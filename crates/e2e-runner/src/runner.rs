@@ -12,10 +12,10 @@ use e2e_result::{
 };
 use futures::future::join_all;
 
-use crate::attempt::{Attempted, Instrument, Stage};
+use crate::attempt::{Attempted, Stage};
 use crate::plan::{self, Test};
 use crate::prepare::prepare;
-use crate::{RunError, RunOptions, new_run_id};
+use crate::{Instrument, RunError, RunOptions, new_run_id};
 
 /// This many infrastructure failures in a row end the run.
 const OUTAGE: usize = 3;
@@ -70,6 +70,17 @@ impl Runner {
     /// The ids of the selected tests.
     pub fn test_ids(&self) -> Vec<String> {
         self.tests().into_iter().map(|test| test.id).collect()
+    }
+
+    /// The site as it will be run, with any other `baseUrl` in place.
+    pub fn site(&self) -> &SiteConfig {
+        &self.site
+    }
+
+    /// Does what [`Runner::run`] does first: checks that the site answers, and logs in. Several runs
+    /// can then share the login. The error says why no test could run.
+    pub async fn log_in(&self, browser: &Browser) -> Result<Option<LoginState>, String> {
+        prepare(browser, &self.site, &self.options, &*self.listener).await
     }
 
     /// Uses a browser that is running, and leaves it running.

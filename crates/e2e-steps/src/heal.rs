@@ -9,7 +9,7 @@ static COUNTER: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"^(.+?) ?[(（\[]\d+\+?[)）\]]$").ok());
 
 /// Targets for the same control after a harmless change: a counter in its name, or a stale test id or selector.
-pub(crate) fn fallbacks(target: &Target) -> Vec<Target> {
+pub fn fallbacks(target: &Target) -> Vec<Target> {
     // A position among other matches would be another control.
     if target.nth.is_some() {
         return Vec::new();

@@ -16,6 +16,7 @@ mod values;
 
 pub use executor::Executor;
 pub use guard::WriteGuard;
+pub use heal::fallbacks;
 pub use health::faults_in;
 pub use risk::{Risk, risk_of_label, risk_of_url, words_of};
 pub use scope::{SiteScope, session_options};

@@ -124,7 +124,20 @@ impl Session {
     pub async fn listening_elements(&self, frame: &Frame, events: &[&str]) -> Result<Vec<u64>> {
         let (connection, to) = (&self.tracker.connection, Some(frame.channel.as_str()));
         let world = self.with_world(frame, |world| ExecutionContextId::new(world.id))?;
-        let document = self.object_id(frame, "documentObject", json!([])).await?;
+        let object_id = Some(self.object_id(frame, "documentObject", json!([])).await?.into());
+        let described = connection
+            .send(to, dom::DescribeNodeParams { object_id, ..Default::default() })
+            .await?;
+        // Asked about an isolated world's document, Chromium mixes the worlds up and may crash.
+        let in_main_world = dom::ResolveNodeParams {
+            backend_node_id: described["node"]["backendNodeId"]
+                .as_i64()
+                .map(dom::BackendNodeId::new),
+            ..Default::default()
+        };
+        let resolved = connection.send(to, in_main_world).await?;
+        let document =
+            resolved["object"]["objectId"].as_str().ok_or(BrowserError::Stale)?.to_owned();
         let ask = dom_debugger::GetEventListenersParams {
             depth: Some(-1),
             pierce: Some(true),

@@ -3,38 +3,26 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use e2e_browser::{Browser, LaunchOptions};
+use e2e_browser::Browser;
 use e2e_explorer::{ExploreOptions, Explored, Explorer};
 use e2e_reporter::{count, inert_line, stop_reason};
 use e2e_result::{Exploration, StopReason};
-use e2e_runner::{CancellationToken, Credentials};
-use e2e_store::{Home, Settings};
+use e2e_runner::CancellationToken;
 
-use crate::args::{ExploreArgs, Scope, VisitArgs};
+use crate::args::{ExploreArgs, Reach, Scope};
 use crate::commands::list::tests_of;
 use crate::exit::{Exit, Outcome};
-use crate::progress::Progress;
 use crate::saving::{self, Saved};
 use crate::site::Site;
-use crate::{browser, environment, output};
+use crate::visit::Visit;
+use crate::{environment, output};
 
 /// The most entries of one list in the summary.
 const MAX_LISTED: usize = 15;
 
-/// What `run` and `explore` work out from their input before they start a browser.
-pub(crate) struct Visit<'a> {
-    pub(crate) args: &'a VisitArgs,
-    pub(crate) home: Home,
-    pub(crate) settings: Settings,
-    pub(crate) site: Site,
-    pub(crate) credentials: Option<Credentials>,
-    pub(crate) progress: Progress,
-    pub(crate) cancel: CancellationToken,
-}
-
 pub(crate) async fn explore(args: ExploreArgs, cancel: CancellationToken) -> Outcome<Exit> {
     let visit = Visit::prepare(&args.visit, cancel)?;
-    let explorer = visit.explorer(&args.scope)?;
+    let explorer = visit.explorer(&args.reach, &args.scope)?;
     let browser = visit.launch().await?;
     let explored = visit.explore(explorer, &browser).await;
     browser.close().await;
@@ -49,26 +37,8 @@ pub(crate) async fn explore(args: ExploreArgs, cancel: CancellationToken) -> Out
     Ok(if visit.was_interrupted(&explored) { Exit::Interrupted } else { Exit::Success })
 }
 
-impl<'a> Visit<'a> {
-    pub(crate) fn prepare(args: &'a VisitArgs, cancel: CancellationToken) -> Outcome<Self> {
-        let credentials = args.credentials()?;
-        let home = Home::discover()?;
-        let settings = Settings::load(&home)?;
-        let site = Site::resolve(&home, &args.site)?;
-        // An id that cannot name a folder must show now, and not when there are results to lose.
-        home.site_file(&site.config.id)?;
-        Ok(Self { args, home, settings, site, credentials, progress: Progress::new(), cancel })
-    }
-
-    pub(crate) fn launch_options(&self) -> LaunchOptions {
-        browser::launch_options(&self.home, &self.settings, self.args.headed)
-    }
-
-    pub(crate) async fn launch(&self) -> Outcome<Browser> {
-        browser::launch(&self.launch_options(), &self.progress, &self.cancel).await
-    }
-
-    pub(crate) fn explorer(&self, scope: &Scope) -> Outcome<Explorer> {
+impl Visit<'_> {
+    pub(crate) fn explorer(&self, reach: &Reach, scope: &Scope) -> Outcome<Explorer> {
         let mut config = self.site.config.clone();
         saving::add_scope(&mut config, scope);
         if config != self.site.config {
@@ -79,8 +49,8 @@ impl<'a> Visit<'a> {
         }
         let lock = if self.site.is_new { None } else { saving::read_lock(&self.site.path)? };
         let mut options = ExploreOptions::default();
-        options.depth = self.args.depth;
-        options.max_pages = self.args.max_pages.map(NonZeroUsize::get);
+        options.depth = reach.depth;
+        options.max_pages = reach.max_pages.map(NonZeroUsize::get);
         options.time_limit = Duration::from_secs(scope.time_limit.get().into());
         options.concurrency = self.args.concurrency;
         options.credentials.clone_from(&self.credentials);
@@ -95,11 +65,7 @@ impl<'a> Visit<'a> {
         self.progress.note(&format!("Exploring {}", self.site.config.base_url));
         let explored = explorer.explore(browser).await;
         self.progress.clear();
-        let explored = explored.map_err(|error| match () {
-            () if error.is_interrupted() => Exit::Interrupted.because(error),
-            () if error.is_usage() => Exit::Usage.because(error),
-            () => Exit::Infrastructure.because(error),
-        })?;
+        let explored = explored?;
         if explored.site.pages.is_empty() {
             return Err(if self.was_interrupted(&explored) {
                 Exit::Interrupted

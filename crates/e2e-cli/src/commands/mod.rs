@@ -1,7 +1,9 @@
 //! One module for each command.
 
+pub(crate) mod audit;
 pub(crate) mod config;
 pub(crate) mod explore;
 pub(crate) mod list;
+pub(crate) mod review;
 pub(crate) mod run;
 pub(crate) mod schedule;

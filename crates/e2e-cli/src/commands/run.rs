@@ -11,8 +11,9 @@ use e2e_runner::{CancellationToken, RunOptions, Runner, new_run_id};
 use e2e_store::RunFiles;
 
 use crate::args::{RunArgs, Scope};
-use crate::commands::explore::{self, Visit};
+use crate::commands::explore;
 use crate::exit::{Exit, Fatal, Outcome};
+use crate::visit::Visit;
 use crate::{environment, output, saving};
 
 struct Run<'a> {
@@ -41,7 +42,7 @@ pub(crate) async fn run(args: RunArgs, cancel: CancellationToken) -> Outcome<Exi
 impl<'a> Run<'a> {
     fn prepare(args: &'a RunArgs, cancel: CancellationToken) -> Outcome<Self> {
         let visit = Visit::prepare(&args.visit, cancel)?;
-        let base_url = args.base_url.as_deref().map(parse_site_url).transpose();
+        let base_url = args.selection.base_url.as_deref().map(parse_site_url).transpose();
         let base_url = base_url.map_err(|e| Exit::Usage.because(format!("--base-url: {e}")))?;
         let base_url = base_url.map(|url| url.as_str().trim_end_matches('/').to_owned());
         if let Some(file) = &args.junit {
@@ -82,7 +83,7 @@ impl<'a> Run<'a> {
 
     async fn explore_first(&self, browser: &Browser) -> Outcome<Runner> {
         let (visit, scope) = (&self.visit, Scope::default());
-        let explored = visit.explore(visit.explorer(&scope)?, browser).await?;
+        let explored = visit.explore(visit.explorer(&self.args.reach, &scope)?, browser).await?;
         let is_interrupted = visit.was_interrupted(&explored);
         if !is_interrupted {
             // A selection that matches nothing is bad input, which changes no file.
@@ -102,22 +103,16 @@ impl<'a> Run<'a> {
     fn runner(&self, site: SiteConfig) -> Outcome<Runner> {
         let Self { args, visit, .. } = self;
         let options = RunOptions {
-            concurrency: args.visit.concurrency,
             retries: args.retries.unwrap_or(environment::is_ci().into()),
             // Repeating a write is for the user to ask for.
             retry_writes: args.retries.is_some(),
             max_failures: args.max_failures.map(NonZeroUsize::get),
-            only: args.only.iter().map(|id| id.trim().to_owned()).collect(),
-            base_url: self.base_url.clone(),
-            credentials: visit.credentials.clone(),
-            url_preflight: !args.visit.skip_url_preflight,
+
             run_id: Some(self.id.clone()),
             screenshot_dir: Some(self.files.screenshots.clone()),
-            files_dir: visit.site.path.parent().map(Path::to_owned),
-            launch: visit.launch_options(),
-            cancel: visit.cancel.clone(),
+            ..visit.run_options(&args.selection)
         };
-        Runner::new(site, options).map_err(|error| Exit::Usage.because(error))
+        Ok(Runner::new(site, options)?)
     }
 
     /// Writes the run's files and prints its outcome. A file that cannot be written loses no verdict.
@@ -183,7 +178,7 @@ impl<'a> Run<'a> {
 }
 
 /// Refuses a folder that could never be made, before the run whose results would be lost.
-fn check_folder(flag: &str, dir: &Path) -> Outcome<()> {
+pub(crate) fn check_folder(flag: &str, dir: &Path) -> Outcome<()> {
     match dir.ancestors().find(|path| path.exists()) {
         Some(file) if !file.is_dir() => Err(Exit::Usage
             .because(format!("{flag}: {} is not a folder. Choose another path.", file.display()))),

@@ -122,10 +122,7 @@ impl<'a> Report<'a> {
     }
 
     fn started(&self) -> String {
-        match self.run.started_at.parse::<jiff::Timestamp>() {
-            Ok(time) => time.strftime("%-d %b %Y, %H:%M UTC").to_string(),
-            Err(_) => self.run.started_at.clone(),
-        }
+        words::moment(&self.run.started_at)
     }
 
     fn has_detail(&self, test: &TestResult) -> bool {

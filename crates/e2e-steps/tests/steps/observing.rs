@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use e2e_browser::{Action, ActionError, BrowserError, PageScript, Replacement};
+use e2e_browser::{Action, ActionError, Alteration, BrowserError, PageScript};
 use serde_json::json;
 
 use crate::bench::{Bench, GENEROUS, goto, sees, titled};
@@ -42,9 +42,9 @@ async fn an_answer_is_replaced_only_while_the_session_tampers() {
     bench.serve("/", "Page<script>fetch('/data.json').then(r => r.json()).then(n => document.title = n)</script>");
     bench.serve("/data.json", "1");
     let session = bench.session().await;
-    let replacement = Replacement { status: 200, body: b"2".to_vec(), delay: Duration::ZERO };
-    let tamper: e2e_browser::Tamper =
-        Arc::new(move |answer| (answer.body == b"1").then(|| replacement.clone()));
+    let tamper: e2e_browser::Tamper = Arc::new(|_| {
+        Some(Alteration::Rewrite(Box::new(|body| (body == b"1").then(|| b"2".to_vec()))))
+    });
     session.set_tamper(Some(tamper)).await.unwrap();
     bench.run_in(&session, json!([goto("/"), sees("Page"), titled("2")])).await.passed("tampered");
     session.set_tamper(None).await.unwrap();

@@ -1,0 +1,79 @@
+//! `review`
+
+use std::io::{self, IsTerminal};
+
+use dialoguer::Confirm;
+use e2e_explorer::{Proposal, Reviewer};
+use e2e_reporter::{count, inert_line};
+use e2e_runner::CancellationToken;
+use similar::{ChangeTag, TextDiff};
+
+use crate::args::ReviewArgs;
+use crate::exit::{Exit, Outcome};
+use crate::visit::Visit;
+use crate::{output, saving};
+
+pub(crate) async fn review(args: ReviewArgs, cancel: CancellationToken) -> Outcome<Exit> {
+    let visit = Visit::of_existing(&args.visit, cancel)?;
+    let reviewer = Reviewer::new(visit.site.config.clone(), visit.run_options(&args.selection))?;
+    let browser = visit.launch().await?;
+    let review = reviewer.on_event(visit.progress.run_listener()).review(&browser).await;
+    browser.close().await;
+    visit.progress.clear();
+    let review = review?;
+
+    let can_ask = io::stdin().is_terminal() && io::stderr().is_terminal();
+    let (mut accepted, mut still_red) = (0, review.unmended.len());
+    for proposal in &review.proposals {
+        output::print(&diff(proposal))?;
+        // Saved one by one, so that an interruption loses no answer.
+        let is_wanted = args.accept || (can_ask && ask()?);
+        if is_wanted && saving::accept(&visit.home, &visit.site, proposal)? {
+            accepted += 1;
+            continue;
+        }
+        if is_wanted {
+            output::warning(&format!(
+                "{} was edited meanwhile, and is left as it is",
+                proposal.test
+            ));
+        }
+        still_red += usize::from(proposal.failure.is_some());
+    }
+    for (test, why) in &review.unmended {
+        output::print(&format!("{}\n\n", inert_line(&format!("NO PROPOSAL for {test}: {why}"))))?;
+    }
+    let (changes, path) = (count(review.proposals.len(), "change"), visit.site.path.display());
+    output::print(&match (review.proposals.len(), accepted) {
+        (0, _) if still_red == 0 => {
+            "Every test passes as it is written. Nothing to review.\n".to_owned()
+        }
+        (0, _) => "Nothing was changed.\n".to_owned(),
+        (_, 0) if !can_ask && !args.accept => format!(
+            "Proposed {changes}, and changed nothing. Accept with --accept, or choose on a terminal.\n"
+        ),
+        _ => format!("Accepted {accepted} of {changes} in {path}\n"),
+    })?;
+    Ok(if still_red == 0 { Exit::Success } else { Exit::TestFailed })
+}
+
+fn diff(proposal: &Proposal) -> String {
+    let why =
+        proposal.failure.as_deref().unwrap_or("it passes, but only by healing a stale target");
+    let mut text = inert_line(&format!("{}: {why}", proposal.test)) + "\n";
+    let (before, after) = (proposal.before.text(), proposal.after.text());
+    for change in TextDiff::from_lines(&before, &after).iter_all_changes() {
+        let sign = match change.tag() {
+            ChangeTag::Delete => '-',
+            ChangeTag::Insert => '+',
+            ChangeTag::Equal => ' ',
+        };
+        text += &format!("{sign} {}\n", inert_line(change.value().trim_end()));
+    }
+    text + "\n"
+}
+
+fn ask() -> Outcome<bool> {
+    let answer = Confirm::new().with_prompt("Accept this change?").default(false).interact();
+    answer.map_err(|_| Exit::Interrupted.because("interrupted; what you had accepted is saved."))
+}

@@ -1,0 +1,231 @@
+//! Proves that tests can fail: replays them while their pages are broken, one fault at a time.
+
+mod sabotage;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use e2e_auth::LoginState;
+use e2e_browser::Browser;
+use e2e_config::SiteConfig;
+use e2e_result::{
+    AUDIT_VERSION, AuditEvent, AuditResult, AuditRound, FailureKind, FalseAlarm, FaultTally,
+    HarmlessChange, InjectedFault, Miss, NotAudited, RunEvent, RunStatus, TestResult, TestStatus,
+};
+use e2e_runner::{RunError, RunOptions, Runner};
+use e2e_steps::SiteScope;
+
+use self::sabotage::{Saboteur, Trace};
+use crate::ExploreError;
+use crate::replay::only;
+
+const FAULTS: [InjectedFault; 8] = [
+    InjectedFault::PageError,
+    InjectedFault::BlankPage,
+    InjectedFault::RowsGone,
+    InjectedFault::FormGone,
+    InjectedFault::ApiError,
+    InjectedFault::ApiEmpty,
+    InjectedFault::ScriptError,
+    InjectedFault::StylesheetMissing,
+];
+
+/// One audit of a site's tests. Every test runs under the write guard, whatever its `readOnly`.
+pub struct Auditor {
+    runner: Runner,
+    options: RunOptions,
+    listener: Arc<dyn Fn(&AuditEvent) + Send + Sync>,
+}
+
+/// An audit under way.
+struct Rounds<'a> {
+    auditor: &'a Auditor,
+    browser: &'a Browser,
+    login: Option<LoginState>,
+}
+
+/// One test's replay in one round.
+struct Replay {
+    result: TestResult,
+    trace: Trace,
+}
+
+impl Auditor {
+    /// Checks the site and the selection. Of the options, retries and screenshots play no part.
+    pub fn new(mut site: SiteConfig, options: RunOptions) -> Result<Self, RunError> {
+        for page in &mut site.pages {
+            page.read_only = true;
+            page.interactions.iter_mut().for_each(|test| test.read_only = true);
+        }
+        let runner = Runner::new(site, options.clone())?;
+        let options = RunOptions {
+            retries: 0,
+            max_failures: None,
+            screenshot_dir: None,
+            only: Vec::new(),
+            base_url: None,
+            url_preflight: false,
+            ..options
+        };
+        Ok(Self { runner, options, listener: Arc::new(|_| {}) })
+    }
+
+    /// Tells a listener what happens, as it happens.
+    pub fn on_event(mut self, listener: impl Fn(&AuditEvent) + Send + Sync + 'static) -> Self {
+        self.listener = Arc::new(listener);
+        self
+    }
+
+    /// Replays the tests untouched, then with each fault that their page is open to, and then with
+    /// harmless changes.
+    pub async fn audit(self, browser: &Browser) -> Result<AuditResult, ExploreError> {
+        let (began, site) = (Instant::now(), self.runner.site());
+        let mut audit = AuditResult {
+            version: AUDIT_VERSION,
+            site: site.id.clone(),
+            base_url: site.base_url.clone(),
+            started_at: format!("{:.3}", jiff::Timestamp::now()),
+            ..AuditResult::default()
+        };
+        let login = self.options.cancel.run_until_cancelled(self.runner.log_in(browser)).await;
+        let login = login.ok_or(ExploreError::Interrupted)?.map_err(ExploreError::Unavailable)?;
+        let rounds = Rounds { auditor: &self, browser, login };
+
+        let mut green = rounds.replay(AuditRound::Untouched, self.runner.test_ids()).await?;
+        audit.not_audited = green.iter().filter_map(|replay| not_audited(&replay.result)).collect();
+        green.retain(|replay| replay.result.status == TestStatus::Passed);
+        for fault in FAULTS {
+            let tally = rounds.inject(fault, &green, &mut audit.misses).await?;
+            (audit.injected, audit.caught) =
+                (audit.injected + tally.injected, audit.caught + tally.caught);
+            audit.faults.push(tally);
+        }
+        for change in [HarmlessChange::Delays, HarmlessChange::Markup] {
+            let ids = green.iter().map(|replay| replay.result.id.clone()).collect();
+            for Replay { result, .. } in rounds.replay(AuditRound::Harmless(change), ids).await? {
+                audit.harmless_replays += 1;
+                audit.false_alarms.extend(result.failure.map(|failure| FalseAlarm {
+                    test: result.id,
+                    change,
+                    message: failure.message,
+                }));
+            }
+        }
+        audit.score =
+            (audit.caught * 1000).checked_div(audit.injected).unwrap_or_default() as f64 / 10.0;
+        audit.duration_ms = began.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
+        Ok(audit)
+    }
+}
+
+impl Rounds<'_> {
+    /// Breaks each page that can be broken in this way. Its other tests get a turn if its first passes.
+    async fn inject(
+        &self,
+        fault: InjectedFault,
+        green: &[Replay],
+        misses: &mut Vec<Miss>,
+    ) -> Result<FaultTally, ExploreError> {
+        let pages = green.chunk_by(|one, other| one.result.page == other.result.page);
+        let pages: Vec<_> =
+            pages.filter(|tests| tests[0].trace.breakable.contains(&fault)).collect();
+        let firsts = pages.iter().map(|tests| tests[0].result.id.clone()).collect();
+        let mut tally = FaultTally { fault, injected: 0, caught: 0, without_effect: 0 };
+        let mut passed = Vec::new();
+        for (tests, replay) in
+            pages.iter().zip(self.replay(AuditRound::Fault(fault), firsts).await?)
+        {
+            let Some(detail) = replay.trace.broken.clone().filter(|_| replay.tells()) else {
+                continue;
+            };
+            if replay.caught() {
+                tally.caught += 1;
+            } else if fault == InjectedFault::ApiEmpty
+                && tests[0].trace.words.is_subset(&replay.trace.words)
+            {
+                // A page may fetch a list that it does not show.
+                tally.without_effect += 1;
+                continue;
+            } else {
+                passed.push((&tests[1..], Miss { page: replay.result.page, fault, detail }));
+            }
+            tally.injected += 1;
+        }
+        let others = passed
+            .iter()
+            .flat_map(|(tests, _)| *tests)
+            .map(|test| test.result.id.clone())
+            .collect();
+        let others = self.replay(AuditRound::Fault(fault), others).await?;
+        for (_, miss) in passed {
+            match others.iter().any(|replay| replay.result.page == miss.page && replay.caught()) {
+                true => tally.caught += 1,
+                false => misses.push(miss),
+            }
+        }
+        Ok(tally)
+    }
+
+    /// The replays of these tests, in the site file's order.
+    async fn replay(
+        &self,
+        round: AuditRound,
+        ids: Vec<String>,
+    ) -> Result<Vec<Replay>, ExploreError> {
+        let Auditor { runner, options, listener } = self.auditor;
+        let Ok(own) = Runner::new(only(runner.site(), &ids), options.clone()) else {
+            return Ok(Vec::new());
+        };
+        listener(&AuditEvent::Round { round, total: ids.len() });
+        let (saboteur, listener) =
+            (Arc::new(Saboteur::new(round, SiteScope::of(runner.site()))), Arc::clone(listener));
+        let own = own
+            .with_browser(self.browser.clone())
+            .with_login(self.login.clone())
+            .with_instrument(saboteur.clone());
+        let run = own.on_event(move |event| {
+            if let RunEvent::TestFinished { result } = event {
+                listener(&AuditEvent::Replayed { id: result.id.clone() });
+            }
+        });
+        let run = run.run().await;
+        match run.status {
+            RunStatus::Interrupted => Err(ExploreError::Interrupted),
+            RunStatus::Error
+                if run.summary.passed == 0 || run.tests.iter().any(|test| test.attempts == 0) =>
+            {
+                Err(ExploreError::Unavailable(run.error.unwrap_or_default()))
+            }
+            _ => Ok(run
+                .tests
+                .into_iter()
+                .map(|result| Replay { trace: saboteur.trace_of(&result.id), result })
+                .collect()),
+        }
+    }
+}
+
+impl Replay {
+    /// An outage says nothing about a test.
+    fn tells(&self) -> bool {
+        self.result
+            .failure
+            .as_ref()
+            .is_none_or(|failure| failure.kind != FailureKind::Infrastructure)
+    }
+
+    fn caught(&self) -> bool {
+        self.trace.broken.is_some() && self.result.failure.is_some() && self.tells()
+    }
+}
+
+fn not_audited(result: &TestResult) -> Option<NotAudited> {
+    let reason = match (&result.failure, result.blocked.first()) {
+        (None, _) => format!("it is skipped: {}", result.skip_reason.as_ref()?),
+        (Some(_), Some(write)) => {
+            format!("it sends {} {}, and an audit stops writes", write.method, write.url)
+        }
+        (Some(failure), None) => format!("it fails with nothing broken: {}", failure.message),
+    };
+    Some(NotAudited { test: result.id.clone(), reason })
+}

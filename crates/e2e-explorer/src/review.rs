@@ -1,0 +1,243 @@
+//! After an intended change to a site: proposes what its red tests should expect now.
+//!
+//! Nothing here edits a test. A proposal has passed a replay, and is for a person to accept.
+
+mod mend;
+mod proposal;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use e2e_auth::LoginState;
+use e2e_browser::Browser;
+use e2e_config::{SiteConfig, Step};
+use e2e_result::{FailureKind, RunEvent, RunStatus, Severity, TestResult};
+use e2e_runner::{RunError, RunOptions, Runner};
+use tokio::time::Instant;
+
+use self::mend::{Present, heal, target_of};
+pub use self::proposal::{Proposal, TestBody};
+use crate::pool::Pool;
+use crate::replay::{failed_in, only};
+use crate::tab::{Job, Outcome, Place};
+use crate::{ExploreError, ExploreOptions, start};
+
+/// Assertions that wait for a settled page are checked only once the others hold, so mending one
+/// may bring another to light.
+const ROUNDS: usize = 3;
+/// A review has no time limit of its own.
+const NO_LIMIT: Duration = Duration::from_secs(24 * 3600);
+
+/// One review of a site's tests.
+pub struct Reviewer {
+    runner: Runner,
+    options: RunOptions,
+    listener: Arc<dyn Fn(&RunEvent) + Send + Sync>,
+}
+
+/// What a review came to.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Review {
+    /// The changes, in the site file's order.
+    pub proposals: Vec<Proposal>,
+    /// Red tests for which there is none, each with the reason.
+    pub unmended: Vec<(String, String)>,
+}
+
+/// A review under way.
+struct Desk<'a> {
+    reviewer: &'a Reviewer,
+    browser: &'a Browser,
+    login: Option<LoginState>,
+}
+
+impl Reviewer {
+    /// Checks the site and the selection. The tests will be replayed as a run does it.
+    pub fn new(site: SiteConfig, options: RunOptions) -> Result<Self, RunError> {
+        let runner = Runner::new(site, options.clone())?;
+        let options = RunOptions {
+            max_failures: None,
+            only: Vec::new(),
+            base_url: None,
+            url_preflight: false,
+            ..options
+        };
+        Ok(Self { runner, options, listener: Arc::new(|_| {}) })
+    }
+
+    /// Tells a listener of each replay, as it happens.
+    pub fn on_event(mut self, listener: impl Fn(&RunEvent) + Send + Sync + 'static) -> Self {
+        self.listener = Arc::new(listener);
+        self
+    }
+
+    /// Replays the tests, and looks again at the pages of those that fail.
+    pub async fn review(self, browser: &Browser) -> Result<Review, ExploreError> {
+        let login = self.options.cancel.run_until_cancelled(self.runner.log_in(browser)).await;
+        let login = login.ok_or(ExploreError::Interrupted)?.map_err(ExploreError::Unavailable)?;
+        let desk = Desk { reviewer: &self, browser, login };
+        let site = self.runner.site();
+        let mut review = Review::default();
+        let mut open = Vec::new();
+        for result in desk.replay(only(site, &self.runner.test_ids())).await? {
+            let Some(before) = TestBody::of(site, &result.id) else { continue };
+            let failure = result.failure.as_ref().map(|failure| failure.message.clone());
+            let mut proposal =
+                Proposal { test: result.id.clone(), failure, after: before.clone(), before };
+            heal(&mut proposal.after, &result);
+            match desk.present_of(&proposal, &result).await? {
+                None if proposal.after == proposal.before => {}
+                None => review.proposals.push(proposal),
+                Some(Ok(present)) => open.push((proposal, result, present)),
+                Some(Err(why)) => review.give_up(proposal, why),
+            }
+        }
+        for round in 1..=ROUNDS {
+            let (mut mended, mut trying) = (site.clone(), Vec::new());
+            for (mut proposal, result, present) in std::mem::take(&mut open) {
+                match present.mend(&proposal.after.assertions, &result, proposal.test.contains('/'))
+                {
+                    Ok(assertions) => {
+                        proposal.after.assertions = assertions;
+                        proposal.apply(&mut mended);
+                        trying.push((proposal, present));
+                    }
+                    Err(why) => review.give_up(proposal, why),
+                }
+            }
+            let ids: Vec<_> = trying.iter().map(|(proposal, _)| proposal.test.clone()).collect();
+            for ((proposal, present), result) in
+                trying.into_iter().zip(desk.replay(only(&mended, &ids)).await?)
+            {
+                match &result.failure {
+                    None => review.proposals.push(proposal),
+                    Some(failure) if failure.kind == FailureKind::Assertion && round < ROUNDS => {
+                        open.push((proposal, result, present))
+                    }
+                    Some(_) => review.give_up(proposal, "it still fails with new assertions"),
+                }
+            }
+        }
+        let ids = self.runner.test_ids();
+        review.proposals.sort_by_key(|proposal| ids.iter().position(|id| *id == proposal.test));
+        Ok(review)
+    }
+}
+
+impl Review {
+    fn give_up(&mut self, proposal: Proposal, why: &str) {
+        self.unmended
+            .push((proposal.test, format!("{why}: {}", proposal.failure.unwrap_or_default())));
+    }
+}
+
+impl Desk<'_> {
+    async fn replay(&self, site: SiteConfig) -> Result<Vec<TestResult>, ExploreError> {
+        let Ok(runner) = Runner::new(site, self.reviewer.options.clone()) else {
+            return Ok(Vec::new());
+        };
+        let listener = Arc::clone(&self.reviewer.listener);
+        let run = runner
+            .with_browser(self.browser.clone())
+            .with_login(self.login.clone())
+            .on_event(move |event| listener(event))
+            .run()
+            .await;
+        match run.status {
+            RunStatus::Interrupted => Err(ExploreError::Interrupted),
+            RunStatus::Error => Err(ExploreError::Unavailable(run.error.unwrap_or_default())),
+            _ => Ok(run.tests),
+        }
+    }
+
+    /// For a red test: what its page shows now, or why new assertions are not the cure.
+    async fn present_of(
+        &self,
+        proposal: &Proposal,
+        result: &TestResult,
+    ) -> Result<Option<Result<Present, &'static str>>, ExploreError> {
+        let Some(failure) = &result.failure else { return Ok(None) };
+        let body = &proposal.after;
+        Ok(Some(match failure.kind {
+            _ if result.issues.iter().any(|issue| issue.severity == Severity::Failure) => {
+                Err("the page has an error, so fix the site or add to \"knownIssues\"")
+            }
+            FailureKind::Assertion
+                if body.assertions.iter().any(|each| failed_in(result, each)) =>
+            {
+                self.look(body, result).await?
+            }
+            FailureKind::Infrastructure => Err("it could not be replayed"),
+            _ => Err("a step fails, so edit the step or delete the test"),
+        }))
+    }
+
+    /// Looks at a test's page twice. If it shows a record, also at its list and at the next record.
+    async fn look(
+        &self,
+        body: &TestBody,
+        result: &TestResult,
+    ) -> Result<Result<Present, &'static str>, ExploreError> {
+        let (site, given) = (self.reviewer.runner.site(), &self.reviewer.options);
+        let place = match site.url_of(&result.path) {
+            Ok(url) if !result.path.contains("${") => Place { url, steps: body.open.clone() },
+            _ => Place {
+                url: start::start_url(site)?,
+                steps: [&[Step::Goto { path: result.path.clone() }], &body.open[..]].concat(),
+            },
+        };
+        let trials = Vec::from_iter(Some(body.steps.clone()).filter(|steps| !steps.is_empty()));
+        let job = |place: Place| Job { place, trials: trials.clone(), controls: false };
+        let mut jobs = vec![job(place.clone()), job(place.clone())];
+        let mut next = place.clone();
+        if let Some(nth) =
+            next.steps.last_mut().and_then(target_of).and_then(|target| target.nth.as_mut())
+        {
+            *nth += 1;
+            let list =
+                Place { url: place.url, steps: place.steps[..place.steps.len() - 1].to_vec() };
+            jobs.extend([job(next), Job { place: list, trials: Vec::new(), controls: false }]);
+        }
+
+        let options = ExploreOptions {
+            concurrency: given.concurrency,
+            credentials: given.credentials.clone(),
+            cancel: given.cancel.clone(),
+            ..ExploreOptions::default()
+        };
+        let mut pool = Pool::new(self.browser, site.clone(), &options, self.login.clone(), &|_| {});
+        pool.deadline = Instant::now() + NO_LIMIT;
+        let outcomes = pool.run(&jobs).await?;
+        let mut values: Vec<_> = given
+            .credentials
+            .iter()
+            .filter_map(|credentials| credentials.username())
+            .map(str::to_owned)
+            .collect();
+        if let Some(Outcome::Seen { page, .. }) = outcomes.get(3) {
+            let listed = page.survey.links.iter().filter(|link| link.list.is_some());
+            values.extend(listed.flat_map(|link| link.row.iter().chain([&link.text])).cloned());
+        }
+        let (mut sights, mut before) = (Vec::new(), None);
+        for outcome in outcomes.iter().take(3) {
+            match outcome {
+                Outcome::Seen { page, after: None } => sights.push(&**page),
+                Outcome::Seen { page, after: Some((_, after)) }
+                    if after.journal.blocked.len() == page.journal.blocked.len() =>
+                {
+                    sights.push(after);
+                    before = before.or(Some(&**page));
+                }
+                Outcome::Seen { .. } => {
+                    return Ok(Err(
+                        "it changes data, so only a person can say what it should expect",
+                    ));
+                }
+                Outcome::AsksForLogin => return Ok(Err("the page asks for a login")),
+                _ => {}
+            }
+        }
+        Ok(Present::of(site, &sights, before, &values).ok_or("the page shows no content"))
+    }
+}

@@ -1,0 +1,79 @@
+//! One proposed change to one test, for a person to accept or reject.
+
+use e2e_config::{Assertion, SiteConfig, Step};
+
+use crate::replay::split_id;
+
+/// A change that would bring a test in line with the site as it is now.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Proposal {
+    /// The test's id.
+    pub test: String,
+    /// Why the test is red. One that only has a stale target is green, and has none.
+    pub failure: Option<String>,
+    /// The test as it is.
+    pub before: TestBody,
+    /// The test as it would be.
+    pub after: TestBody,
+}
+
+/// What a test does and checks.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct TestBody {
+    /// Its page's `open` steps.
+    pub open: Vec<Step>,
+    /// An interaction's steps.
+    pub steps: Vec<Step>,
+    /// Its closing assertions.
+    pub assertions: Vec<Assertion>,
+}
+
+impl TestBody {
+    pub(crate) fn of(site: &SiteConfig, id: &str) -> Option<Self> {
+        let (page_id, interaction) = split_id(id);
+        let page = site.pages.iter().find(|page| page.id == page_id)?;
+        let (steps, assertions) = match interaction {
+            Some(id) => page
+                .interactions
+                .iter()
+                .find(|test| test.id == id)
+                .map(|test| (test.steps.clone(), &test.assertions))?,
+            None => (Vec::new(), &page.assertions),
+        };
+        Some(Self { open: page.open.clone(), steps, assertions: assertions.clone() })
+    }
+
+    /// Each step and assertion in words, one to a line.
+    pub fn text(&self) -> String {
+        let steps = self.open.iter().chain(&self.steps).map(|step| format!("{step}\n"));
+        steps
+            .chain(self.assertions.iter().map(|assertion| format!("expect {assertion}\n")))
+            .collect()
+    }
+}
+
+impl Proposal {
+    /// Makes the change. If the test was edited after the review, it does nothing and returns false.
+    pub fn apply(&self, site: &mut SiteConfig) -> bool {
+        let Some(now) = TestBody::of(site, &self.test) else { return false };
+        // The tests of one page share `open`, so another proposal may have healed it already.
+        let open =
+            if now.open == self.after.open { self.before.open.clone() } else { now.open.clone() };
+        if (TestBody { open, ..now }) != self.before {
+            return false;
+        }
+        let (page_id, interaction) = split_id(&self.test);
+        let TestBody { open, steps, assertions } = self.after.clone();
+        let Some(page) = site.pages.iter_mut().find(|page| page.id == page_id) else {
+            return false;
+        };
+        page.open = open;
+        match page.interactions.iter_mut().find(|test| Some(test.id.as_str()) == interaction) {
+            Some(test) => (test.steps, test.assertions) = (steps, assertions),
+            None => page.assertions = assertions,
+        }
+        true
+    }
+}
