@@ -95,11 +95,20 @@ function parentOf(element) {
   return parent instanceof ShadowRoot ? parent.host : parent instanceof Element ? parent : null;
 }
 
+/** @param {Element} element whether it renders other children than its own */
+function isRearranged(element) {
+  return element.shadowRoot !== null || element.localName === "slot";
+}
+
 /**
  * @param {Node} root
  * @returns {Element[]} the elements below it in rendering order
  */
 function descendantsOf(root) {
+  if (root instanceof Document || (root instanceof Element && !isRearranged(root) && root.localName !== "form")) {
+    const plain = Array.from(root.querySelectorAll("*"));
+    if (!plain.some(isRearranged)) return plain;
+  }
   /** @type {Element[]} */
   const found = [];
   const stack = childrenOf(root).reverse();

@@ -176,11 +176,19 @@ pub(crate) struct Scope {
     /// Stop exploring after this long, and save what there is
     #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIME_LIMIT)]
     pub(crate) time_limit: NonZeroU32,
+    /// Say what is made of each page and each control
+    #[arg(long)]
+    pub(crate) verbose: bool,
 }
 
 impl Default for Scope {
     fn default() -> Self {
-        Self { include: Vec::new(), exclude: Vec::new(), time_limit: DEFAULT_TIME_LIMIT }
+        Self {
+            include: Vec::new(),
+            exclude: Vec::new(),
+            time_limit: DEFAULT_TIME_LIMIT,
+            verbose: false,
+        }
     }
 }
 

@@ -82,7 +82,10 @@ impl Progress {
         display.done = bytes;
     }
 
-    pub(crate) fn explore_listener(&self) -> impl Fn(&ExploreEvent) + Send + Sync + 'static {
+    pub(crate) fn explore_listener(
+        &self,
+        verbose: bool,
+    ) -> impl Fn(&ExploreEvent) + Send + Sync + 'static {
         let progress = self.clone();
         move |event| match event {
             ExploreEvent::Phase { phase } => progress.phase(match phase {
@@ -95,6 +98,9 @@ impl Progress {
                 let mut display = progress.display();
                 (display.done, display.total) = (*done as u64, *total as u64);
                 display.step(subject, false);
+            }
+            ExploreEvent::Detail { message } if verbose => {
+                progress.note(&inert_line(&format!("  {message}")));
             }
             ExploreEvent::Warning { message } => progress.warn(message),
             _ => {}

@@ -3,6 +3,7 @@
 const NEXT_PAGE = /^(next( page)?|older|go to next page|下一?页|后一?页|[›»>→])? ?[›»>→]?$/i;
 const MENU_MARK = /(^|[\s_-])(dropdown|sub-?menu|has-children|menu-?(title|toggle|trigger|button)|hamburger|burger)/i;
 const EXPANDER_MARK = /collaps|accordion|expand|disclos|hider|fold|toggler/i;
+const PICKER_MARK = /(^|[\s_-])(select|picker|datepicker|date|sort|sorter)($|[\s_-])/i;
 const HARMLESS_ICON = /more|ellipsis|kebab|dots|menu|bars|chevron|caret|expand|eye|view|info|question|help|detail|edit|pencil|setting|gear|cog|avatar|user/i;
 const CONFIRMATION = /are you sure|do you (really )?want|cannot be undone|can't be undone|permanently|irreversible|确定要|确认要|是否|确定.*[吗?？]|确认.*[吗?？]|不可恢复|无法恢复/i;
 const NATIVE_CONTROL = "button, summary, a, [role=button], [role=tab], [role=menuitem], [role=treeitem], [role=link], input[type=button], input[type=submit]";
@@ -16,8 +17,8 @@ function looksClickable(element, listening) {
   if (element.matches(`html, body, form, label, label *, select, option, svg *, th, th *, ${FIELD}`) || element.closest(NATIVE_CONTROL)) return false;
   const [box, parent] = [boxOf(element), parentOf(element)];
   if (box.width * box.height > innerWidth * innerHeight * 0.2 || element.querySelector("input:not([type=checkbox]), select, textarea")) return false;
-  const holdsControl = element.querySelector("a[href], button") !== null && !isDataRow(element);
-  if (holdsControl) return false;
+  const held = [...element.querySelectorAll(NATIVE_CONTROL)].filter((each) => each.localName !== "a" || each.hasAttribute("href"));
+  if (isDataRow(element) ? held.some(routeOf) : held.length) return false;
   const pointer = styleOf(element).cursor === "pointer" && parent !== null && styleOf(parent).cursor !== "pointer";
   return pointer || element.hasAttribute("onclick") || listening.has(handleOf(element));
 }
@@ -53,6 +54,7 @@ function kindOfControl(element, clicks, hovers) {
   const opensOnHover = hovers.has(handleOf(element)) && chromeOf(element) === "nav" && boxOf(element).height < 120 && !element.closest("a[href]");
   if (!native && !looksClickable(element, clicks) && !element.matches("[aria-haspopup], [aria-expanded=false]")) return opensOnHover ? "hover" : null;
   if (["checkbox", "radio", "switch", "combobox", "option", "slider"].includes(role) || element.hasAttribute("aria-pressed")) return null;
+  if (element.closest("th, [role=columnheader]") || element.ariaHasPopup === "listbox" || (PICKER_MARK.test(classNameOf(element)) && !chromeOf(element) && !markedAncestor(element, PAGER_CLASS, 4))) return null;
   if (!isEnabled(element) || markedAncestor(element, /(^|[\s_-])disabled($|\s)/, 1)) return null;
   const pager = markedAncestor(element, PAGER_CLASS, 4);
   if (isNextPage(element) || (pager && visibleTextOf(element) === "2")) return "pager";

@@ -19,9 +19,8 @@ use crate::tab::{Job, Outcome};
 use crate::verify::Verifier;
 use crate::{ExploreError, ExploreOptions, names, proposals, start};
 
-/// The shares of the time limit by which finding pages, trying interactions and observing must end.
-/// The rest is for replaying the new tests.
-const SHARES: [f64; 4] = [0.52, 0.62, 0.72, 0.985];
+/// The shares of the time limit by which the work is planned to end, and by which it is stopped.
+const SHARES: [f64; 2] = [0.94, 0.98];
 /// How long the tests found so far may be verified after an interruption.
 const AFTER_INTERRUPTION: Duration = Duration::from_secs(5);
 
@@ -68,7 +67,7 @@ impl Explorer {
     /// Explores the site, and returns tests that have each passed in a fresh session.
     pub async fn explore(self, browser: &Browser) -> Result<Explored, ExploreError> {
         let began = Instant::now();
-        let [finding, trying, observing, verifying] =
+        let [planned_end, verifying] =
             SHARES.map(|share| began + self.options.time_limit.mul_f64(share));
         self.site.validate()?;
         let begun = self.options.cancel.run_until_cancelled(self.begin(browser)).await;
@@ -84,17 +83,17 @@ impl Explorer {
 
         let mut pool = Pool::new(browser, site, &self.options, login, &*self.listener);
         let mut crawl = Crawl::default();
-        pool.begin(ExplorePhase::Crawling, finding);
-        crawl.find_pages(&mut pool, home).await?;
-        pool.deadline = trying;
-        crawl.try_interactions(&mut pool).await?;
+        pool.begin(ExplorePhase::Crawling, planned_end);
+        crawl.run(&mut pool, home, planned_end).await?;
         if crawl.visits.is_empty() && self.options.cancel.is_cancelled() {
             return Err(ExploreError::Interrupted);
         }
 
-        pool.begin(ExplorePhase::Observing, observing);
+        let replaying = pool.time_for(crawl.loads_to_finish(false));
+        pool.begin(ExplorePhase::Observing, planned_end.checked_sub(replaying).unwrap_or(began));
         let routes = Routes::of(&crawl);
         let (subjects, mut unreached) = observe_again(&crawl, &routes, &mut pool).await?;
+        pool.close_tabs();
         pool.begin(ExplorePhase::Verifying, verifying);
         let mut site = settings_from(&crawl, &pool);
         let username =

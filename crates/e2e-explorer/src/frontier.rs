@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use url::Url;
 
 use crate::crawl::Visit;
+use crate::likeness::Outline;
 use crate::shape::{Part, Shape, Shapes, decoded, general_parts, is_section_word, parts_of};
 use crate::survey::{Link, Region};
 use crate::tab::Place;
@@ -25,8 +26,8 @@ pub(crate) struct Candidate {
     pub(crate) parent: Option<usize>,
     pub(crate) region: Region,
     pub(crate) words: String,
-    /// How to get there by clicking, in case the address does not work alone.
-    pub(crate) by_clicking: Option<Place>,
+    /// How to get there by clicking and what that showed, in case the address does not work alone.
+    pub(crate) by_clicking: Option<(Place, Outline)>,
 }
 
 /// Links of one list that differ in a name. They are records if their pages turn out alike.
@@ -245,7 +246,15 @@ impl Frontier {
             for (at, (_, visit, children)) in sampled.iter().enumerate() {
                 let alike = |other: &usize| {
                     let (_, other, its_children) = &sampled[*other];
+                    let self_named = |visit: &Visit| {
+                        parts_of(&visit.place.url)
+                            .last()
+                            .is_some_and(|last| decoded(last) == visit.words)
+                    };
                     visit.outline.is_built_like(&other.outline)
+                        || (self_named(visit)
+                            && self_named(other)
+                            && visit.outline.resembles(&other.outline))
                         || children.intersection(its_children).count() > SHARED_CHILDREN
                 };
                 match kinds.iter_mut().find(|kind| kind.iter().any(alike)) {

@@ -20,6 +20,7 @@ pub(crate) struct Probe {
     pub(crate) visit: usize,
     pub(crate) control: Control,
     trials: Vec<Vec<Step>>,
+    finds_pages: bool,
 }
 
 /// A control that changed what its page shows.
@@ -42,6 +43,18 @@ pub(crate) enum Effect {
     /// It may have shown something more on this page.
     Shows,
     Nothing,
+}
+
+impl std::fmt::Display for Effect {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Harmful(reason) => write!(out, "is left to a person: {reason}"),
+            Self::Leads(url) => write!(out, "leads to {}", decoded(crate::shape::path_of(url))),
+            Self::Replaces => out.write_str("shows another page at the same address"),
+            Self::Shows => out.write_str("stays on the page"),
+            Self::Nothing => out.write_str("has no effect to test"),
+        }
+    }
 }
 
 impl Probe {
@@ -80,7 +93,20 @@ impl Probe {
             _ => vec![vec![Step::click(target)]],
         };
         let trials: Vec<_> = trials.into_iter().map(|steps| [prelude, &steps].concat()).collect();
-        (!trials.is_empty()).then(|| Self { visit, control: control.clone(), trials })
+        let has_record_links = page.links.iter().any(|link| link.list.is_some());
+        let opens_a_record =
+            control.on_record && control.kind == ControlKind::Button && !has_record_links;
+        let finds_pages = control.in_chrome || opens_a_record;
+        (!trials.is_empty()).then(|| Self { visit, control: control.clone(), trials, finds_pages })
+    }
+
+    /// Whether it is likely to lead to pages that no link leads to.
+    pub(crate) fn finds_pages(&self) -> bool {
+        self.finds_pages
+    }
+
+    pub(crate) fn is_for_lists(&self) -> bool {
+        matches!(self.control.kind, ControlKind::Pager | ControlKind::Search)
     }
 
     pub(crate) fn job(&self, visits: &[Visit]) -> Job {
@@ -96,7 +122,7 @@ impl Probe {
 
 pub(crate) fn effect_of(probe: &Probe, before: &Sight, after: &Sight) -> Effect {
     let kind = probe.control.kind;
-    let listing = matches!(kind, ControlKind::Pager | ControlKind::Search);
+    let listing = probe.is_for_lists();
     let moved = parts_of(&before.url) != parts_of(&after.url) || after.journal.tabs_opened > 0;
     // What the page tries to send by itself is not the control's doing.
     let by_itself = |blocked: &e2e_browser::OutgoingRequest| {
@@ -139,7 +165,9 @@ pub(crate) fn effect_of(probe: &Probe, before: &Sight, after: &Sight) -> Effect 
         return Effect::Nothing;
     }
     let (old, new) = (Outline::of(&before.survey), Outline::of(&after.survey));
-    let swapped = !old.has_headings_of(&new) || !old.is_a_view_of(&new);
+    let lacks =
+        |one: &Outline, other: &Outline| !other.has_headings_of(one) || !other.is_a_view_of(one);
+    let swapped = lacks(&new, &old) && lacks(&old, &new);
     if kind == ControlKind::Button
         && after.survey.dialog.is_none()
         && swapped

@@ -50,6 +50,20 @@ impl Outline {
             && overlap(&self.landmarks, &other.landmarks) >= 0.8
     }
 
+    /// As two records are when one has things to list and the other has none.
+    pub(crate) fn resembles(&self, other: &Self) -> bool {
+        let nested = self.landmarks.is_subset(&other.landmarks)
+            || other.landmarks.is_subset(&self.landmarks);
+        nested
+            && overlap(&self.skeleton, &other.skeleton) >= 0.35
+            && overlap(&self.passages, &other.passages) >= 0.2
+    }
+
+    /// Nothing but what `plain` has, and what `variant` adds to its own plain page.
+    pub(crate) fn varies_like(&self, plain: &Self, variant: &Self) -> bool {
+        self.is_a_view_of(&Self { skeleton: &plain.skeleton | &variant.skeleton, ..plain.clone() })
+    }
+
     /// The same in its words too.
     pub(crate) fn is_twin_of(&self, other: &Self) -> bool {
         self.is_built_like(other)

@@ -5,6 +5,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use e2e_auth::LoginState;
 use e2e_browser::{Browser, BrowserError, Session, SessionOptions};
@@ -46,6 +47,8 @@ pub(crate) struct Pool<'a> {
     logins: usize,
     done: AtomicUsize,
     total: usize,
+    /// The time that the jobs so far have taken, and how many page loads they equal.
+    pace: (Duration, f64),
 }
 
 impl<'a> Pool<'a> {
@@ -70,23 +73,40 @@ impl<'a> Pool<'a> {
             logins: 1,
             done: AtomicUsize::new(0),
             total: 0,
+            pace: (Duration::ZERO, 0.0),
         }
     }
 
-    /// Begins a phase, in sessions that no earlier one has used.
+    /// How long this many page loads will take, at the pace so far.
+    pub(crate) fn time_for(&self, loads: f64) -> Duration {
+        self.pace.0.mul_f64(loads / self.pace.1.max(1.0))
+    }
+
+    /// Begins a phase.
     pub(crate) fn begin(&mut self, phase: e2e_result::ExplorePhase, deadline: Instant) {
         (self.emit)(&ExploreEvent::Phase { phase });
-        lock(&self.idle).clear();
         (self.done, self.total, self.deadline) = (AtomicUsize::new(0), 0, deadline);
     }
 
-    pub(crate) fn is_out_of_time(&self) -> bool {
+    /// Says what was decided.
+    pub(crate) fn tell(&self, message: String) {
+        let masked = self.options.credentials.as_ref().map(|secrets| secrets.mask(&message));
+        (self.emit)(&ExploreEvent::Detail { message: masked.unwrap_or(message) });
+    }
+
+    /// Closes the tabs, whose pages would go on polling.
+    pub(crate) fn close_tabs(&self) {
+        lock(&self.idle).clear();
+    }
+
+    fn is_out_of_time(&self) -> bool {
         self.options.cancel.is_cancelled() || Instant::now() >= self.deadline
     }
 
     /// The outcome of each job. If the session ends meanwhile, the job that ended it is found out.
     pub(crate) async fn run(&mut self, jobs: &[Job]) -> Result<Vec<Outcome>, ExploreError> {
         self.total += jobs.len();
+        let began = Instant::now();
         let mut outcomes = Vec::new();
         while outcomes.len() < jobs.len() {
             let rest = &jobs[outcomes.len()..];
@@ -115,6 +135,13 @@ impl<'a> Pool<'a> {
                 }
             }
         }
+        let done =
+            jobs.iter().zip(&outcomes).filter(|(_, outcome)| !matches!(outcome, Outcome::NotDone));
+        self.total -= jobs.len() - done.clone().count();
+        self.pace = (
+            self.pace.0 + began.elapsed(),
+            self.pace.1 + done.map(|(job, _)| job.loads()).sum::<f64>(),
+        );
         let mut safe = std::mem::take(&mut lock(&self.learned).safe);
         safe.sort();
         safe.dedup();

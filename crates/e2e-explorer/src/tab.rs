@@ -51,6 +51,18 @@ pub(crate) struct Job {
     pub(crate) controls: bool,
 }
 
+impl Job {
+    /// About how many page loads its work equals.
+    pub(crate) fn loads(&self) -> f64 {
+        loads_in(self.place.steps.len() + usize::from(!self.trials.is_empty()))
+    }
+}
+
+/// About how many page loads it costs to load a page and do this many steps.
+pub(crate) fn loads_in(steps: usize) -> f64 {
+    1.0 + steps as f64 * 0.6
+}
+
 /// A page at one moment.
 #[derive(Debug, Clone)]
 pub(crate) struct Sight {

@@ -60,6 +60,11 @@ pub enum ExploreEvent {
         /// How many are known so far.
         total: usize,
     },
+    /// What was made of a page or a control, for those who wonder why it has no test.
+    Detail {
+        /// The page or the control, and the decision.
+        message: String,
+    },
     /// Something deserves attention.
     Warning {
         /// What it is.

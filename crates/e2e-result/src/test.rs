@@ -15,6 +15,9 @@ pub struct TestResult {
     pub page: String,
     /// The page's path, as the site file has it.
     pub path: String,
+    /// Where the browser was when the test ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
     /// Why the test did not run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skip_reason: Option<String>,

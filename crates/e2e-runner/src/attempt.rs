@@ -1,4 +1,4 @@
-//! One attempt of one test, in a session of its own.
+//! One attempt of one test, in a session that holds nothing but the login.
 
 use std::path::PathBuf;
 
@@ -27,7 +27,7 @@ pub(crate) struct Attempted {
 }
 
 impl Stage<'_> {
-    /// `spare` is the worker's session from its last attempt, if sessions are reused.
+    /// `spare` is the worker's session from its last attempt. Emptying it is cheaper than a new one.
     pub(crate) async fn attempt(
         &self,
         test: &Test<'_>,
@@ -56,6 +56,7 @@ impl Stage<'_> {
         result.failure =
             self.perform(test, &steps, &session, &mut executor).await.err().map(|failure| *failure);
         result.issues = executor.issues();
+        result.url = Some(session.url()).filter(|url| url.starts_with("http"));
         if let Some(failure) = &mut result.failure {
             self.explain(failure, &result.issues, &session).await;
             match self.take_picture(&session, picture_name).await {
@@ -85,6 +86,9 @@ impl Stage<'_> {
         });
         if let Some(instrument) = self.instrument {
             instrument.at(Moment::Leaving, &test.id, &session).await;
+        }
+        // After a failure, the retry or the next test gets a session that nothing has touched.
+        if result.failure.is_none() || self.instrument.is_some() {
             *spare = Some(session);
         }
         Attempted { result, wrote }
@@ -218,7 +222,8 @@ fn mask_secrets(result: &mut TestResult, values: &Values) {
     let issues =
         result.issues.iter_mut().flat_map(|issue| issue.url.iter_mut().chain([&mut issue.message]));
     let blocked = result.blocked.iter_mut().map(|request| &mut request.url);
-    for text in failure.chain(steps).chain(issues).chain(blocked).chain(&mut result.warnings) {
+    let others = result.warnings.iter_mut().chain(&mut result.url);
+    for text in failure.chain(steps).chain(issues).chain(blocked).chain(others) {
         *text = values.mask(text);
     }
 }

@@ -3,7 +3,7 @@
 use e2e_browser::Session;
 use futures::future::BoxFuture;
 
-/// Sees and alters the sessions of a run. Such a run reuses its sessions, emptied, for speed.
+/// Sees and alters the sessions of a run.
 pub trait Instrument: Send + Sync {
     /// Called at each moment of an attempt that the attempt reaches. It waits meanwhile.
     fn at<'a>(&'a self, moment: Moment, test: &'a str, session: &'a Session) -> BoxFuture<'a, ()>;

@@ -57,7 +57,7 @@ impl Visit<'_> {
         options.url_preflight = !self.args.skip_url_preflight;
         options.cancel = self.cancel.clone();
         let explorer = Explorer::new(config, options).with_base(lock.map(|lock| lock.site));
-        Ok(explorer.on_event(self.progress.explore_listener()))
+        Ok(explorer.on_event(self.progress.explore_listener(scope.verbose)))
     }
 
     /// Explores, and fails unless that gave at least one page.

@@ -1,0 +1,139 @@
+//! Which controls are tried, how often, and in what order.
+
+use std::collections::BTreeMap;
+
+use e2e_steps::{risk_of_label, words_of};
+
+use crate::interaction::Probe;
+use crate::survey::{Control, ControlKind};
+
+/// How many controls that are unlikely to lead to a page are tried together.
+const BATCH: usize = 18;
+/// A control that came to nothing on this many pages, and to something on none, is not tried again.
+const FRUITLESS: usize = 2;
+
+/// On a page with an open socket, where no guard sees what a click sends, only such buttons are tried.
+const PLAINLY_HARMLESS: &[&str] = &[
+    "about", "detail", "details", "help", "info", "more", "open", "preview", "show", "view",
+    "查看", "详情", "帮助", "预览", "更多",
+];
+
+/// The controls that wait to be tried, and how it went with those before them.
+#[derive(Debug, Default)]
+pub(super) struct Probes {
+    waiting: Vec<(usize, Probe)>,
+    by_key: BTreeMap<String, Record>,
+    on_page: BTreeMap<(usize, u8), usize>,
+}
+
+/// How it went with one control, on all pages.
+#[derive(Debug, Default)]
+struct Record {
+    planned: usize,
+    exhausted: bool,
+    fruitful: bool,
+    fruitless: usize,
+}
+
+impl Record {
+    fn is_hopeless(&self) -> bool {
+        !self.fruitful && self.fruitless >= FRUITLESS
+    }
+}
+
+impl Probes {
+    /// Queues a probe, unless its page or its control has had its share.
+    pub(super) fn offer(&mut self, probe: Probe) {
+        let Some((class, for_page, for_site)) = allowance(&probe.control) else { return };
+        let on_page = self.on_page.entry((probe.visit, class)).or_default();
+        let record = self.by_key.entry(probe.control.key.clone()).or_default();
+        if *on_page < for_page && !record.exhausted {
+            record.planned += 1;
+            record.exhausted = record.planned >= for_site;
+            // Every page gets its best control tried before any gets its second best.
+            self.waiting.push((usize::from(class) + *on_page * 2, probe));
+            *on_page += 1;
+        }
+    }
+
+    /// Those that may find pages. If there are none, and no pages are waiting, the best of the others.
+    pub(super) fn next(&mut self, pages_wait: bool) -> Vec<Probe> {
+        self.waiting.retain(|(_, probe)| {
+            probe.is_for_lists()
+                || !self.by_key.get(&probe.control.key).is_some_and(Record::is_hopeless)
+        });
+        let mut next: Vec<_> =
+            self.waiting.extract_if(.., |(_, probe)| probe.finds_pages()).collect();
+        if next.is_empty() && !pages_wait {
+            self.waiting.sort_by_key(|(rank, _)| *rank);
+            next = self.waiting.drain(..self.waiting.len().min(BATCH)).collect();
+        }
+        next.into_iter().map(|(_, probe)| probe).collect()
+    }
+
+    /// Takes back a probe that there was no time for.
+    pub(super) fn put_back(&mut self, probe: Probe) {
+        self.waiting.push((0, probe));
+    }
+
+    /// Notes whether a control gave a test or a page.
+    pub(super) fn note(&mut self, control: &Control, fruitful: bool) {
+        let record = self.by_key.entry(control.key.clone()).or_default();
+        record.fruitful |= fruitful;
+        record.fruitless += usize::from(!fruitful);
+    }
+
+    /// The keys of controls that have been tried enough.
+    pub(super) fn settled(&self) -> Vec<String> {
+        self.by_key
+            .iter()
+            .filter(|(_, record)| record.exhausted)
+            .map(|(key, _)| key.clone())
+            .collect()
+    }
+}
+
+/// Why a control is left to a person.
+pub(super) fn reason_to_avoid(control: &Control, has_socket: bool) -> Option<String> {
+    let discloses =
+        matches!(control.kind, ControlKind::Menu | ControlKind::Hover | ControlKind::Expand);
+    let names_a_view =
+        control.kind == ControlKind::Tab || (control.in_chrome && control.role != "button");
+    let labels = control.hints.iter().chain([&control.words]).map(|label| match discloses {
+        true => label.replace("Toggle", "").replace("toggle", "").replace("切换", ""),
+        false => label.clone(),
+    });
+    let risk = labels
+        .filter(|_| control.kind != ControlKind::Search)
+        .find_map(|label| risk_of_label(&label, names_a_view));
+    let plain = control.in_chrome
+        || words_of(&control.words).iter().any(|word| {
+            PLAINLY_HARMLESS
+                .iter()
+                .any(|safe| word == safe || (!safe.is_ascii() && word.contains(safe)))
+        });
+    match risk {
+        Some(risk) => Some(risk.to_string()),
+        None if has_socket && control.kind == ControlKind::Button && !plain => {
+            Some("the page has an open socket, where no guard sees what a click sends".to_owned())
+        }
+        None => None,
+    }
+}
+
+/// The class of a control, and how many of that class are tried on one page and of that control on the whole site.
+fn allowance(control: &Control) -> Option<(u8, usize, usize)> {
+    Some(match control.kind {
+        ControlKind::Submit => return None,
+        ControlKind::Menu if control.preloaded && !control.on_record => return None,
+        ControlKind::Button | ControlKind::Menu if control.in_form => return None,
+        ControlKind::Tab => (0, 6, 3),
+        ControlKind::Pager => (1, 1, usize::MAX),
+        ControlKind::Search => (2, 1, usize::MAX),
+        _ if control.in_chrome => (3, 96, 1),
+        ControlKind::Expand => (4, 2, 2),
+        ControlKind::Menu | ControlKind::Hover => (7, 2, 1),
+        ControlKind::Button if control.on_record => (5, 3, 12),
+        ControlKind::Button => (6, 6, 3),
+    })
+}

@@ -1,0 +1,162 @@
+//! Plans the trying of a page's controls, and takes in what came of it.
+
+use e2e_config::Step;
+use e2e_steps::{risk_of_url, words_of};
+
+use super::allowance::reason_to_avoid;
+use super::{Crawl, Note, Way, is_in_bounds};
+use crate::frontier::Candidate;
+use crate::interaction::{self, Effect, Probe, Tried};
+use crate::likeness::Outline;
+use crate::pool::Pool;
+use crate::survey::{Control, ControlKind, Link, Region};
+use crate::tab::{Outcome, Place};
+
+/// How many menus deep a control may be.
+const MENU_DEPTH: usize = 3;
+
+/// Controls that change nothing on the server, although their words are those of commands.
+const NOT_WORTH_LISTING: &[&str] =
+    &["cancel", "clear", "close", "dismiss", "refresh", "reset", "toggle", "取消", "关闭", "重置"];
+
+impl Crawl {
+    /// Queues those of a page's controls that look harmless. `prelude` makes them appear.
+    pub(super) fn plan_probes(
+        &mut self,
+        at: usize,
+        prelude: &[Step],
+        controls: &[Control],
+        pool: &Pool<'_>,
+    ) {
+        let has_socket = !self.visits[at].sight.journal.sockets.is_empty();
+        // "Next" goes on working when a list grows; "2" is the last resort.
+        let mut controls: Vec<_> = controls.iter().collect();
+        controls.sort_by_key(|control| control.words == "2");
+        for control in controls {
+            if let Some(reason) = reason_to_avoid(control, has_socket) {
+                let idle = words_of(&control.words)
+                    .first()
+                    .is_none_or(|word| NOT_WORTH_LISTING.contains(&word.as_str()));
+                if !idle && control.kind != ControlKind::Submit {
+                    self.notes
+                        .push((Some(at), Note::Avoided { control: control.describe(), reason }));
+                }
+                continue;
+            }
+            let pointless = control.in_chrome && self.visits[at].depth >= pool.options.depth;
+            if let Some(probe) = Probe::of(at, prelude, control, &self.visits[at].sight.survey)
+                .filter(|_| !pointless)
+            {
+                self.probes.offer(probe);
+            }
+        }
+    }
+
+    pub(super) fn learn_from(&mut self, probe: Probe, outcome: Outcome, pool: &Pool<'_>) {
+        let at = probe.visit;
+        let tell = |visit: &super::Visit, what: &dyn std::fmt::Display| {
+            pool.tell(format!("{}: {} {what}", visit.name(), probe.control.describe()))
+        };
+        let avoided = |reason: &str| {
+            (
+                Some(at),
+                Note::Avoided { control: probe.control.describe(), reason: reason.to_owned() },
+            )
+        };
+        let (before, steps, after) = match outcome {
+            Outcome::Seen { page, after: Some((steps, after)) } => (*page, steps, *after),
+            Outcome::SignsOut => return self.notes.push(avoided("using it ended the session")),
+            Outcome::NotDone => return self.probes.put_back(probe),
+            other => {
+                if let Outcome::Failed(why) = other {
+                    tell(&self.visits[at], &format!("could not be used: {why}"));
+                }
+                return self.probes.note(&probe.control, false);
+            }
+        };
+        let depth = self.visits[at].depth + 1;
+        let place = &self.visits[at].place;
+        let by_clicking =
+            Place { url: place.url.clone(), steps: [&place.steps[..], &steps].concat() };
+        let region = if probe.control.in_chrome { Region::Nav } else { Region::Content };
+        let candidate = |place, by_clicking| Candidate {
+            place,
+            depth,
+            parent: Some(at),
+            region,
+            words: probe.control.words.clone(),
+            by_clicking,
+        };
+        let effect = interaction::effect_of(&probe, &before, &after);
+        tell(&self.visits[at], &effect);
+        let mut fruitful = matches!(effect, Effect::Leads(_) | Effect::Replaces);
+        match effect {
+            Effect::Harmful(reason) => self.notes.push(avoided(&reason)),
+            Effect::Leads(url)
+                if is_in_bounds(&url, pool)
+                    && risk_of_url(&url).is_none()
+                    && depth <= pool.options.depth =>
+            {
+                self.ways.push(Way { from: at, steps, to: url.clone(), link: None });
+                self.frontier.push(candidate(
+                    Place { url, steps: Vec::new() },
+                    Some((by_clicking, Outline::of(&after.survey))),
+                ));
+            }
+            Effect::Replaces if depth <= pool.options.depth => {
+                self.frontier.push(candidate(by_clicking, None))
+            }
+            Effect::Shows => {
+                let is_new = |link: &&Link| {
+                    link.visible
+                        && !before.survey.links.iter().any(|old| old.visible && old.url == link.url)
+                };
+                if !matches!(probe.control.kind, ControlKind::Pager | ControlKind::Search) {
+                    self.follow(
+                        at,
+                        &steps,
+                        after.survey.links.iter().filter(is_new).cloned().collect(),
+                        pool,
+                    );
+                }
+                let opens_menu =
+                    matches!(probe.control.kind, ControlKind::Menu | ControlKind::Hover)
+                        || probe.control.in_chrome;
+                if opens_menu && steps.len() < MENU_DEPTH && after.survey.dialog.is_none() {
+                    let known = &self.visits[at].sight.survey.controls;
+                    let shown: Vec<_> = after
+                        .survey
+                        .controls
+                        .iter()
+                        .filter(|control| known.iter().all(|old| old.key != control.key))
+                        .cloned()
+                        .collect();
+                    self.plan_probes(at, &steps, &shown, pool);
+                }
+                let tried =
+                    Tried { control: probe.control.clone(), steps, before: before.clone(), after };
+                fruitful = tried.test(&[]).is_some();
+                self.visits[at].interactions.extend(fruitful.then_some(tried));
+            }
+            _ => {}
+        }
+        self.probes.note(&probe.control, fruitful);
+        if self.visits[at].again.len() < 2 {
+            self.visits[at].again.push(before);
+        }
+    }
+}
+
+impl Control {
+    fn describe(&self) -> String {
+        format!(
+            "{} \"{}\"",
+            self.role,
+            [&self.words]
+                .into_iter()
+                .chain(&self.hints)
+                .find(|words| !words.is_empty())
+                .map_or("", String::as_str)
+        )
+    }
+}

@@ -1,0 +1,82 @@
+//! Sorts each visited page into a template, by its URL's shape and its structure.
+
+use super::{Crawl, Visit};
+use crate::shape::{Part, Shape, parts_of};
+use crate::survey::Region;
+
+/// Pages that are built alike, in one part of the site and outside its navigation, are kept up to this many.
+const ALIKE: usize = 2;
+
+impl Crawl {
+    /// The earlier visit with the same template, and whether this is another record of it.
+    pub(super) fn template_of(&mut self, at: usize) -> (Option<usize>, bool) {
+        let visit = &self.visits[at];
+        let shapes = &self.frontier.shapes;
+        let shape = shapes.of(&visit.sight.url);
+        let earlier: Vec<_> = self
+            .templates()
+            .take_while(|other| *other < at)
+            .map(|other| (other, shapes.of(&self.visits[other].sight.url)))
+            .collect();
+        let find = |test: &dyn Fn(&Visit, &Shape) -> bool| {
+            earlier.iter().find(|(other, its)| test(&self.visits[*other], its)).cloned()
+        };
+        let direct = |each: &Visit| each.place.steps.is_empty();
+
+        if let Some((other, _)) =
+            find(&|other, its| *its == shape && direct(visit) && direct(other))
+        {
+            return (Some(other), self.visits[other].sight.url != visit.sight.url);
+        }
+        if let Some((plain_at, plain)) =
+            find(&|other, its| its.parts == shape.parts && direct(visit) && direct(other))
+        {
+            // In the navigation, or with nothing else to go by, another heading is another page.
+            let by_heading = visit.region == Region::Nav || !visit.outline.has_landmarks();
+            let view = find(&|other, its| {
+                let titled = !by_heading
+                    || shape.is_record()
+                    || visit.outline.has_headings_of(&other.outline);
+                its.parts == shape.parts && titled && visit.outline.is_a_view_of(&other.outline)
+            });
+            // A field such as `facet` adds the same panel to every list, which one list can stand for.
+            let elsewhere = find(&|other, its| {
+                its.parts != shape.parts
+                    && !its.fields.is_empty()
+                    && its.fields.keys().eq(shape.fields.keys())
+                    && !by_heading
+                    && visit.outline.varies_like(&self.visits[plain_at].outline, &other.outline)
+            });
+            let view = view.or(elsewhere.map(|_| (plain_at, plain.clone())));
+            self.frontier.note_trial(
+                &shape,
+                view.as_ref().map_or(&plain, |(_, its)| its),
+                view.is_none(),
+            );
+            return (view.map(|(other, _)| other), false);
+        }
+        if let Some((other, _)) = find(&|other, _| {
+            visit.outline.is_twin_of(&other.outline)
+                && (visit.region != Region::Nav
+                    || other.sight.url == visit.sight.url
+                    || visit.outline.has_landmarks() == other.outline.has_landmarks()
+                        && parts_of(&visit.sight.url).starts_with(&parts_of(&other.sight.url))
+                        && other.depth > 0)
+        }) {
+            return (Some(other), false);
+        }
+        let below = |its: &Shape| {
+            its.parts.len() > 1
+                && shape.parts.starts_with(&its.parts[..its.parts.len() - 1])
+                && !matches!(its.parts[its.parts.len() - 2], Part::Name(_))
+        };
+        let mut alike = earlier.iter().filter(|(other, its)| {
+            let other = &self.visits[*other];
+            visit.region != Region::Nav
+                && below(its)
+                && visit.outline.is_built_like(&other.outline)
+                && visit.outline.is_a_view_of(&other.outline)
+        });
+        (alike.nth(ALIKE - 1).map(|(other, _)| *other), false)
+    }
+}
