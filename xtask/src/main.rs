@@ -1,5 +1,7 @@
 //! Development tasks, run as `cargo xtask TASK`.
 
+#[cfg(unix)]
+mod apps;
 mod browser;
 mod codegen;
 mod demo;
@@ -20,6 +22,9 @@ use workspace::Workspace;
 enum Task {
     /// Serve a small shop, explore it, replay the tests and write a report
     Demo,
+    /// Measure exploring, replay and audit on real applications, and print the table (Linux)
+    #[cfg(unix)]
+    Apps(apps::Options),
     /// Run all tests, installing a browser first if there is none
     Test {
         /// Passed on to `cargo test`
@@ -52,6 +57,8 @@ fn run(task: Task) -> Result<()> {
     let workspace = Workspace::open()?;
     match task {
         Task::Demo => demo::run(&workspace),
+        #[cfg(unix)]
+        Task::Apps(options) => apps::run(&workspace, &options),
         Task::Test { .. } => test(&workspace),
         Task::Codegen { check } => codegen::run(&workspace, check),
         Task::Layers => layers::run(&workspace),

@@ -7,6 +7,9 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 use xshell::{Cmd, Shell};
 
+/// Names a ready `agent-e2e`, so that no task builds one.
+const BINARY_VARIABLE: &str = "AGENT_E2E_BIN";
+
 pub(crate) struct Workspace {
     /// Its current folder is the root of the checkout.
     pub(crate) shell: Shell,
@@ -32,8 +35,26 @@ impl Workspace {
 
     /// Builds the command line, and returns a command that runs it.
     pub(crate) fn agent_e2e(&self) -> Result<Cmd<'_>> {
-        self.cargo(&["build", "--locked", "--package", "e2e-cli"]).run()?;
-        Ok(self.cargo(&["run", "--quiet", "--locked", "--package", "e2e-cli", "--"]).quiet())
+        Ok(self.shell.cmd(self.binary(false)?).quiet())
+    }
+
+    /// The path of the command line: the one that `AGENT_E2E_BIN` names, or else one built now.
+    pub(crate) fn binary(&self, release: bool) -> Result<PathBuf> {
+        if let Some(ready) = env::var_os(BINARY_VARIABLE).filter(|path| !path.is_empty()) {
+            let found = which::which(&ready).with_context(|| {
+                let ready = ready.display();
+                format!("{BINARY_VARIABLE} is {ready}, which is not a program: correct or unset it")
+            })?;
+            return Ok(std::path::absolute(found)?);
+        }
+        // With `--package`, dependencies get fewer features than in the tests, and are built again.
+        let build = self.cargo(&["build", "--locked", "--workspace", "--bin", "agent-e2e"]);
+        let build = build.args(release.then_some("--release"));
+        let messages = build.arg("--message-format=json-render-diagnostics").read()?;
+        let built = messages.lines().rev().find_map(|line| {
+            Some(serde_json::from_str::<Value>(line).ok()?.get("executable")?.as_str()?.into())
+        });
+        built.context("cargo names no program that it built")
     }
 
     /// What `cargo metadata` says of the workspace's own crates.

@@ -1,0 +1,122 @@
+//! The order in which one application is measured.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use e2e_config::SiteConfig;
+use e2e_result::StopReason;
+
+use super::Options;
+use super::catalogue::App;
+use super::coverage::Coverage;
+use super::product::Product;
+use super::row::{Replay, Row, Suite};
+use super::server::Server;
+use super::templates::Templates;
+
+const CHANGES: [&str; 3] = ["add", "rename", "delete"];
+
+/// What all measurements share.
+pub(super) struct Bench<'a> {
+    pub(super) scripts: PathBuf,
+    pub(super) results: PathBuf,
+    pub(super) binary: PathBuf,
+    pub(super) browser: PathBuf,
+    pub(super) options: &'a Options,
+}
+
+impl Bench<'_> {
+    /// After an error, the row holds it along with what was measured before.
+    pub(super) fn measure(&self, app: &App) -> Row {
+        let mut row = Row { app: app.name.to_owned(), ..Row::default() };
+        if let Err(error) = self.fill(&mut row, app) {
+            row.errors.push(format!("{error:#}"));
+        }
+        row
+    }
+
+    fn fill(&self, row: &mut Row, app: &App) -> Result<()> {
+        let note = |doing: &str| eprintln!("{}: {doing}", app.name);
+        let templates = Templates::load(&self.scripts, app.name)?;
+        let folder = self.results.join(app.name);
+        if folder.exists() {
+            fs::remove_dir_all(&folder)
+                .with_context(|| format!("could not empty {}", folder.display()))?;
+        }
+        fs::create_dir_all(&folder)?;
+
+        note("starting");
+        let server = Server::start(app, &self.scripts, &folder)?;
+        let fingerprint = server.fingerprint()?;
+        let url = server.url(app.start_path);
+        note(&format!("exploring {url}"));
+        let product =
+            Product { binary: &self.binary, browser: &self.browser, app, url, folder: &folder };
+        row.explore_seconds = Some(product.explore()?.as_secs_f64());
+        let site = SiteConfig::load(product.site_file()?)?;
+
+        if self.options.twice {
+            note("exploring again");
+            row.same_again = Some(product.explores_the_same_again()?);
+        }
+        if !self.options.no_audit {
+            note("auditing");
+            match product.audit() {
+                Ok(audit) => row.audit = Some(audit),
+                Err(error) => row.errors.push(format!("{error:#}")),
+            }
+        }
+
+        let total = usize::from(self.options.replays);
+        let mut changed = Vec::new();
+        for at in 0..total {
+            for change in changes_before(at, total) {
+                if changed.is_empty() {
+                    row.unharmed = Some(server.fingerprint()? == fingerprint);
+                }
+                server.change(change)?;
+                changed.push(change.to_owned());
+            }
+            let (result, time) = product.replay(at + 1)?;
+            if at == 0 {
+                let stopped = result.exploration.as_ref().and_then(|found| found.stopped);
+                row.hit_time_limit = stopped == Some(StopReason::TimeLimit);
+                row.suite = Some(Suite::of(&result));
+                row.coverage = Some(Coverage::of(&templates, app, &site, &result.tests));
+            }
+            let replay = Replay::of(&result, time, changed.clone());
+            let verdict = if replay.green { "green" } else { "red" };
+            note(&format!("replay {} of {total} is {verdict}", at + 1));
+            row.replays.push(replay);
+        }
+        Ok(())
+    }
+}
+
+/// The changes are spread over the second half of the replays, and none is left out.
+fn changes_before(replay: usize, total: usize) -> impl Iterator<Item = &'static str> {
+    let later = total / 2;
+    let is_due = move |at: usize| total - later + at * later / CHANGES.len() == replay;
+    CHANGES.into_iter().enumerate().filter(move |(at, _)| is_due(*at)).map(|(_, change)| change)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn schedule(total: usize) -> Vec<String> {
+        (0..total).map(|at| changes_before(at, total).collect::<Vec<_>>().join(" ")).collect()
+    }
+
+    #[test]
+    fn the_data_changes_in_the_second_half() {
+        assert_eq!(schedule(10), ["", "", "", "", "", "add", "rename", "", "delete", ""]);
+    }
+
+    #[test]
+    fn few_replays_still_see_every_change() {
+        assert_eq!(schedule(2), ["", "add rename delete"]);
+        assert_eq!(schedule(5), ["", "", "", "add rename", "delete"]);
+    }
+}

@@ -1,0 +1,96 @@
+//! The `agent-e2e` command, used on one application as a user would.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use e2e_result::{AuditResult, RunResult};
+use serde::de::DeserializeOwned;
+
+use super::catalogue::App;
+use super::process::Group;
+use crate::browser;
+
+pub(super) struct Product<'a> {
+    pub(super) binary: &'a Path,
+    pub(super) browser: &'a Path,
+    pub(super) app: &'a App,
+    pub(super) url: String,
+    /// Holds the home folder and each command's output.
+    pub(super) folder: &'a Path,
+}
+
+impl Product<'_> {
+    pub(super) fn explore(&self) -> Result<Duration> {
+        let started = Instant::now();
+        Group::run(&mut self.command("explore"), &self.folder.join("explore"))
+            .context("could not explore")?;
+        Ok(started.elapsed())
+    }
+
+    /// Whether a second exploration leaves the site file's bytes alone. It works on a copy, so that
+    /// the other figures stay those of the first.
+    pub(super) fn explores_the_same_again(&self) -> Result<bool> {
+        let (first, home) = (self.site_file()?, self.folder.join("home-again"));
+        fs::create_dir_all(home.join("sites"))?;
+        for file in self.site_files()? {
+            fs::copy(&file, home.join(file.strip_prefix(self.home())?))?;
+        }
+        let mut again = self.command("explore");
+        Group::run(again.env("AGENT_E2E_HOME", &home), &self.folder.join("explore-again"))
+            .context("could not explore again")?;
+        Ok(fs::read(&first)? == fs::read(home.join(first.strip_prefix(self.home())?))?)
+    }
+
+    pub(super) fn audit(&self) -> Result<AuditResult> {
+        self.result(&mut self.command("audit"), "audit").context("could not audit")
+    }
+
+    /// The time is the whole command's, with the browser's start and the login.
+    pub(super) fn replay(&self, number: usize) -> Result<(RunResult, Duration)> {
+        let name = format!("replay-{number}");
+        let mut command = self.command("run");
+        // The home folder keeps only the latest reports.
+        command.args(["--retries", "0", "--output"]).arg(self.folder.join(&name));
+        let started = Instant::now();
+        let result = self.result(&mut command, &name).context("could not replay")?;
+        Ok((result, started.elapsed()))
+    }
+
+    pub(super) fn site_file(&self) -> Result<PathBuf> {
+        // Its companions, such as the lock file, add to its name.
+        let shortest = self.site_files()?.into_iter().min_by_key(|path| path.as_os_str().len());
+        shortest.context("exploring saved no site file")
+    }
+
+    fn site_files(&self) -> Result<Vec<PathBuf>> {
+        let entries = fs::read_dir(self.home().join("sites")).context("no site was saved")?;
+        entries.map(|entry| Ok(entry?.path())).collect()
+    }
+
+    fn home(&self) -> PathBuf {
+        self.folder.join("home")
+    }
+
+    /// A command that fails still prints its result, which says more than its exit code.
+    fn result<T: DeserializeOwned>(&self, command: &mut Command, name: &str) -> Result<T> {
+        let mut group = Group::start(command.arg("--json"), &self.folder.join(name))?;
+        let status = group.wait()?;
+        serde_json::from_str(&group.output()?).map_err(|error| match status.success() {
+            true => anyhow::Error::new(error).context("unexpected JSON"),
+            false => group.failure(status),
+        })
+    }
+
+    fn command(&self, verb: &str) -> Command {
+        let mut command = Command::new(self.binary);
+        command.args([verb, &self.url]);
+        command.env("AGENT_E2E_HOME", self.home()).env(browser::VARIABLE, self.browser);
+        // An empty variable counts as unset.
+        command.env("AGENT_E2E_USERNAME", self.app.username.unwrap_or_default());
+        command.env("AGENT_E2E_PASSWORD", self.app.password.unwrap_or_default());
+        command
+    }
+}
