@@ -8,6 +8,7 @@ mod exploring;
 mod help;
 mod interrupting;
 mod list;
+mod maintaining;
 mod replaying;
 mod sandbox;
 mod schedule;

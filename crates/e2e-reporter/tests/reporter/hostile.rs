@@ -1,7 +1,11 @@
 //! Text from a page stays text in every format.
 
-use e2e_reporter::{html, inert_line, inert_text, json, junit, summary_text};
-use e2e_result::RunResult;
+use e2e_reporter::{
+    audit_html, audit_text, html, inert_line, inert_text, json, junit, summary_text,
+};
+use e2e_result::{
+    AuditResult, FalseAlarm, HarmlessChange, InjectedFault, Miss, NotAudited, RunResult,
+};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
@@ -68,6 +72,28 @@ fn json_is_safe_to_print_and_loses_nothing() {
     let text = json(&hostile()).unwrap();
     assert!(is_safe_to_print(&text));
     assert_eq!(serde_json::from_str::<RunResult>(&text).unwrap(), hostile());
+}
+
+#[test]
+fn an_audit_gains_no_markup_and_cannot_drive_a_terminal() {
+    let text = || HOSTILE.to_owned();
+    let audit = AuditResult {
+        site: text(),
+        base_url: text(),
+        misses: vec![Miss { page: text(), fault: InjectedFault::RowsGone, detail: text() }],
+        false_alarms: vec![FalseAlarm {
+            test: text(),
+            change: HarmlessChange::Delays,
+            message: text(),
+        }],
+        not_audited: vec![NotAudited { test: text(), reason: text() }],
+        ..AuditResult::default()
+    };
+    let page = audit_html(&audit).unwrap();
+    assert!(
+        page.contains("alert(1)") && !page.contains("<script") && !has_hidden_characters(&page)
+    );
+    assert!(is_safe_to_print(&audit_text(&audit)));
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod breakdowns;
 mod fields;
 mod frames;
 mod health;
+mod judging;
 mod navigation;
 mod observing;
 mod readiness;

@@ -1,7 +1,6 @@
 //! What a session offers besides steps: scripts, single elements, pictures and altered answers.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use e2e_browser::{Action, ActionError, Alteration, BrowserError, PageScript};
 use serde_json::json;

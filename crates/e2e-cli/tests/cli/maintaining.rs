@@ -1,0 +1,57 @@
+//! `audit` and `review`.
+
+use serde_json::json;
+
+use crate::sandbox::Sandbox;
+use crate::sites::{TwoPages, shop_at};
+
+#[tokio::test]
+async fn an_audit_reports_its_misses_and_fails_only_below_the_least_score() {
+    let (user, site) = (Sandbox::new(), TwoPages::start().await);
+    let mut shop = shop_at(&site.server.url(""));
+    shop["pages"][0]["assertions"] = json!([{ "type": "title_contains", "value": "Shop" }]);
+    user.add_site(&shop);
+
+    let audit = user.run(&["audit", "shop", "--json", "--min-score", "75"]).await.exiting(0).json();
+    assert_eq!(json!([audit["score"], audit["misses"][0]["fault"]]), json!([75.0, "blank_page"]));
+    assert!(user.read(audit["report"].as_str().unwrap()).contains("the page is blank"));
+
+    let ran = user.run(&["audit", "shop", "--min-score", "0.9"]).await.exiting(1);
+    assert!(ran.stdout.starts_with("MISSED home: the page is blank"), "{ran:#?}");
+    assert!(ran.stderr.contains("--min-score asks for 90%"), "{ran:#?}");
+    user.assert_no_browser_is_left();
+}
+
+#[tokio::test]
+async fn a_review_changes_a_red_test_only_when_it_is_accepted() {
+    let (user, site) = (Sandbox::new(), TwoPages::start().await);
+    let file = user.home("sites/shop.json");
+    let before = format!("// Ours.\n{:#}\n", shop_at(&site.server.url("")));
+    user.write(&file, &before);
+    site.change_heading("全部订单");
+
+    let ran = user.run(&["review", "shop"]).await.exiting(1);
+    insta::assert_snapshot!(ran.stdout);
+    assert_eq!(user.read(&file), before);
+
+    user.run(&["review", "shop", "--accept"]).await.exiting(0);
+    assert_eq!(user.read(&file), before.replace("订单列表", "全部订单"));
+    assert!(user.run(&["review", "shop"]).await.exiting(0).stdout.contains("Nothing to review"));
+}
+
+#[tokio::test]
+async fn a_review_writes_down_a_healed_target_and_proposes_nothing_for_a_broken_page() {
+    let (user, site) = (Sandbox::new(), TwoPages::start().await);
+    let mut shop = shop_at(&site.server.url(""));
+    let stale = json!({ "testId": "old", "role": "link", "name": "Orders" });
+    shop["pages"][0]["path"] = json!("/missing");
+    shop["pages"][1]["path"] = json!("/");
+    shop["pages"][1]["open"] = json!([{ "action": "click", "target": stale }]);
+    user.add_site(&shop);
+
+    let ran = user.run(&["review", "shop", "--accept"]).await.exiting(1);
+    assert!(ran.stdout.contains("NO PROPOSAL for home"), "{ran:#?}");
+    shop["pages"][1]["open"][0]["target"] = json!({ "role": "link", "name": "Orders" });
+    let saved = user.read(user.home("sites/shop.json"));
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&saved).unwrap(), shop);
+}

@@ -1,0 +1,74 @@
+//! Exploring sends nothing that writes.
+
+use axum::Json;
+use axum::routing::post;
+use e2e_testbed::pages;
+use serde_json::json;
+
+use crate::bench::{explore, explore_pages, failures, ids, serve, site_at, try_explore};
+
+#[tokio::test]
+async fn a_write_behind_a_harmless_name_is_stopped_and_listed() {
+    let home = r#"<h1>Home</h1><button onclick="fetch('/hit', {method: 'POST'})">Details</button>
+        <button onclick="new Worker('/w.js')">Preview</button>
+        <button onclick="confirm('Sure?') && fetch('/hit')">More</button>"#;
+    let (explored, server) =
+        explore_pages(&[("/", home), ("/w.js", "fetch('/hit', {method: 'PUT'})")]).await;
+    assert!(server.requests().contains(&"GET /w.js".to_owned()));
+    assert!(server.requests().iter().all(|request| !request.contains("/hit")));
+    let mut avoided: Vec<_> = explored
+        .exploration
+        .avoided
+        .iter()
+        .map(|each| format!("{}: {}", each.control, each.reason))
+        .collect();
+    avoided.sort();
+    assert_eq!(
+        avoided,
+        [
+            "button \"Details\": it sends POST /hit, which was stopped",
+            "button \"More\": it asks for confirmation",
+            "button \"Preview\": it sends PUT /hit, which was stopped",
+        ]
+    );
+}
+
+#[tokio::test]
+async fn links_are_judged_by_their_words_icon_and_address() {
+    let home = r#"<h1>Home</h1><a href=/hit/a>删除</a> <a href=/hit/b title="Sign out">⏻</a>
+        <a href=/hit/c><i class="fa fa-trash">x</i></a> <a href="/hit/d?action=purge">Tidy</a>
+        <a href=/hit/e download>Manual</a> <a href=/hit/f data-method=post>Thing</a> <a href=/about>About</a>"#;
+    let (explored, server) = explore_pages(&[("/", home), ("/about", "<h1>About us</h1>")]).await;
+    assert_eq!(ids(&explored.site), ["about", "home"]);
+    assert!(server.requests().iter().all(|request| !request.contains("/hit")));
+}
+
+#[tokio::test]
+async fn a_post_that_a_direct_load_sends_is_learned_unless_its_name_suggests_a_write() {
+    let home = r#"<h1>Orders</h1><table><thead><tr><th>Name<th>State<tbody id=t></table><script>
+        fetch('/api/markSeen', {method: 'POST'}).catch(() => {});
+        fetch('/api/orders/list', {method: 'POST'}).then((answer) => answer.json())
+          .then(({data}) => t.innerHTML = data.map((name) => `<tr><td>${name}<td>open`).join(''))</script>"#;
+    let list = post(|| async { Json(json!({"code": 0, "data": ["Lima", "Oslo"]})) });
+    let server = serve(pages(&[("/", home)]).route("/api/orders/list", list)).await;
+    let mut site = explore(&server).await.site;
+    assert_eq!(
+        json!([site.safe_requests, site.api_success]),
+        json!([[{"method": "POST", "path": "/api/orders/list"}], {"path": "$.code", "in": [0]}])
+    );
+    assert!(server.requests().iter().all(|request| !request.contains("markSeen")));
+    // Replay learns nothing.
+    site.safe_requests.clear();
+    assert_eq!(failures(&site, None).await.len(), 1);
+}
+
+#[tokio::test]
+async fn excluded_pages_are_never_asked_for() {
+    let home = "<h1>Home</h1><a href=/billing/plans>Plans</a> <a href=/about>About</a> <button onclick=\"location = '/billing'\">Billing</button>";
+    let server = serve(pages(&[("/", home), ("/about", "<h1>About us</h1>")])).await;
+    let mut site = site_at(&server.url("/"));
+    site.exclude.push("/billing".into());
+    let explored = try_explore(site, Default::default()).await.unwrap();
+    assert_eq!(ids(&explored.site), ["about", "home"]);
+    assert!(server.requests().iter().all(|request| !request.contains("billing")));
+}

@@ -1,0 +1,103 @@
+//! Generated tests stay green when the data changes, and go red when the page breaks.
+
+use std::sync::{Arc, Mutex};
+
+use axum::Router;
+use axum::extract::Path;
+use axum::response::Html;
+use axum::routing::get;
+
+use crate::bench::{explore, explore_pages, failures, ids, json, serve, table};
+
+type Records = Arc<Mutex<Vec<(&'static str, &'static str)>>>;
+
+/// A list of records by their keys and names, and a page for each.
+fn register(records: &Records) -> Router {
+    let (listed, shown) = (Arc::clone(records), Arc::clone(records));
+    let list = move || {
+        let links: Vec<_> = listed
+            .lock()
+            .unwrap()
+            .iter()
+            .map(|(key, name)| format!("<a href=/cities/{key}>{name}</a>"))
+            .collect();
+        let page = format!(
+            "<h1>Cities ({})</h1><p>更新于3分钟前</p>{}",
+            links.len(),
+            table(["Name", "State"], links)
+        );
+        async { Html(page) }
+    };
+    let one = move |Path(key): Path<String>| {
+        let name = shown.lock().unwrap().iter().find(|(own, _)| *own == key).unwrap().1;
+        async move {
+            Html(format!(
+                "<title>{name} | City</title><h1>{name}</h1><h2>Address</h2><label>Mayor <input></label>"
+            ))
+        }
+    };
+    Router::new().route("/", get(list)).route("/cities/{key}", get(one))
+}
+
+#[tokio::test]
+async fn a_records_page_is_reached_from_its_list_and_no_test_names_a_record() {
+    for keys in [["4711", "4712", "4713"], ["Lima", "Oslo", "Rome"]] {
+        let records =
+            Arc::new(Mutex::new(keys.into_iter().zip(["Lima", "Oslo", "Rome"]).collect()));
+        let server = serve(register(&records)).await;
+        let site = explore(&server).await.site;
+        assert_eq!(ids(&site), ["cities-detail", "home"]);
+        for changing in ["471", "Lima", "Oslo", "Rome", "分钟", "(3"] {
+            assert!(!json(&site).contains(changing), "{changing} is in {}", json(&site));
+        }
+        *records.lock().unwrap() = vec![("9001", "Bern")];
+        assert_eq!(failures(&site, None).await, [""; 0]);
+        records.lock().unwrap().clear();
+        assert_eq!(failures(&site, None).await.len(), 2);
+    }
+}
+
+#[tokio::test]
+async fn what_differs_between_two_loads_is_not_asserted() {
+    let home = "<h1>Home</h1><h2 id=tip></h2><script>tip.textContent = 'Tip ' + Array.from({length: 9}, () => 'ghijklmnop'[Math.random() * 10 | 0]).join('')</script>";
+    let (explored, _) = explore_pages(&[("/", home)]).await;
+    assert!(json(&explored.site).contains("Home") && !json(&explored.site).contains("Tip"));
+}
+
+#[tokio::test]
+async fn a_pages_test_fails_on_each_other_template() {
+    let page = |field: &str| {
+        format!(
+            "<title>Admin</title><nav><a href=/>Mail</a> <a href=/proxy>Proxy</a></nav><h1>Settings</h1><label>{field} <input></label>"
+        )
+    };
+    let (explored, _server) =
+        explore_pages(&[("/", &page("Sender")), ("/proxy", &page("Host"))]).await;
+    let mut site = explored.site;
+    for (page, other) in site.pages.iter_mut().zip(["/proxy", "/"]) {
+        page.path = other.to_owned();
+        page.assertions.retain(|each| !matches!(each, e2e_config::Assertion::UrlContains { .. }));
+    }
+    site.timeout_ms = Some(500);
+    assert_eq!(failures(&site, None).await.len(), 2);
+}
+
+#[tokio::test]
+async fn what_is_already_broken_is_a_finding_and_excuses_nothing_else() {
+    let home = |error: &str| {
+        format!(
+            "<h1>Home</h1><a href=/gone>Old page</a><script>throw new Error('{error}')</script>"
+        )
+    };
+    let (explored, _server) = explore_pages(&[("/", &home("the chart has no data"))]).await;
+    let findings: Vec<_> = explored.exploration.findings.iter().map(|each| &each.message).collect();
+    assert_eq!(
+        findings,
+        ["the link to /gone answers 404", "a script throws Error: the chart has no data"]
+    );
+    assert_eq!(failures(&explored.site, None).await, [""; 0]);
+
+    let changed = serve(e2e_testbed::pages(&[("/", &home("the menu is undefined"))])).await;
+    let site = e2e_config::SiteConfig { base_url: changed.url(""), ..explored.site };
+    assert!(failures(&site, None).await[0].contains("the menu is undefined"));
+}

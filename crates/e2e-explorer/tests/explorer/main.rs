@@ -1,0 +1,11 @@
+//! Explorations and audits in a real browser, of small sites on loopback.
+#![allow(clippy::unwrap_used)]
+
+mod addresses;
+mod auditing;
+mod bench;
+mod finding;
+mod harmless;
+mod lasting;
+mod limits;
+mod traps;
