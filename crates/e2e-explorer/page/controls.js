@@ -1,11 +1,12 @@
 // The controls of a page that are worth trying, and what kind each is.
 
 const NEXT_PAGE = /^(next( page)?|older|go to next page|下一?页|后一?页|[›»>→])? ?[›»>→]?$/i;
-const MENU_MARK = /(^|[\s_-])(dropdown|sub-?menu|has-children|menu-?(title|toggle|trigger|button)|hamburger|burger)/i;
+const MENU_MARK = /(^|[\s_-])(dropdown|sub-?menu|button-?menu|has-children|menu-?(title|toggle|trigger|button)|hamburger|burger)/i;
 const EXPANDER_MARK = /collaps|accordion|expand|disclos|hider|fold|toggler/i;
 const PICKER_MARK = /(^|[\s_-])(select|picker|datepicker|date|sort|sorter)($|[\s_-])/i;
 const HARMLESS_ICON = /more|ellipsis|kebab|dots|menu|bars|chevron|caret|expand|eye|view|info|question|help|detail|edit|pencil|setting|gear|cog|avatar|user/i;
 const CONFIRMATION = /are you sure|do you (really )?want|cannot be undone|can't be undone|permanently|irreversible|确定要|确认要|是否|确定.*[吗?？]|确认.*[吗?？]|不可恢复|无法恢复/i;
+const COPIES = /^(copy|复制)( |$)/i;
 const NATIVE_CONTROL = "button, summary, a, [role=button], [role=tab], [role=menuitem], [role=treeitem], [role=link], input[type=button], input[type=submit]";
 
 /**
@@ -38,7 +39,7 @@ function isNextPage(element) {
   const words = visibleTextOf(element) || nameOf(element);
   const marked = /(^|[\s_-])next/i.test(`${marksOf(element)} ${classNameOf(parentOf(element) ?? element)}`);
   if (element.matches("[rel~=next]") || (pager && marked) || /^(next page|下一页)/i.test(words) || /^(next page|下一页)/i.test(nameOf(element))) return true;
-  return words !== "" && NEXT_PAGE.test(words) && !element.closest("form[method=post i]");
+  return words !== "" && NEXT_PAGE.test(words) && !element.closest("form[method=post i]") && !markedAncestor(element, /wizard|stepper|(^|[\s_-])steps?($|[\s_-])/i, 5);
 }
 
 /**
@@ -76,8 +77,9 @@ function kindOfControl(element, clicks, hovers) {
  * @param {Set<number>} clicks the elements that listen for clicks
  * @param {Set<number>} hovers those that listen for the pointer
  * @param {string[]} settled keys of controls that need no target, because they have been tried enough
+ * @param {Set<string>} data values that the page fetched
  */
-function collectControls(visible, clicks, hovers, settled) {
+function collectControls(visible, clicks, hovers, settled, data) {
   const seen = new Set();
   const controls = [];
   for (const element of visible) {
@@ -88,12 +90,13 @@ function collectControls(visible, clicks, hovers, settled) {
     const words = excerpt(element.matches(FIELD) ? (labelsOf(element)[0] ?? placeholderOf(element)) : visibleTextOf(element) || nameOf(element), 60);
     // In a list, words that every row repeats name the control; any others are the row's data.
     const siblings = item ? [...itemsIn(parentOf(item) ?? item)].filter((each) => each !== item) : [];
-    const isRecord = item !== null && kind === "button" && (isDataRow(item) || siblings.length >= 8 || /\d/.test(words));
-    const named = !isRecord || (element !== item && words.length < 16 && !/\d/.test(words) && siblings.slice(0, 3).every((each) => visibleTextOf(each).includes(words)));
+    const showsData = !chromeOf(element) && kind !== "tab" && [element, ...descendantsOf(element).slice(0, 20)].some((each) => data.has(visibleTextOf(each)));
+    const isRecord = showsData || (item !== null && kind === "button" && (isDataRow(item) || siblings.length >= 8 || /\d/.test(words)));
+    const named = !isRecord || (!showsData && element !== item && words.length < 16 && !/\d/.test(words) && siblings.slice(0, 3).every((each) => visibleTextOf(each).includes(words)));
     const icon = words ? "" : (iconsOf(element).match(HARMLESS_ICON)?.[0].toLowerCase() ?? "");
     const key = `${kind} ${tokenOf(element)} ${named ? words.replace(/\d+/g, "") : ""}${icon}`;
     // An icon that says nothing could do anything.
-    if (seen.has(key) || (!words && !icon && ["button", "submit"].includes(kind))) continue;
+    if (seen.has(key) || COPIES.test(words) || (!words && !icon && ["button", "submit"].includes(kind))) continue;
     seen.add(key);
     const target = kind === "submit" || settled.includes(key) ? null : targetFor(element, visible, { literal: kind === "pager", named });
     const submit = kind === "search" ? searchButtonOf(element) : undefined;
@@ -108,7 +111,7 @@ function collectControls(visible, clicks, hovers, settled) {
       submit: submit ? targetFor(submit, visible) : null,
       inChrome: chromeOf(element) !== null,
       onRecord: isRecord || (item !== null && isDataRow(item)),
-      inForm: form !== null && [...form.querySelectorAll(FIELD)].some((field) => isVisible(field) && !isSearchField(field) && !closestWhere(field, isDataRow) && field.localName !== "select"),
+      inForm: form !== null && [...form.querySelectorAll(FIELD)].some((field) => isVisible(field) && !isSearchField(field) && !closestWhere(field, isDataRow) && !field.matches("select, th *, [readonly]") && !markedAncestor(field, PAGER_CLASS, 5)),
       hasState: element.ariaExpanded !== null || element.ariaSelected !== null || element.localName === "summary",
       // A menu whose links are in the document already has nothing more to show.
       preloaded: kind === "menu" && [...(parentOf(element) ?? element).querySelectorAll("a[href]")].some((link) => !isVisible(link) && routeOf(link)),
@@ -119,7 +122,7 @@ function collectControls(visible, clicks, hovers, settled) {
 
 /**
  * @param {Element[]} visible
- * @returns {{target: Target, confirms: boolean} | null} the dialog that is open
+ * @returns {{target: Target, confirms: boolean, framesAPage: boolean} | null} the dialog that is open
  */
 function openDialog(visible) {
   const dialog = visible.findLast((each) => dialogOf(each) === each && visibleTextOf(each));
@@ -127,6 +130,7 @@ function openDialog(visible) {
   const role = roleOf(dialog);
   const named = ["dialog", "alertdialog"].includes(role) && !isAriaHidden(dialog);
   const asks = role === "alertdialog" || /confirm/i.test(marksOf(dialog)) || CONFIRMATION.test(excerpt(visibleTextOf(dialog), 400));
+  const framesAPage = descendantsOf(dialog).some((each) => each instanceof HTMLIFrameElement && isVisible(each) && each.src.startsWith(`${location.origin}/`));
   const fields = descendantsOf(dialog).filter((each) => each.matches(FIELD) && isVisible(each));
-  return { target: named ? { role } : { css: selectorOf(dialog) }, confirms: asks && fields.length < 2 };
+  return { target: named ? { role } : { css: selectorOf(dialog) }, confirms: asks && fields.length < 2, framesAPage };
 }

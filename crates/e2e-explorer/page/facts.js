@@ -142,6 +142,12 @@ function isSearchable(column) {
   return /\p{L}{2}/u.test(values[0]) && values[0].length <= 60 && !/ago$|前$/.test(values[0]) && new Set(values).size > values.length / 2;
 }
 
+/** @param {Element[]} items whether they are bare links side by side, as in a footer with no name */
+function isBarOfLinks(items) {
+  const bare = (/** @type {Element} */ item) => visibleTextOf(item.querySelector("a") ?? item) === visibleTextOf(item);
+  return items.length > 2 && items.every((item) => boxOf(item).height < 60 && Math.abs(boxOf(item).top - boxOf(items[0]).top) < 8 && bare(item));
+}
+
 /**
  * @param {Element[]} visible
  * @returns {{facts: Fact[], listing: Listing | null}} for the largest lists that are not tables
@@ -153,7 +159,7 @@ function listFacts(visible) {
     return !(each.querySelector(`${FIELD}, label`) && each.closest("form")) && !each.closest("svg");
   });
   const area = (/** @type {Element[]} */ list) => list.reduce((sum, each) => sum + boxOf(each).width * boxOf(each).height, 0);
-  const lists = [...Map.groupBy(items, pathTo)].filter(([, list]) => area(list) > 12000).sort(([, one], [, other]) => area(other) - area(one));
+  const lists = [...Map.groupBy(items, pathTo)].filter(([, list]) => area(list) > 12000 && !isBarOfLinks(list)).sort(([, one], [, other]) => area(other) - area(one));
   const facts = lists.slice(0, 3).map(([css, [first]]) => factAbout(first, { kind: "items", words: "", min: 1, target: { css } }));
   const main = lists.find(([, list]) => list.length > 1 && !dialogOf(list[0]));
   if (!main) return { facts, listing: null };

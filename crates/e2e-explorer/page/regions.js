@@ -41,7 +41,7 @@ const chromeOf = memo((element) => {
   const role = roleOf(element);
   if (PAGER_CLASS.test(marksOf(element)) || PAGER_CLASS.test(element.ariaLabel ?? "")) return null;
   const marks = marksOf(element);
-  const byRole = ["navigation", "banner", "menubar", "menu"].includes(role) || (role === "complementary" && element.querySelector("a, li"));
+  const byRole = ["navigation", "banner", "menubar", "menu"].includes(role) || (role === "complementary" && element.querySelectorAll("a, li").length > (element.closest("main, [role=main]") ? 2 : 0));
   const byClass = NAVIGATION_CLASS.test(marks) || HEADER_CLASS.test(marks);
   const footer = role === "contentinfo" || FOOTER_CLASS.test(marks);
   if (!byRole && !byClass && !footer) return null;

@@ -22,6 +22,6 @@ function surveyPage({ fetched, data, clicks, hovers, settled }) {
     forms: forms.forms,
     listing,
     dialog: openDialog(visible),
-    controls: settled ? collectControls(visible, new Set(clicks), new Set(hovers), settled) : [],
+    controls: settled ? collectControls(visible, new Set(clicks), new Set(hovers), settled, values) : [],
   };
 }

@@ -25,6 +25,10 @@ use crate::tab::{Job, Outcome, Place, Sight, loads_in};
 /// With less time than this to spare, no more work is begun.
 const LEAST_WAVE: Duration = Duration::from_secs(2);
 
+/// Interactions are tried only while all the work would fit in the time limit at this pace. Any machine
+/// that keeps it up then stops at the same place, so that exploring again gives the same tests.
+const LOADS_PER_SECOND: f64 = 3.0;
+
 /// A page that was opened.
 #[derive(Debug)]
 pub(crate) struct Visit {
@@ -112,6 +116,11 @@ impl Crawl {
                 return Ok(());
             }
             let finds_pages = !wave.is_empty() || probes.iter().any(Probe::finds_pages);
+            let loads = pool.loads_done() + self.loads_to_finish(true);
+            if !finds_pages && loads > pool.options.time_limit.as_secs_f64() * LOADS_PER_SECOND {
+                self.stopped = self.stopped.or(Some(StopReason::TimeLimit));
+                return Ok(());
+            }
             // Whatever is found must be replayed, so only a part of the time that is left can go to finding it.
             let spare = end.saturating_duration_since(
                 Instant::now() + pool.time_for(self.loads_to_finish(!finds_pages)),
@@ -136,11 +145,14 @@ impl Crawl {
             for (candidate, outcome) in wave.into_iter().zip(outcomes.by_ref()) {
                 self.record(candidate, outcome)?;
             }
+            self.frontier.find_containers(&self.visits, first_new);
             self.frontier.decide_families(&self.visits);
+            self.frontier.decide_siblings(&self.visits);
             (first_new..self.visits.len()).for_each(|at| self.take_in(at, pool));
             for (probe, outcome) in probes.into_iter().zip(outcomes) {
                 self.learn_from(probe, outcome, pool);
             }
+            self.frontier.decide_siblings(&self.visits);
             pool.settled = self.probes.settled();
         }
     }
@@ -238,7 +250,8 @@ impl Crawl {
         if same_as.is_none() || is_sample {
             self.follow(at, &[], links, pool);
         }
-        if same_as.is_none() {
+        // The controls of the page below a dialog cannot be reached.
+        if same_as.is_none() && !self.visits[at].sight.survey.is_overlaid() {
             let controls = self.visits[at].sight.survey.controls.clone();
             self.plan_probes(at, &[], &controls, pool);
         }

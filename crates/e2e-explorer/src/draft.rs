@@ -102,12 +102,21 @@ impl Drafter<'_> {
             .strip_prefix(self.site.base_url.trim_end_matches('/'))
             .unwrap_or(path_of(&subject.place.url));
         let shapes = &self.crawl.frontier.shapes;
+        let natural = |url| {
+            natural_id(&self.routes.shape_as_kept(url), &shapes.of(&self.crawl.visits[0].place.url))
+        };
         let id = match slug(crate::stable::stable_lead(&visit.words, values).unwrap_or_default()) {
-            words if !words.is_empty() && !visit.place.steps.is_empty() => words,
-            _ => natural_id(
-                &shapes.of(&visit.place.url),
-                &shapes.of(&self.crawl.visits[0].place.url),
-            ),
+            words if !words.is_empty() && !visit.place.steps.is_empty() => {
+                match natural(&visit.place.url) {
+                    start if start == "home" => words,
+                    page => format!("{page}-{words}"),
+                }
+            }
+            // An address that is nothing but a record's name is called after its list.
+            _ if natural(&visit.place.url) == "detail" => {
+                format!("{}-detail", natural(&subject.place.url))
+            }
+            _ => natural(&visit.place.url),
         };
         Page {
             id,

@@ -158,6 +158,7 @@ impl Explorer {
         start::pin_environment(&mut site);
         site.start_path = Some(site.start_path().to_owned());
         site.pages.clear();
+        site.schema = None;
         if self.options.url_preflight {
             start::settle_address(browser, &mut site, &self.options, &|message| self.warn(message))
                 .await?;

@@ -1,22 +1,21 @@
 //! Decides which links to open next, so that every template is seen and no URL space is endless.
 
+mod families;
+mod siblings;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use url::Url;
 
-use crate::crawl::Visit;
+use self::families::Family;
+use self::siblings::Siblings;
 use crate::likeness::Outline;
-use crate::shape::{Part, Shape, Shapes, decoded, general_parts, is_section_word, parts_of};
+use crate::shape::{Part, Shape, Shapes, general_parts, parts_of};
 use crate::survey::{Link, Region};
 use crate::tab::Place;
 
 /// How many query variants of one path are tried, outside and inside the navigation.
 const VARIANTS: (usize, usize) = (8, 40);
-/// A list of more names than this is sampled, and not opened in full.
-const SMALL_FAMILY: usize = 6;
-/// Records that share this many sub-pages are of one kind, however different their own pages look.
-const SHARED_CHILDREN: usize = 5;
-
 /// A page that may be worth opening.
 #[derive(Debug, Clone)]
 pub(crate) struct Candidate {
@@ -28,16 +27,6 @@ pub(crate) struct Candidate {
     pub(crate) words: String,
     /// How to get there by clicking and what that showed, in case the address does not work alone.
     pub(crate) by_clicking: Option<(Place, Outline)>,
-}
-
-/// Links of one list that differ in a name. They are records if their pages turn out alike.
-#[derive(Debug)]
-struct Family {
-    /// Where the name begins among a URL's parts.
-    start: usize,
-    /// The parts up to and including each name.
-    members: Vec<Vec<String>>,
-    samples: Vec<Url>,
 }
 
 /// How often changing a query field gave the same template, and how often another.
@@ -53,6 +42,7 @@ pub(crate) struct Frontier {
     waiting: Vec<Candidate>,
     opened: Vec<Place>,
     undecided: Vec<Family>,
+    pub(crate) siblings: Siblings,
     considered: BTreeSet<Vec<Vec<String>>>,
     trials: BTreeMap<(Vec<Part>, String), Trials>,
     /// Every address that was ever linked to, by which the liveliest of several records is known.
@@ -71,11 +61,13 @@ fn quota(region: Region) -> usize {
 
 impl Frontier {
     pub(crate) fn push(&mut self, candidate: Candidate) {
-        if !self.opened.contains(&candidate.place)
-            && self.waiting.iter().all(|known| known.place != candidate.place)
-        {
+        if self.is_new(&candidate.place) {
             self.waiting.push(candidate);
         }
+    }
+
+    pub(crate) fn is_new(&self, place: &Place) -> bool {
+        !self.opened.contains(place) && self.waiting.iter().all(|known| known.place != *place)
     }
 
     /// Notes the address that a page turned out to have, so that it is not opened again.
@@ -102,7 +94,12 @@ impl Frontier {
         let mut lists: Vec<_> = lists.into_values().collect();
         // A list's key is made of handles, which depend on timing; its place on the page does not.
         lists.sort_by_key(|list| links.iter().position(|link| std::ptr::eq(link, list[0])));
+        self.consider_self_named(links);
         lists.iter().for_each(|list| self.consider_family(list));
+
+        if depth > 1 {
+            self.siblings.consider(links, &self.shapes);
+        }
 
         let known: BTreeSet<_> = self
             .waiting
@@ -123,8 +120,8 @@ impl Frontier {
         let mut taken: BTreeMap<Region, usize> = BTreeMap::new();
         for (shape, same) in by_shape {
             let region = same.iter().map(|link| link.region).min().unwrap_or(Region::Other);
-            let is_sample =
-                self.undecided.iter().any(|family| family.samples.contains(&same[0].url));
+            let is_sample = self.siblings.is_sample(&same[0].url)
+                || self.undecided.iter().any(|family| family.samples.contains(&same[0].url));
             let count = taken.entry(region).or_default();
             if self.chooses_only_data(&shape) || (*count >= quota(region) && !is_sample) {
                 continue;
@@ -145,141 +142,9 @@ impl Frontier {
         }
     }
 
-    fn consider_family(&mut self, list: &[&Link]) {
-        let mut all: Vec<(Vec<String>, &Link)> = Vec::new();
-        for link in list.iter().filter(|link| link.region != Region::Nav) {
-            let parts = general_parts(&link.url);
-            if all.iter().all(|(known, _)| *known != parts) {
-                all.push((parts, link));
-            }
-        }
-        // In a table, a link that is called what its address ends in is a record's.
-        let self_named =
-            |link: &Link| parts_of(&link.url).last().is_some_and(|last| decoded(last) == link.text);
-        if list.iter().filter(|link| link.under_header && self_named(link)).count() * 2 > list.len()
-        {
-            let names: Vec<_> = all
-                .iter()
-                .filter(|(parts, link)| self_named(link) && parts.len() > 1)
-                .map(|(parts, _)| parts.clone())
-                .collect();
-            let one_root = names.iter().all(|name| name[0] == names[0][0]);
-            if one_root
-                && names.iter().any(|name| name.last().is_some_and(|last| last != crate::shape::ID))
-            {
-                let start = names
-                    .iter()
-                    .map(|name| common_start(name, &names[0]).min(name.len() - 1))
-                    .min()
-                    .unwrap_or_default();
-                let open = names.iter().all(|name| name.len() == start + 1);
-                return self.shapes.add_family(&names, start, open);
-            }
-        }
-        all.retain(|(parts, _)| {
-            !self.in_navigation.contains(parts)
-                && parts.last().is_some_and(|last| !is_section_word(last) || parts.len() > 2)
-        });
-        let Some((first, _)) = all.first().filter(|_| all.len() > 1) else { return };
-        let start = all
-            .iter()
-            .map(|(parts, _)| common_start(parts, first).min(parts.len() - 1))
-            .min()
-            .unwrap_or_default();
-        let shared_end = |parts: &Vec<String>| {
-            parts[start + 1..]
-                .iter()
-                .rev()
-                .zip(first[start + 1..].iter().rev())
-                .take_while(|(one, other)| one == other)
-                .count()
-        };
-        let suffix = all.iter().map(|(parts, _)| shared_end(parts)).min().unwrap_or_default();
-        let members: Vec<_> =
-            all.iter().map(|(parts, _)| parts[..parts.len() - suffix].to_vec()).collect();
-        let rich = all.iter().all(|(_, link)| link.rich);
-        let shapes: BTreeSet<_> =
-            all.iter().map(|(_, link)| self.shapes.of(&link.url).parts).collect();
-        let short = members.iter().all(|member| {
-            member.len() <= start + 2 && !member[start..].iter().any(|part| is_section_word(part))
-        });
-        if shapes.len() > 1
-            && short
-            && (rich || (start > 0 && all.len() >= SMALL_FAMILY))
-            && self.considered.insert(members.clone())
-        {
-            let picks = if all.len() > SMALL_FAMILY {
-                vec![0, 1, all.len() - 1]
-            } else {
-                (0..all.len()).collect()
-            };
-            let samples = picks.into_iter().map(|at| all[at].1.url.clone()).collect();
-            self.undecided.push(Family { start, members, samples });
-        }
-    }
-
-    /// Decides the families whose samples have all been opened.
-    pub(crate) fn decide_families(&mut self, visits: &[Visit]) {
-        let pending = |family: &Family| {
-            self.waiting.iter().any(|each| family.samples.contains(&each.place.url))
-        };
-        let (undecided, ready): (Vec<_>, Vec<_>) =
-            std::mem::take(&mut self.undecided).into_iter().partition(pending);
-        self.undecided = undecided;
-        for family in ready {
-            let sampled = family.samples.iter().filter_map(|url| {
-                let visit = visits
-                    .iter()
-                    .find(|visit| visit.place.url == *url && visit.place.steps.is_empty())?;
-                let member = family
-                    .members
-                    .iter()
-                    .filter(|member| general_parts(url).starts_with(member))
-                    .max_by_key(|member| member.len())?;
-                let below = visit.sight.survey.links.iter().filter_map(|link| {
-                    Some(general_parts(&link.url).strip_prefix(&member[..])?.to_vec())
-                });
-                Some((member, visit, below.collect::<BTreeSet<_>>()))
-            });
-            let sampled: Vec<_> = sampled.collect();
-            let mut kinds: Vec<Vec<usize>> = Vec::new();
-            for (at, (_, visit, children)) in sampled.iter().enumerate() {
-                let alike = |other: &usize| {
-                    let (_, other, its_children) = &sampled[*other];
-                    let self_named = |visit: &Visit| {
-                        parts_of(&visit.place.url)
-                            .last()
-                            .is_some_and(|last| decoded(last) == visit.words)
-                    };
-                    visit.outline.is_built_like(&other.outline)
-                        || (self_named(visit)
-                            && self_named(other)
-                            && visit.outline.resembles(&other.outline))
-                        || children.intersection(its_children).count() > SHARED_CHILDREN
-                };
-                match kinds.iter_mut().find(|kind| kind.iter().any(alike)) {
-                    Some(kind) => kind.push(at),
-                    None => kinds.push(vec![at]),
-                }
-            }
-            for kind in kinds.iter().filter(|kind| kind.len() > 1) {
-                let others: Vec<_> = (0..sampled.len())
-                    .filter(|at| !kind.contains(at))
-                    .map(|at| sampled[at].0)
-                    .collect();
-                let most = kind.len() * 2 > sampled.len();
-                let belongs = |member: &&Vec<String>| {
-                    !others.contains(member)
-                        && (most || sampled.iter().any(|(own, ..)| own == member))
-                };
-                let members: Vec<_> = family.members.iter().filter(belongs).cloned().collect();
-                self.shapes.add_family(
-                    &members,
-                    family.start,
-                    others.is_empty() && family.members.len() > SMALL_FAMILY,
-                );
-            }
-        }
+    /// Decides the groups of siblings whose samples have all been opened.
+    pub(crate) fn decide_siblings(&mut self, visits: &[crate::crawl::Visit]) {
+        self.siblings.decide(visits, |url| self.waiting.iter().any(|each| each.place.url == *url));
     }
 
     /// Notes whether a page that differs from another only in these query fields had another template.
@@ -325,7 +190,8 @@ impl Frontier {
         let mut waiting = std::mem::take(&mut self.waiting);
         waiting.sort_by_cached_key(|each| {
             let shape = self.shapes.of(&each.place.url);
-            (each.depth, shape.fields.len(), std::cmp::Reverse(self.liveliness(&each.place.url)))
+            let liveliest = std::cmp::Reverse(self.liveliness(&each.place.url));
+            (each.depth, shape.fields.len(), liveliest, shape.parts.contains(&Part::Id))
         });
         let mut opened: Vec<_> = self
             .opened
@@ -352,7 +218,7 @@ impl Frontier {
                 }
             }
         }
-        if wave.is_empty() && !self.undecided.is_empty() {
+        if wave.is_empty() && (self.siblings.give_up() || !self.undecided.is_empty()) {
             self.undecided.clear();
             return self.next_wave();
         }
@@ -398,6 +264,9 @@ impl Frontier {
             .any(|family| family.members.iter().any(|member| parts.starts_with(member)))
         {
             return Verdict::Wait;
+        }
+        if let Some(verdict) = self.siblings.verdict(&candidate.place.url) {
+            return verdict;
         }
         if !is_variant {
             return Verdict::Open;
@@ -465,6 +334,7 @@ impl Frontier {
         self.waiting
             .iter()
             .map(|each| &each.place.url)
+            .filter(|url| !matches!(self.siblings.verdict(url), Some(Verdict::Drop)))
             .filter(|url| seen.insert(self.shapes.of(url).parts))
             .cloned()
             .collect()
@@ -481,8 +351,4 @@ enum Verdict {
     Open,
     Wait,
     Drop,
-}
-
-fn common_start(one: &[String], other: &[String]) -> usize {
-    one.iter().zip(other).take_while(|(one, other)| one == other).count()
 }

@@ -8,7 +8,7 @@ use crate::crawl::Visit;
 use crate::likeness::Outline;
 use crate::names::slug;
 use crate::shape::{decoded, general_parts, general_path, parts_of};
-use crate::survey::{Control, ControlKind, FactKind, Survey};
+use crate::survey::{Control, ControlKind, FactKind};
 use crate::tab::{Job, Sight};
 
 const VALUE: &str = "value";
@@ -21,6 +21,8 @@ pub(crate) struct Probe {
     pub(crate) control: Control,
     trials: Vec<Vec<Step>>,
     finds_pages: bool,
+    /// The step that opens its menu.
+    opener: Option<String>,
 }
 
 /// A control that changed what its page shows.
@@ -60,11 +62,12 @@ impl std::fmt::Display for Effect {
 impl Probe {
     /// `prelude` opens the menus that hold the control.
     pub(crate) fn of(
-        visit: usize,
+        at: usize,
+        visit: &Visit,
         prelude: &[Step],
         control: &Control,
-        page: &Survey,
     ) -> Option<Self> {
+        let page = &visit.sight.survey;
         let target = escaped(control.target.clone()?);
         let capture = |name: &str, target: Target| Step::Capture {
             name: name.to_owned(),
@@ -96,13 +99,32 @@ impl Probe {
         let has_record_links = page.links.iter().any(|link| link.list.is_some());
         let opens_a_record =
             control.on_record && control.kind == ControlKind::Button && !has_record_links;
-        let finds_pages = control.in_chrome || opens_a_record;
-        (!trials.is_empty()).then(|| Self { visit, control: control.clone(), trials, finds_pages })
+        // Further in, what looks like navigation is mostly a toolbar.
+        let finds_pages = (control.in_chrome && visit.depth <= 1) || opens_a_record;
+        let opener = prelude.last().map(Step::to_string);
+        (!trials.is_empty()).then(|| Self {
+            visit: at,
+            control: control.clone(),
+            trials,
+            finds_pages,
+            opener,
+        })
     }
 
     /// Whether it is likely to lead to pages that no link leads to.
     pub(crate) fn finds_pages(&self) -> bool {
         self.finds_pages
+    }
+
+    /// The same for all items of one menu.
+    pub(crate) fn menu(&self) -> Option<(usize, String)> {
+        Some((self.visit, self.opener.clone()?))
+    }
+
+    pub(crate) fn is_plain_button(&self) -> bool {
+        self.control.kind == ControlKind::Button
+            && !self.control.in_chrome
+            && !self.control.on_record
     }
 
     pub(crate) fn is_for_lists(&self) -> bool {
@@ -164,10 +186,16 @@ pub(crate) fn effect_of(probe: &Probe, before: &Sight, after: &Sight) -> Effect 
     if after.journal.downloads.len() > before.journal.downloads.len() {
         return Effect::Nothing;
     }
+    if after.survey.is_overlaid() && !before.survey.is_overlaid() {
+        return Effect::Replaces;
+    }
     let (old, new) = (Outline::of(&before.survey), Outline::of(&after.survey));
     let lacks =
         |one: &Outline, other: &Outline| !other.has_headings_of(one) || !other.is_a_view_of(one);
-    let swapped = lacks(&new, &old) && lacks(&old, &new);
+    let swapped = lacks(&new, &old)
+        && lacks(&old, &new)
+        && old.says_more_than(&new)
+        && new.says_more_than(&old);
     if kind == ControlKind::Button
         && after.survey.dialog.is_none()
         && swapped

@@ -54,9 +54,7 @@ impl Outline {
     pub(crate) fn resembles(&self, other: &Self) -> bool {
         let nested = self.landmarks.is_subset(&other.landmarks)
             || other.landmarks.is_subset(&self.landmarks);
-        nested
-            && overlap(&self.skeleton, &other.skeleton) >= 0.35
-            && overlap(&self.passages, &other.passages) >= 0.2
+        nested && overlap(&self.skeleton, &other.skeleton) >= 0.25
     }
 
     /// Nothing but what `plain` has, and what `variant` adds to its own plain page.
@@ -71,11 +69,35 @@ impl Outline {
             && overlap(&self.passages, &other.passages) >= SAME_BUILD
     }
 
+    /// The same headings over much the same things, as in a form with a few fields more.
+    pub(crate) fn is_a_variant_of(&self, other: &Self) -> bool {
+        self.headings == other.headings
+            && overlap(&self.skeleton, &other.skeleton) >= 0.5
+            && overlap(&(&self.landmarks | &self.passages), &(&other.landmarks | &other.passages))
+                >= 0.5
+            && overlap(&self.landmarks, &other.landmarks) >= 0.4
+    }
+
     /// Nothing that the other lacks, as when a list is filtered or sorted.
     pub(crate) fn is_a_view_of(&self, other: &Self) -> bool {
         let added = self.skeleton.difference(&other.skeleton).count() as f64;
         self.landmarks.is_subset(&other.landmarks)
             && added <= (self.skeleton.len() as f64 * NEGLIGIBLE).max(2.0)
+    }
+
+    /// The same page with "No results" in place of its list.
+    pub(crate) fn may_be_the_empty_state_of(&self, other: &Self) -> bool {
+        self.landmarks.is_subset(&other.landmarks)
+            && other.has_headings_of(self)
+            && self.skeleton.difference(&other.skeleton).count() <= 6
+            && self.has_landmarks()
+    }
+
+    /// Whether it has any words that the other lacks.
+    pub(crate) fn says_more_than(&self, other: &Self) -> bool {
+        !(self.headings.is_subset(&other.headings)
+            && self.landmarks.is_subset(&other.landmarks)
+            && self.passages.is_subset(&other.passages))
     }
 
     pub(crate) fn has_headings_of(&self, other: &Self) -> bool {

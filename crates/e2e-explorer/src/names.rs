@@ -27,19 +27,26 @@ pub(crate) fn natural_id(shape: &Shape, start: &Shape) -> String {
         Part::Word(word) => Some(decoded(word.rsplit_once('.').map_or(word, |(stem, _)| stem))),
         _ => None,
     };
+    // A flag such as `_popup=1` is the framework's, and says nothing about the page.
+    let fields = shape
+        .fields
+        .iter()
+        .filter(|(name, value)| !name.starts_with('_') || ![ID, "id"].contains(&value.as_str()));
+    let in_query = fields.map(|(name, value)| match value.as_str() {
+        ID if name.to_lowercase().ends_with("id") => "detail",
+        ID => name,
+        _ => value,
+    });
+    let ends_in_a_record = parts.last().is_some_and(|last| word(last).is_none());
     let mut words: Vec<_> = parts
         .iter()
         .filter_map(word)
-        .chain(shape.fields.values().filter(|value| *value != ID).cloned())
+        .chain(ends_in_a_record.then(|| "detail".to_owned()))
+        .chain(in_query.map(str::to_owned))
         .map(|word| slug(&word))
         .collect();
     words.retain(|word| !word.is_empty() && word != "index");
     words.dedup();
-    if parts.last().is_some_and(|last| word(last).is_none())
-        || shape.fields.values().any(|value| value == ID)
-    {
-        words.push("detail".to_owned());
-    }
     match &words[words.len().saturating_sub(4)..] {
         [] => "home".to_owned(),
         last => last.join("-"),

@@ -61,6 +61,19 @@ impl<'a> Routes<'a> {
         Some(parts[..=last].iter().map(|(written, _)| format!("/{}", decoded(written))).collect())
     }
 
+    /// An address's shape, with the last part of each name that its tests keep.
+    pub(crate) fn shape_as_kept(&self, url: &Url) -> Shape {
+        let shapes = &self.crawl.frontier.shapes;
+        let mut labelled = shapes.labelled(url);
+        labelled.reverse();
+        labelled.dedup_by(|one, other| one.1 == other.1 && matches!(one.1, Part::Name(_)));
+        let parts = labelled.into_iter().rev().map(|(written, part)| match part {
+            Part::Name(family) if self.pinned.contains(&family) => Part::Word(written.to_owned()),
+            other => other,
+        });
+        Shape { parts: parts.collect(), ..shapes.of(url) }
+    }
+
     /// The ways that lead to pages of an address's shape.
     pub(crate) fn ways_to(&self, url: &Url) -> &[&'a Way] {
         self.ways.get(&self.crawl.frontier.shapes.of(url)).map_or(&[], Vec::as_slice)
@@ -110,6 +123,7 @@ impl<'a> Routes<'a> {
             let many = ways.iter().filter(|other| other.from == way.from).count().min(3);
             (
                 self.names_a_record(from),
+                shared == 0 || shared < crate::shape::parts_of(from).len(),
                 rank(way),
                 std::cmp::Reverse((many, shared)),
                 from.query().is_some(),

@@ -152,11 +152,10 @@ impl Shapes {
     /// Notes records whose names begin at `start`. With `open`, so is every other name in that place.
     pub(crate) fn add_family(&mut self, members: &[Vec<String>], start: usize, open: bool) {
         let prefix = members.first().and_then(|first| first.get(..start)).unwrap_or_default();
-        let known = members
-            .iter()
-            .find_map(|member| self.members.get(member).filter(|(_, at)| *at == start));
+        let known = members.iter().find_map(|member| self.members.get(member)).copied();
+        let start = known.map_or(start, |(_, at)| at.min(start));
         let family = known
-            .map(|(family, _)| *family)
+            .map(|(family, _)| family)
             .or(self.open.get(prefix).copied())
             .unwrap_or_else(|| {
                 self.families += 1;
@@ -165,9 +164,24 @@ impl Shapes {
         for member in members {
             self.members.entry(member.clone()).or_insert((family, start));
         }
-        if open && start > 0 {
+        if open
+            && start > 0
+            && start == prefix.len()
+            && members.iter().all(|member| member.len() == start + 1)
+        {
             self.open.insert(prefix.to_vec(), family);
         }
+    }
+
+    /// Makes one family of these records and of those in their families.
+    pub(crate) fn unite(&mut self, members: &[Vec<String>], start: usize) {
+        let old: Vec<_> =
+            members.iter().filter_map(|each| self.members.get(each)).copied().collect();
+        self.families += 1;
+        let united = (self.families, old.iter().map(|(_, at)| *at).fold(start, usize::min));
+        self.members.values_mut().filter(|own| old.contains(own)).for_each(|own| *own = united);
+        self.members.extend(members.iter().map(|member| (member.clone(), united)));
+        self.open.retain(|_, family| old.iter().all(|(former, _)| former != family));
     }
 
     pub(crate) fn of(&self, url: &Url) -> Shape {

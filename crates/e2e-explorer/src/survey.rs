@@ -119,6 +119,8 @@ pub(crate) struct OpenDialog {
     pub(crate) target: Target,
     /// Whether it asks "Are you sure?".
     pub(crate) confirms: bool,
+    /// Whether it shows another of the site's pages in a frame.
+    pub(crate) frames_a_page: bool,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -186,6 +188,11 @@ impl Survey {
             Ok(whole.unwrap_or_default())
         };
         session.steadily(survey_all).await
+    }
+
+    /// Whether a dialog shows another page on top of this one.
+    pub(crate) fn is_overlaid(&self) -> bool {
+        self.dialog.as_ref().is_some_and(|dialog| dialog.frames_a_page)
     }
 
     fn absorb(&mut self, mut frame: Self, number: usize) {

@@ -121,6 +121,15 @@ impl Session {
             browser_context_id: Some(session.context_id()),
             ..target::CreateTargetParams::new("about:blank")
         };
+        // A person's click may copy, and a headless browser would refuse it with an exception.
+        let clipboard = browser::PermissionDescriptor::new("clipboard-write");
+        connection.post(
+            None,
+            browser::SetPermissionParams {
+                browser_context_id: Some(session.context_id()),
+                ..browser::SetPermissionParams::new(clipboard, browser::PermissionSetting::Granted)
+            },
+        );
         tokio::try_join!(connection.send(None, downloads), connection.send(None, tab))?;
         let ready =
             session.tracker.until(HOUSEKEEPING, |state| state.tabs.first()?.prepared.clone());

@@ -12,6 +12,11 @@ const BATCH: usize = 18;
 /// A control that came to nothing on this many pages, and to something on none, is not tried again.
 const FRUITLESS: usize = 2;
 
+/// A button is tried on this many pages, and on more only if it leads to new ones, as "Add" does.
+const BUTTON_SAMPLE: usize = 3;
+/// A menu whose first items, this many, all came to nothing chooses a value and not a page.
+const MENU_SAMPLE: usize = 3;
+
 /// On a page with an open socket, where no guard sees what a click sends, only such buttons are tried.
 const PLAINLY_HARMLESS: &[&str] = &[
     "about", "detail", "details", "help", "info", "more", "open", "preview", "show", "view",
@@ -23,7 +28,8 @@ const PLAINLY_HARMLESS: &[&str] = &[
 pub(super) struct Probes {
     waiting: Vec<(usize, Probe)>,
     by_key: BTreeMap<String, Record>,
-    on_page: BTreeMap<(usize, u8), usize>,
+    on_page: BTreeMap<(usize, Class), usize>,
+    by_menu: BTreeMap<(usize, String), Record>,
 }
 
 /// How it went with one control, on all pages.
@@ -32,6 +38,8 @@ struct Record {
     planned: usize,
     exhausted: bool,
     fruitful: bool,
+    found_a_page: bool,
+    tried: usize,
     fruitless: usize,
 }
 
@@ -51,7 +59,7 @@ impl Probes {
             record.planned += 1;
             record.exhausted = record.planned >= for_site;
             // Every page gets its best control tried before any gets its second best.
-            self.waiting.push((usize::from(class) + *on_page * 2, probe));
+            self.waiting.push((class.rank() + *on_page * 2, probe));
             *on_page += 1;
         }
     }
@@ -62,23 +70,53 @@ impl Probes {
             probe.is_for_lists()
                 || !self.by_key.get(&probe.control.key).is_some_and(Record::is_hopeless)
         });
-        let mut next: Vec<_> =
-            self.waiting.extract_if(.., |(_, probe)| probe.finds_pages()).collect();
+        let mut has_turn = |probe: &Probe| {
+            if probe.is_plain_button() {
+                let record = self.by_key.entry(probe.control.key.clone()).or_default();
+                if record.tried >= BUTTON_SAMPLE && !record.found_a_page {
+                    return false;
+                }
+                record.tried += 1;
+            }
+            probe.menu().is_none_or(|menu| {
+                let record = self.by_menu.entry(menu).or_default();
+                record.planned += 1;
+                record.fruitful || record.planned <= MENU_SAMPLE
+            })
+        };
+        let mut next: Vec<_> = self
+            .waiting
+            .extract_if(.., |(_, probe)| probe.finds_pages() && has_turn(probe))
+            .collect();
         if next.is_empty() && !pages_wait {
             self.waiting.sort_by_key(|(rank, _)| *rank);
-            next = self.waiting.drain(..self.waiting.len().min(BATCH)).collect();
+            next = self.waiting.extract_if(.., |(_, probe)| has_turn(probe)).take(BATCH).collect();
         }
         next.into_iter().map(|(_, probe)| probe).collect()
     }
 
     /// Takes back a probe that there was no time for.
     pub(super) fn put_back(&mut self, probe: Probe) {
+        if let Some(record) = probe.menu().and_then(|menu| self.by_menu.get_mut(&menu)) {
+            record.planned = 0;
+        }
+        if let Some(record) = self.by_key.get_mut(&probe.control.key) {
+            record.tried = record.tried.saturating_sub(1);
+        }
         self.waiting.push((0, probe));
     }
 
+    /// Notes that a control led to a page that nothing else had.
+    pub(super) fn note_new_page(&mut self, control: &Control) {
+        self.by_key.entry(control.key.clone()).or_default().found_a_page = true;
+    }
+
     /// Notes whether a control gave a test or a page.
-    pub(super) fn note(&mut self, control: &Control, fruitful: bool) {
-        let record = self.by_key.entry(control.key.clone()).or_default();
+    pub(super) fn note(&mut self, probe: &Probe, fruitful: bool) {
+        if let Some(menu) = probe.menu() {
+            self.by_menu.entry(menu).or_default().fruitful |= fruitful;
+        }
+        let record = self.by_key.entry(probe.control.key.clone()).or_default();
         record.fruitful |= fruitful;
         record.fruitless += usize::from(!fruitful);
     }
@@ -121,19 +159,42 @@ pub(super) fn reason_to_avoid(control: &Control, has_socket: bool) -> Option<Str
     }
 }
 
+/// Controls that share one allowance on a page.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Class {
+    Tab,
+    Menu,
+    Pager,
+    Search,
+    Navigation,
+    Expander,
+    RowButton,
+    Button,
+    Hover,
+}
+
+impl Class {
+    /// Lower is tried sooner.
+    fn rank(self) -> usize {
+        self as usize
+    }
+}
+
 /// The class of a control, and how many of that class are tried on one page and of that control on the whole site.
-fn allowance(control: &Control) -> Option<(u8, usize, usize)> {
+fn allowance(control: &Control) -> Option<(Class, usize, usize)> {
     Some(match control.kind {
         ControlKind::Submit => return None,
         ControlKind::Menu if control.preloaded && !control.on_record => return None,
         ControlKind::Button | ControlKind::Menu if control.in_form => return None,
-        ControlKind::Tab => (0, 6, 3),
-        ControlKind::Pager => (1, 1, usize::MAX),
-        ControlKind::Search => (2, 1, usize::MAX),
-        _ if control.in_chrome => (3, 96, 1),
-        ControlKind::Expand => (4, 2, 2),
-        ControlKind::Menu | ControlKind::Hover => (7, 2, 1),
-        ControlKind::Button if control.on_record => (5, 3, 12),
-        ControlKind::Button => (6, 6, 3),
+        ControlKind::Tab => (Class::Tab, 6, 3),
+        ControlKind::Pager => (Class::Pager, 1, usize::MAX),
+        ControlKind::Search => (Class::Search, 1, usize::MAX),
+        _ if control.in_chrome => (Class::Navigation, 96, 1),
+        // The "more" menu of a record holds the way to its other pages.
+        ControlKind::Menu => (Class::Menu, 2, 12),
+        ControlKind::Expand => (Class::Expander, 2, 2),
+        ControlKind::Hover => (Class::Hover, 2, 1),
+        ControlKind::Button if control.on_record => (Class::RowButton, 3, 12),
+        ControlKind::Button => (Class::Button, 6, usize::MAX),
     })
 }

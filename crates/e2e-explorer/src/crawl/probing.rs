@@ -9,7 +9,7 @@ use crate::frontier::Candidate;
 use crate::interaction::{self, Effect, Probe, Tried};
 use crate::likeness::Outline;
 use crate::pool::Pool;
-use crate::survey::{Control, ControlKind, Link, Region};
+use crate::survey::{Control, ControlKind, FactKind, Link, Region};
 use crate::tab::{Outcome, Place};
 
 /// How many menus deep a control may be.
@@ -32,6 +32,7 @@ impl Crawl {
         // "Next" goes on working when a list grows; "2" is the last resort.
         let mut controls: Vec<_> = controls.iter().collect();
         controls.sort_by_key(|control| control.words == "2");
+        controls.retain(|control| !self.is_inherited(at, control));
         for control in controls {
             if let Some(reason) = reason_to_avoid(control, has_socket) {
                 let idle = words_of(&control.words)
@@ -44,12 +45,29 @@ impl Crawl {
                 continue;
             }
             let pointless = control.in_chrome && self.visits[at].depth >= pool.options.depth;
-            if let Some(probe) = Probe::of(at, prelude, control, &self.visits[at].sight.survey)
-                .filter(|_| !pointless)
+            if let Some(probe) =
+                Probe::of(at, &self.visits[at], prelude, control).filter(|_| !pointless)
             {
                 self.probes.offer(probe);
             }
         }
+    }
+
+    /// Whether a page that is a view of its parent has this control from there.
+    fn is_inherited(&self, at: usize, control: &Control) -> bool {
+        let (visit, shapes) = (&self.visits[at], &self.frontier.shapes);
+        let Some(parent) = visit.parent.map(|parent| &self.visits[parent]) else { return false };
+        let old = &parent.sight.survey;
+        let by_a_tab =
+            old.controls.iter().any(|tab| tab.kind == ControlKind::Tab && tab.words == visit.words);
+        let was_open =
+            old.facts.iter().any(|tab| tab.kind == FactKind::Tab && tab.words == control.words);
+        shapes.of(&parent.place.url).parts == shapes.of(&visit.place.url).parts
+            && match control.kind {
+                ControlKind::Pager | ControlKind::Search => false,
+                ControlKind::Tab if by_a_tab || was_open => true,
+                _ => old.controls.iter().any(|same| same.key == control.key),
+            }
     }
 
     pub(super) fn learn_from(&mut self, probe: Probe, outcome: Outcome, pool: &Pool<'_>) {
@@ -71,7 +89,7 @@ impl Crawl {
                 if let Outcome::Failed(why) = other {
                     tell(&self.visits[at], &format!("could not be used: {why}"));
                 }
-                return self.probes.note(&probe.control, false);
+                return self.probes.note(&probe, false);
             }
         };
         let depth = self.visits[at].depth + 1;
@@ -90,6 +108,7 @@ impl Crawl {
         let effect = interaction::effect_of(&probe, &before, &after);
         tell(&self.visits[at], &effect);
         let mut fruitful = matches!(effect, Effect::Leads(_) | Effect::Replaces);
+        let ways_before = self.ways.len();
         match effect {
             Effect::Harmful(reason) => self.notes.push(avoided(&reason)),
             Effect::Leads(url)
@@ -98,13 +117,16 @@ impl Crawl {
                     && depth <= pool.options.depth =>
             {
                 self.ways.push(Way { from: at, steps, to: url.clone(), link: None });
-                self.frontier.push(candidate(
-                    Place { url, steps: Vec::new() },
-                    Some((by_clicking, Outline::of(&after.survey))),
-                ));
+                let place = Place { url, steps: Vec::new() };
+                if self.frontier.is_new(&place) && place.url.path() != before.url.path() {
+                    self.probes.note_new_page(&probe.control);
+                }
+                self.frontier
+                    .push(candidate(place, Some((by_clicking, Outline::of(&after.survey)))));
             }
             Effect::Replaces if depth <= pool.options.depth => {
-                self.frontier.push(candidate(by_clicking, None))
+                self.probes.note_new_page(&probe.control);
+                self.frontier.push(candidate(by_clicking, None));
             }
             Effect::Shows => {
                 let is_new = |link: &&Link| {
@@ -121,7 +143,7 @@ impl Crawl {
                 }
                 let opens_menu =
                     matches!(probe.control.kind, ControlKind::Menu | ControlKind::Hover)
-                        || probe.control.in_chrome;
+                        || (probe.control.in_chrome && probe.control.kind != ControlKind::Tab);
                 if opens_menu && steps.len() < MENU_DEPTH && after.survey.dialog.is_none() {
                     let known = &self.visits[at].sight.survey.controls;
                     let shown: Vec<_> = after
@@ -131,16 +153,18 @@ impl Crawl {
                         .filter(|control| known.iter().all(|old| old.key != control.key))
                         .cloned()
                         .collect();
+                    fruitful = shown.len() > 1;
                     self.plan_probes(at, &steps, &shown, pool);
                 }
                 let tried =
                     Tried { control: probe.control.clone(), steps, before: before.clone(), after };
-                fruitful = tried.test(&[]).is_some();
-                self.visits[at].interactions.extend(fruitful.then_some(tried));
+                let is_a_test = tried.test(&[]).is_some();
+                fruitful |= is_a_test || self.ways.len() > ways_before;
+                self.visits[at].interactions.extend(is_a_test.then_some(tried));
             }
             _ => {}
         }
-        self.probes.note(&probe.control, fruitful);
+        self.probes.note(&probe, fruitful);
         if self.visits[at].again.len() < 2 {
             self.visits[at].again.push(before);
         }

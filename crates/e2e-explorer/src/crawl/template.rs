@@ -16,6 +16,9 @@ impl Crawl {
         let earlier: Vec<_> = self
             .templates()
             .take_while(|other| *other < at)
+            .filter(|other| {
+                self.visits[*other].sight.survey.is_overlaid() == visit.sight.survey.is_overlaid()
+            })
             .map(|other| (other, shapes.of(&self.visits[other].sight.url)))
             .collect();
         let find = |test: &dyn Fn(&Visit, &Shape) -> bool| {
@@ -37,7 +40,11 @@ impl Crawl {
                 let titled = !by_heading
                     || shape.is_record()
                     || visit.outline.has_headings_of(&other.outline);
-                its.parts == shape.parts && titled && visit.outline.is_a_view_of(&other.outline)
+                let is_emptied = other.sight.survey.listing.is_some()
+                    && visit.sight.survey.listing.is_none()
+                    && visit.outline.may_be_the_empty_state_of(&other.outline);
+                its.parts == shape.parts
+                    && (is_emptied || (titled && visit.outline.is_a_view_of(&other.outline)))
             });
             // A field such as `facet` adds the same panel to every list, which one list can stand for.
             let elsewhere = find(&|other, its| {
@@ -55,13 +62,33 @@ impl Crawl {
             );
             return (view.map(|(other, _)| other), false);
         }
-        if let Some((other, _)) = find(&|other, _| {
+        if let Some((other, _)) = find(&|other, its| {
+            // A record below a record, such as one version of a package, has a route of its own.
+            let is_below = its.is_record()
+                && shape.parts.len() > its.parts.len()
+                && shape.parts.starts_with(&its.parts)
+                && shape.parts.last() == Some(&Part::Id);
             visit.outline.is_twin_of(&other.outline)
+                && !is_below
                 && (visit.region != Region::Nav
                     || other.sight.url == visit.sight.url
                     || visit.outline.has_landmarks() == other.outline.has_landmarks()
                         && parts_of(&visit.sight.url).starts_with(&parts_of(&other.sight.url))
                         && other.depth > 0)
+        }) {
+            return (Some(other), false);
+        }
+        let variants = self.frontier.siblings.variants_of(&visit.place.url);
+        let in_one_part_of_a_record = |its: &Shape| {
+            let shared = shape.parts.iter().zip(&its.parts).take_while(|(one, other)| one == other);
+            let shared: Vec<_> = shared.map(|(part, _)| part).collect();
+            shared.windows(2).any(|pair| matches!(pair, [Part::Name(_), Part::Word(_)]))
+        };
+        if let Some((other, _)) = find(&|other, its| {
+            variants.contains(&other.place.url)
+                || (visit.region != Region::Nav
+                    && in_one_part_of_a_record(its)
+                    && visit.outline.is_built_like(&other.outline))
         }) {
             return (Some(other), false);
         }

@@ -30,7 +30,7 @@ async fn menus_that_are_drawn_on_click_or_hover_and_links_in_shadow_roots_are_fo
 
 #[tokio::test]
 async fn click_handlers_new_windows_and_frames_lead_to_pages() {
-    let home = r#"<h1>Home</h1><div id=a>Forecast</div><button onclick="open('/map')">Map</button><iframe src=/frame></iframe>
+    let home = r#"<h1>Home</h1><div id=a>Forecast</div><button onclick="window.open('/map')">Map</button><iframe src=/frame></iframe>
         <script>a.addEventListener('click', () => location = '/forecast')</script>"#;
     let (explored, _) = explore_pages(&[
         ("/", home),

@@ -11,7 +11,7 @@ use crate::bench::{explore, explore_pages, failures, ids, serve, site_at, try_ex
 async fn a_write_behind_a_harmless_name_is_stopped_and_listed() {
     let home = r#"<h1>Home</h1><button onclick="fetch('/hit', {method: 'POST'})">Details</button>
         <button onclick="new Worker('/w.js')">Preview</button>
-        <button onclick="confirm('Sure?') && fetch('/hit')">More</button>"#;
+        <button id=m>More</button><script>m.onclick = () => confirm('Sure?') && fetch('/hit')</script>"#;
     let (explored, server) =
         explore_pages(&[("/", home), ("/w.js", "fetch('/hit', {method: 'PUT'})")]).await;
     assert!(server.requests().contains(&"GET /w.js".to_owned()));

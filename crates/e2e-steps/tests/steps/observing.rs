@@ -5,7 +5,7 @@ use std::sync::Arc;
 use e2e_browser::{Action, ActionError, Alteration, BrowserError, PageScript};
 use serde_json::json;
 
-use crate::bench::{Bench, GENEROUS, goto, sees, titled};
+use crate::bench::{Bench, GENEROUS, check, click, goto, sees, titled};
 
 static SCRIPT: PageScript = PageScript {
     name: "test",
@@ -49,4 +49,10 @@ async fn an_answer_is_replaced_only_while_the_session_tampers() {
     session.set_tamper(None).await.unwrap();
     session.reload().await.unwrap();
     bench.run_in(&session, json!([titled("1")])).await.passed("left alone");
+}
+
+#[tokio::test]
+async fn a_click_may_copy_to_the_clipboard() {
+    let page = "<button onclick=\"navigator.clipboard.writeText('a').then(() => document.title = 'Done')\">Copy</button>";
+    check(page, json!([click("Copy"), titled("Done")])).await;
 }
