@@ -96,7 +96,7 @@ function collectControls(visible, clicks, hovers, settled, data) {
     const icon = words ? "" : (iconsOf(element).match(HARMLESS_ICON)?.[0].toLowerCase() ?? "");
     const key = `${kind} ${tokenOf(element)} ${named ? words.replace(/\d+/g, "") : ""}${icon}`;
     // An icon that says nothing could do anything.
-    if (seen.has(key) || COPIES.test(words) || (!words && !icon && ["button", "submit"].includes(kind))) continue;
+    if (seen.has(key) || COPIES.test(words) || (kind === "hover" && /^\d/.test(words)) || (!words && !icon && ["button", "submit"].includes(kind))) continue;
     seen.add(key);
     const target = kind === "submit" || settled.includes(key) ? null : targetFor(element, visible, { literal: kind === "pager", named });
     const submit = kind === "search" ? searchButtonOf(element) : undefined;

@@ -29,6 +29,9 @@ const LEAST_WAVE: Duration = Duration::from_secs(2);
 /// that keeps it up then stops at the same place, so that exploring again gives the same tests.
 const LOADS_PER_SECOND: f64 = 3.0;
 
+/// A replay surveys nothing, and so takes this share of the time.
+const REPLAY_COST: f64 = 0.75;
+
 /// A page that was opened.
 #[derive(Debug)]
 pub(crate) struct Visit {
@@ -163,10 +166,9 @@ impl Crawl {
             let visit = &self.visits[at];
             let of_record = self.frontier.shapes.of(&visit.place.url).parts.contains(&Part::Id);
             let page = loads_in(visit.place.steps.len() + usize::from(of_record));
-            let looks = 1
-                + visit.interactions.len()
-                + usize::from(observing && (of_record || visit.again.is_empty()));
-            page * looks as f64 + visit.interactions.len() as f64 * 0.3
+            let replays = page + visit.interactions.len() as f64 * (page + 0.3);
+            let is_seen_again = observing && (of_record || visit.again.is_empty());
+            replays * REPLAY_COST + if is_seen_again { page } else { 0.0 }
         });
         each.sum()
     }

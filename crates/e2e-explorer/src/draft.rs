@@ -1,22 +1,24 @@
-//! Turns a crawl into pages with tests, and into what the user should know.
+//! Turns a crawl into pages with tests.
+
+mod notes;
 
 use e2e_browser::Journal;
 use e2e_config::{KnownIssue, Page, SiteConfig, escape_template};
-use e2e_result::{AvoidedControl, Exploration, Finding, PendingForm};
+
 use e2e_steps::faults_in;
 
 use crate::assertions::{
-    Claim, any_heading, choose, lasting_claims, tell_apart, title_assertion, url_assertions,
+    Claim, any_heading, choose, claims_of, lasting_claims, tell_apart, title_assertion,
+    url_assertions,
 };
-use crate::crawl::{Crawl, Note};
+use crate::crawl::{Crawl, Visit};
 use crate::names::{natural_id, slug, unique};
 use crate::proposals::{describe, excuse};
 use crate::route::Routes;
-use crate::shape::{Part, decoded, general_path, is_section_word, path_of};
+use crate::shape::{Part, decoded, is_section_word, path_of};
+use crate::stable::stable_lead;
 use crate::survey::{FactKind, Survey};
 use crate::tab::{Place, Sight};
-
-const MAX_LISTED: usize = 200;
 
 /// A template that a test can reach.
 pub(crate) struct Subject {
@@ -40,7 +42,7 @@ impl Drafter<'_> {
         let claims: Vec<_> = subjects
             .iter()
             .zip(&values)
-            .map(|(subject, values)| lasting_claims(&self.surveys(subject), values))
+            .map(|(subject, values)| self.claims(subject, values))
             .collect();
         let each = subjects.iter().enumerate().map(|(at, subject)| {
             let others: Vec<_> = claims
@@ -101,25 +103,8 @@ impl Drafter<'_> {
             .as_str()
             .strip_prefix(self.site.base_url.trim_end_matches('/'))
             .unwrap_or(path_of(&subject.place.url));
-        let shapes = &self.crawl.frontier.shapes;
-        let natural = |url| {
-            natural_id(&self.routes.shape_as_kept(url), &shapes.of(&self.crawl.visits[0].place.url))
-        };
-        let id = match slug(crate::stable::stable_lead(&visit.words, values).unwrap_or_default()) {
-            words if !words.is_empty() && !visit.place.steps.is_empty() => {
-                match natural(&visit.place.url) {
-                    start if start == "home" => words,
-                    page => format!("{page}-{words}"),
-                }
-            }
-            // An address that is nothing but a record's name is called after its list.
-            _ if natural(&visit.place.url) == "detail" => {
-                format!("{}-detail", natural(&subject.place.url))
-            }
-            _ => natural(&visit.place.url),
-        };
         Page {
-            id,
+            id: self.id_of(visit, &subject.place, values),
             path: escape_template(path),
             read_only: true,
             open: subject.place.steps.clone(),
@@ -128,6 +113,37 @@ impl Drafter<'_> {
             interactions,
             skip: None,
         }
+    }
+
+    /// The id that a page's address suggests, with the words that were clicked to get there.
+    fn id_of(&self, visit: &Visit, start: &Place, values: &[String]) -> String {
+        let home = self.crawl.frontier.shapes.of(&self.crawl.visits[0].place.url);
+        let natural = |url| natural_id(&self.routes.shape_as_kept(url), &home);
+        let way =
+            std::iter::successors(Some(visit), |visit| Some(&self.crawl.visits[visit.parent?]));
+        let clicked = way.take_while(|visit| !visit.place.steps.is_empty());
+        let mut words: Vec<_> =
+            clicked.filter_map(|visit| stable_lead(&visit.words, values)).map(slug).collect();
+        words.retain(|word| !word.is_empty());
+        match natural(&visit.place.url).as_str() {
+            "home" if !words.is_empty() => {}
+            // An address that is nothing but a record's name is called after its list.
+            "detail" => words.push(format!("{}-detail", natural(&start.url))),
+            page => words.push(page.to_owned()),
+        }
+        words.reverse();
+        words.join("-")
+    }
+
+    /// What can be asserted of a subject. Of a page in a dialog, that is only what the dialog adds.
+    fn claims(&self, subject: &Subject, values: &[String]) -> Vec<Claim> {
+        let visit = &self.crawl.visits[subject.visit];
+        let mut claims = lasting_claims(&self.surveys(subject), values);
+        if let Some(below) = visit.parent.filter(|_| visit.sight.survey.is_overlaid()) {
+            let old = claims_of(&self.crawl.visits[below].sight.survey, values);
+            claims.retain(|claim| old.iter().all(|known| known.assertion != claim.assertion));
+        }
+        claims
     }
 
     /// Every sight of the subject's template: in other sessions and, for a record's page, of other records.
@@ -238,93 +254,5 @@ impl Drafter<'_> {
         }
         excuses.sort_by_key(describe);
         excuses
-    }
-
-    /// What the user should know, by the ids that the pages have been given.
-    pub(crate) fn notes(&self, subjects: &[Subject], pages: &[Page]) -> Exploration {
-        let id_of = |visit: Option<usize>| {
-            let visit = visit.map(|at| self.crawl.visits[at].same_as.unwrap_or(at));
-            let page = subjects
-                .iter()
-                .zip(pages)
-                .find(|(subject, _)| Some(subject.visit) == visit)
-                .map(|(_, page)| page.id.clone());
-            page.or(visit.map(|at| general_path(&self.crawl.visits[at].place.url)))
-                .unwrap_or_default()
-        };
-        let mut notes = Exploration::default();
-        let find = |notes: &mut Exploration, page: String, message: String| {
-            if notes.findings.iter().all(|known| known.message != message) {
-                notes.findings.push(Finding { page, message });
-            }
-        };
-        for (visit, note) in &self.crawl.notes {
-            match note {
-                Note::Avoided { control, reason }
-                    if notes.avoided.iter().all(|known| known.control != *control) =>
-                {
-                    notes.avoided.push(AvoidedControl {
-                        page: id_of(*visit),
-                        control: control.clone(),
-                        reason: reason.clone(),
-                    });
-                }
-                Note::Avoided { .. } => {}
-                Note::DeadLink { url, status } => find(
-                    &mut notes,
-                    id_of(*visit),
-                    format!("the link to {} answers {status}", decoded(path_of(url))),
-                ),
-                Note::Trouble(message) => find(&mut notes, id_of(*visit), message.clone()),
-            }
-        }
-        for (subject, page) in subjects.iter().zip(pages) {
-            let visit = &self.crawl.visits[subject.visit];
-            let in_dialogs = visit.interactions.iter().flat_map(|tried| &tried.after.survey.forms);
-            for form in visit.sight.survey.forms.iter().chain(in_dialogs) {
-                let form = PendingForm {
-                    page: page.id.clone(),
-                    name: form.name.clone(),
-                    fields: form.fields.clone(),
-                };
-                if !notes.forms.contains(&form) {
-                    notes.forms.push(form);
-                }
-            }
-            let own_issues = page.interactions.iter().flat_map(|test| &test.known_issues);
-            page.known_issues
-                .iter()
-                .chain(own_issues)
-                .for_each(|issue| find(&mut notes, page.id.clone(), describe(issue)));
-            for request in
-                visit.sight.journal.blocked.iter().filter(|request| !request.has_safe_method())
-            {
-                let control = format!("{} {}", request.method, general_path(&request.url));
-                if notes.avoided.iter().all(|known| known.control != control) {
-                    let reason = "the page sends it by itself and it may write; if it only reads, add it to \"safeRequests\"".to_owned();
-                    notes.avoided.push(AvoidedControl { page: page.id.clone(), control, reason });
-                }
-            }
-            if let Some(record) = self.routes.pinned_record(&subject.place.url) {
-                find(
-                    &mut notes,
-                    page.id.clone(),
-                    format!("tests at and below {record} need that record to stay"),
-                );
-            }
-            if page.assertions.is_empty() {
-                find(
-                    &mut notes,
-                    page.id.clone(),
-                    format!("{} shows nothing stable to assert, so it has no test", page.path),
-                );
-            }
-        }
-        notes.unvisited =
-            self.crawl.frontier.leftovers().iter().map(|url| decoded(path_of(url))).collect();
-        notes.pages_found = self.crawl.templates().count() + notes.unvisited.len();
-        notes.unvisited.truncate(MAX_LISTED);
-        notes.avoided.truncate(MAX_LISTED);
-        notes
     }
 }

@@ -72,7 +72,7 @@ impl Outline {
     /// The same headings over much the same things, as in a form with a few fields more.
     pub(crate) fn is_a_variant_of(&self, other: &Self) -> bool {
         self.headings == other.headings
-            && overlap(&self.skeleton, &other.skeleton) >= 0.5
+            && self.shares_a_layout_with(other)
             && overlap(&(&self.landmarks | &self.passages), &(&other.landmarks | &other.passages))
                 >= 0.5
             && overlap(&self.landmarks, &other.landmarks) >= 0.4
@@ -98,6 +98,15 @@ impl Outline {
         !(self.headings.is_subset(&other.headings)
             && self.landmarks.is_subset(&other.landmarks)
             && self.passages.is_subset(&other.passages))
+    }
+
+    /// Whether the other is a long document, and this has all its headings.
+    pub(crate) fn holds_all_sections_of(&self, other: &Self) -> bool {
+        other.headings.len() > 5 && other.has_headings_of(self)
+    }
+
+    pub(crate) fn shares_a_layout_with(&self, other: &Self) -> bool {
+        overlap(&self.skeleton, &other.skeleton) >= 0.5
     }
 
     pub(crate) fn has_headings_of(&self, other: &Self) -> bool {

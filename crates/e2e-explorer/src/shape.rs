@@ -288,3 +288,54 @@ pub(crate) fn general_path(url: &Url) -> String {
         .collect::<Vec<_>>()
         .join("/")
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    fn url(path: &str) -> Url {
+        Url::parse("https://shop.test").unwrap().join(path).unwrap()
+    }
+
+    #[test]
+    fn generated_names_are_told_from_words() {
+        for id in ["7", "2024-05-01", "ORD-12", "a8f3c91b", "123.html", "v1.0"] {
+            assert!(is_id(id), "{id}");
+        }
+        for word in ["orders", "v2", "s3", "oauth2", "index.html"] {
+            assert!(!is_id(word), "{word}");
+        }
+    }
+
+    #[test]
+    fn a_pattern_leaves_open_what_names_a_record() {
+        let mut shapes = Shapes::default();
+        let parts = |paths: [&str; 2]| paths.map(|path| general_parts(&url(path)));
+        shapes.add_family(&parts(["/queues/mail", "/queues/jobs"]), 1, true);
+        shapes.add_family(&parts(["/pkg/@acme/ui", "/pkg/left"]), 1, false);
+        shapes.unite(&parts(["/acme/shop", "/demo/notes"]), 0);
+        let cases = [
+            ("/orders/7/edit?page=2", "/orders/{id}/edit"),
+            ("/app#/orders/7?tab=lines", "/app#/orders/{id}?tab=lines"),
+            ("/queues/other", "/queues/*"),
+            ("/queues/new", "/queues/new"),
+            ("/pkg/@acme/ui/files", "/pkg/**/files"),
+            ("/demo/notes/issues", "/*/*/issues"),
+        ];
+        for (path, pattern) in cases {
+            assert_eq!(shapes.pattern(&url(path), |_| false), pattern);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+        #[test]
+        fn an_address_fits_its_own_pattern(path in "(/(orders|7|x-12|订单|a\\.php)){1,4}/?(\\?(tab=lines|id=42))?(#/(jobs|9))?") {
+            let pattern = Shapes::default().pattern(&url(&path), |_| false);
+            prop_assert!(e2e_config::UrlPattern::from(pattern.as_str()).matches(&url(&path)), "{}", pattern);
+        }
+    }
+}

@@ -115,6 +115,7 @@ pub(crate) struct Listing {
 }
 
 #[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct OpenDialog {
     pub(crate) target: Target,
     /// Whether it asks "Are you sure?".

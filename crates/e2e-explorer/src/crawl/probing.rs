@@ -153,7 +153,7 @@ impl Crawl {
                         .filter(|control| known.iter().all(|old| old.key != control.key))
                         .cloned()
                         .collect();
-                    fruitful = shown.len() > 1;
+                    fruitful = probe.control.kind == ControlKind::Menu && shown.len() > 1;
                     self.plan_probes(at, &steps, &shown, pool);
                 }
                 let tried =

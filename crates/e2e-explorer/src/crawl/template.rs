@@ -1,5 +1,7 @@
 //! Sorts each visited page into a template, by its URL's shape and its structure.
 
+use url::Position;
+
 use super::{Crawl, Visit};
 use crate::shape::{Part, Shape, parts_of};
 use crate::survey::Region;
@@ -26,6 +28,18 @@ impl Crawl {
         };
         let direct = |each: &Visit| each.place.steps.is_empty();
 
+        // A link to a place in a long document looks like a route.
+        if let Some((other, _)) = find(&|other, _| {
+            let (own, its) = (&visit.place.url, &other.place.url);
+            direct(visit)
+                && direct(other)
+                && own.fragment().is_some()
+                && its.fragment().is_none()
+                && own[..Position::AfterQuery] == its[..]
+                && visit.outline.holds_all_sections_of(&other.outline)
+        }) {
+            return (Some(other), false);
+        }
         if let Some((other, _)) =
             find(&|other, its| *its == shape && direct(visit) && direct(other))
         {
@@ -98,11 +112,13 @@ impl Crawl {
                 && !matches!(its.parts[its.parts.len() - 2], Part::Name(_))
         };
         let mut alike = earlier.iter().filter(|(other, its)| {
-            let other = &self.visits[*other];
+            let other = &self.visits[*other].outline;
+            let is_a_view = below(its)
+                && visit.outline.is_built_like(other)
+                && visit.outline.is_a_view_of(other);
             visit.region != Region::Nav
-                && below(its)
-                && visit.outline.is_built_like(&other.outline)
-                && visit.outline.is_a_view_of(&other.outline)
+                && (is_a_view
+                    || (in_one_part_of_a_record(its) && visit.outline.shares_a_layout_with(other)))
         });
         (alike.nth(ALIKE - 1).map(|(other, _)| *other), false)
     }

@@ -30,7 +30,7 @@ impl Frontier {
     /// Links that are called what their addresses end in, after the same beginning, may be records'.
     pub(super) fn consider_self_named(&mut self, links: &[Link]) {
         let mut by_prefix: BTreeMap<Vec<String>, BTreeMap<Vec<String>, &Url>> = BTreeMap::new();
-        for link in links.iter().filter(|link| link.visible && link.region != Region::Nav) {
+        for link in links.iter().filter(|link| link.region != Region::Nav) {
             let (written, parts) = (parts_of(&link.url), general_parts(&link.url));
             let start =
                 (1..written.len()).find(|at| decoded(&written[*at..].join("/")) == link.text);

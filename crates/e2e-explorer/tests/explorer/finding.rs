@@ -118,3 +118,47 @@ async fn each_safe_interaction_becomes_a_test() {
     let (explored, _) = explore_pages(&[("/", home)]).await;
     insta::assert_snapshot!(crate::bench::json(&explored.site));
 }
+
+#[tokio::test]
+async fn records_with_the_same_sub_pages_are_explored_once() {
+    const PARTS: [&str; 11] = [
+        "issues", "wiki", "tags", "graph", "labels", "stars", "forks", "files", "boards", "keys",
+        "hooks",
+    ];
+    let project = |Path((team, name)): Path<(String, String)>| async move {
+        let links = PARTS.map(|part| format!("<a href=/{team}/{name}/{part}>{part}</a> ")).concat();
+        Html(format!("<nav>{links}</nav><h1>Project</h1>"))
+    };
+    let part = |Path((_, _, part)): Path<(String, String, String)>| async move {
+        Html(format!("<h1>All {part}</h1>"))
+    };
+    let home = "<h1>Home</h1><p>See <a href=/acme/shop>the shop</a>.</p><div>Or <a href=/bob/notes>some notes</a>.</div>";
+    let router = pages(&[("/", home)])
+        .route("/{team}/{name}", get(project))
+        .route("/{team}/{name}/{part}", get(part));
+    let ids = ids(&explore(&serve(router).await).await.site);
+    assert_eq!(ids.len(), 2 + PARTS.len(), "{ids:?}");
+}
+
+#[tokio::test]
+async fn many_variants_of_one_page_are_sampled() {
+    let kinds = ["slack", "teams", "matrix", "feishu", "discord", "mail", "pager"];
+    let links = kinds.map(|kind| format!("<a href=/hooks/{kind}/new>For {kind}</a> ")).concat();
+    let form = "<h1>New hook</h1><label>Address <input></label>";
+    let (explored, server) = explore_pages(&[
+        ("/", "<h1>Home</h1><a href=/hooks>Hooks</a>"),
+        ("/hooks", &format!("<h1>Hooks</h1><nav>{links}</nav>")),
+        ("/hooks/{kind}/new", form),
+    ])
+    .await;
+    assert_eq!(ids(&explored.site), ["home", "hooks", "hooks-slack-new"]);
+    assert!(server.requests().iter().all(|request| !request.contains("matrix")));
+}
+
+#[tokio::test]
+async fn a_page_in_a_dialogs_frame_has_a_test_of_its_own() {
+    let home = r#"<h1>Home</h1><button onclick="d.innerHTML = 'Log<iframe src=/log></iframe>'; d.showModal()">History</button><dialog id=d></dialog>"#;
+    let (explored, _) = explore_pages(&[("/", home), ("/log", "<h1>Past changes</h1>")]).await;
+    assert_eq!(ids(&explored.site), ["history", "home"]);
+    assert!(crate::bench::json(&explored.site).contains("Past changes"));
+}

@@ -1,0 +1,101 @@
+//! What the user should know of a crawl: findings, forms, avoided controls and pages left.
+
+use e2e_config::Page;
+use e2e_result::{AvoidedControl, Exploration, Finding, PendingForm};
+
+use super::{Drafter, Subject};
+use crate::crawl::Note;
+use crate::proposals::describe;
+use crate::shape::{decoded, general_path, path_of};
+
+const MAX_LISTED: usize = 200;
+
+impl Drafter<'_> {
+    /// What the user should know, by the ids that the pages have been given.
+    pub(crate) fn notes(&self, subjects: &[Subject], pages: &[Page]) -> Exploration {
+        let id_of = |visit: Option<usize>| {
+            let visit = visit.map(|at| self.crawl.visits[at].same_as.unwrap_or(at));
+            let page = subjects
+                .iter()
+                .zip(pages)
+                .find(|(subject, _)| Some(subject.visit) == visit)
+                .map(|(_, page)| page.id.clone());
+            page.or(visit.map(|at| general_path(&self.crawl.visits[at].place.url)))
+                .unwrap_or_default()
+        };
+        let mut notes = Exploration::default();
+        let find = |notes: &mut Exploration, page: String, message: String| {
+            if notes.findings.iter().all(|known| known.message != message) {
+                notes.findings.push(Finding { page, message });
+            }
+        };
+        for (visit, note) in &self.crawl.notes {
+            match note {
+                Note::Avoided { control, reason }
+                    if notes.avoided.iter().all(|known| known.control != *control) =>
+                {
+                    notes.avoided.push(AvoidedControl {
+                        page: id_of(*visit),
+                        control: control.clone(),
+                        reason: reason.clone(),
+                    });
+                }
+                Note::Avoided { .. } => {}
+                Note::DeadLink { url, status } => find(
+                    &mut notes,
+                    id_of(*visit),
+                    format!("the link to {} answers {status}", decoded(path_of(url))),
+                ),
+                Note::Trouble(message) => find(&mut notes, id_of(*visit), message.clone()),
+            }
+        }
+        for (subject, page) in subjects.iter().zip(pages) {
+            let visit = &self.crawl.visits[subject.visit];
+            let in_dialogs = visit.interactions.iter().flat_map(|tried| &tried.after.survey.forms);
+            for form in visit.sight.survey.forms.iter().chain(in_dialogs) {
+                let form = PendingForm {
+                    page: page.id.clone(),
+                    name: form.name.clone(),
+                    fields: form.fields.clone(),
+                };
+                if !notes.forms.contains(&form) {
+                    notes.forms.push(form);
+                }
+            }
+            let own_issues = page.interactions.iter().flat_map(|test| &test.known_issues);
+            page.known_issues
+                .iter()
+                .chain(own_issues)
+                .for_each(|issue| find(&mut notes, page.id.clone(), describe(issue)));
+            for request in
+                visit.sight.journal.blocked.iter().filter(|request| !request.has_safe_method())
+            {
+                let control = format!("{} {}", request.method, general_path(&request.url));
+                if notes.avoided.iter().all(|known| known.control != control) {
+                    let reason = "the page sends it by itself and it may write; if it only reads, add it to \"safeRequests\"".to_owned();
+                    notes.avoided.push(AvoidedControl { page: page.id.clone(), control, reason });
+                }
+            }
+            if let Some(record) = self.routes.pinned_record(&subject.place.url) {
+                find(
+                    &mut notes,
+                    page.id.clone(),
+                    format!("tests at and below {record} need that record to stay"),
+                );
+            }
+            if page.assertions.is_empty() {
+                find(
+                    &mut notes,
+                    page.id.clone(),
+                    format!("{} shows nothing stable to assert, so it has no test", page.path),
+                );
+            }
+        }
+        notes.unvisited =
+            self.crawl.frontier.leftovers().iter().map(|url| decoded(path_of(url))).collect();
+        notes.pages_found = self.crawl.templates().count() + notes.unvisited.len();
+        notes.unvisited.truncate(MAX_LISTED);
+        notes.avoided.truncate(MAX_LISTED);
+        notes
+    }
+}
