@@ -179,8 +179,13 @@ function fetchedFacts(visible, fetched) {
   return fetched.flatMap((values) => {
     const wanted = new Set(values.map(normalizeText));
     const showing = leaves.filter((each) => wanted.has(visibleTextOf(each)) && !closestWhere(each, isDataRow) && !each.closest("button, th, label, [role=tab]"));
-    const [best] = [...Map.groupBy(showing, pathTo)].sort(([, one], [, other]) => other.length - one.length);
-    return best ? [factAbout(best[1][0], { kind: "fetched", words: "", min: 1, target: { css: best[0], text: { regex: "\\S" } } })] : [];
+    const places = [...Map.groupBy(showing, pathTo).values()].sort((one, other) => other.length - one.length);
+    return places.slice(0, 2).map(([first]) => {
+      // A selector that fits the page's own words too would hold with the list gone.
+      const paths = [1, 2, 3].map((names) => longPathTo(first, names));
+      const css = paths.find((path) => leaves.every((each) => showing.includes(each) || !each.matches(path))) ?? paths[0];
+      return factAbout(first, { kind: "fetched", words: "", min: 1, target: { css, text: { regex: "\\S" } } });
+    });
   });
 }
 

@@ -22,7 +22,9 @@ function rowGroups() {
     const isField = each.querySelector("label") && each.querySelector(FIELD);
     return (isRow || isEntry) && !isField && visibleTextOf(each) !== "";
   });
-  const groups = [...Map.groupBy(rows, parentOf).values()];
+  // Entries of one kind are one list, although each may have a wrapper of its own.
+  const kindOf = (/** @type {Element} */ each) => [parentOf(each) ?? each, each].map((part) => `${part.localName} ${part.classList.item(0)}`).join();
+  const groups = [...Map.groupBy(rows, (each) => (each.matches("tr, [role=row]") ? parentOf(each) : kindOf(each))).values()];
   return groups.filter((group) => group[0].matches("tr, [role=row]") || (group.length > 2 && areaCoveredBy(group) > innerWidth * innerHeight * 0.1 && !/menu|nav/i.test(classNameOf(group[0]))));
 }
 

@@ -39,10 +39,18 @@ function selectorOf(element) {
  * @returns {string} a selector for its kind, with as many ancestors as it takes to name a class or an id
  */
 function pathTo(element) {
+  return longPathTo(element, 1);
+}
+
+/**
+ * @param {Element} element
+ * @param {number} names how many of its ancestors must have a class or an id
+ */
+function longPathTo(element, names) {
   let path = tokenOf(element);
   let named = 0;
   let at = element;
-  for (let level = 0; level < 5 && named < 1; level++) {
+  for (let level = 0; level < 4 + names && named < names; level++) {
     const parent = at.parentElement;
     if (!parent || parent === document.body) break;
     const selector = selectorOf(parent);

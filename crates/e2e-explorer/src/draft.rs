@@ -186,12 +186,10 @@ impl Drafter<'_> {
                 .collect();
             // Words that every link has, such as "Details", name the link and not the record.
             let varies = |text: &String| {
-                links.len() == 1
-                    || links
-                        .iter()
-                        .filter(|link| link.text == *text)
-                        .any(|link| link.list.is_some())
-                        && links.iter().any(|link| link.text != *text && link.list.is_some())
+                let listed = || links.iter().filter(|link| link.list.is_some());
+                let mut named = listed().filter(|link| link.text == *text).map(|link| &link.url);
+                let first = named.next();
+                named.all(|url| Some(url) == first) || listed().any(|link| link.text != *text)
             };
             if shapes.of(&own.place.url).is_record() {
                 let of_list = links.iter().filter(|link| link.list.is_some());

@@ -73,9 +73,8 @@ impl Outline {
     pub(crate) fn is_a_variant_of(&self, other: &Self) -> bool {
         self.headings == other.headings
             && self.shares_a_layout_with(other)
-            && overlap(&(&self.landmarks | &self.passages), &(&other.landmarks | &other.passages))
-                >= 0.5
-            && overlap(&self.landmarks, &other.landmarks) >= 0.4
+            && share_of(&self.landmarks, &other.landmarks) >= 0.5
+            && share_of(&self.passages, &other.passages) >= 0.5
     }
 
     /// Nothing that the other lacks, as when a list is filtered or sorted.
@@ -100,9 +99,9 @@ impl Outline {
             && self.passages.is_subset(&other.passages))
     }
 
-    /// Whether the other is a long document, and this has all its headings.
-    pub(crate) fn holds_all_sections_of(&self, other: &Self) -> bool {
-        other.headings.len() > 5 && other.has_headings_of(self)
+    /// Whether the other is a long document, and this has most of its headings.
+    pub(crate) fn holds_the_sections_of(&self, other: &Self) -> bool {
+        other.headings.len() > 5 && share_of(&other.headings, &self.headings) >= SAME_BUILD
     }
 
     pub(crate) fn shares_a_layout_with(&self, other: &Self) -> bool {
@@ -122,5 +121,13 @@ fn overlap(one: &BTreeSet<String>, other: &BTreeSet<String>) -> f64 {
     match one.union(other).count() {
         0 => 1.0,
         all => one.intersection(other).count() as f64 / all as f64,
+    }
+}
+
+/// How much of `part` is in `whole`.
+fn share_of(part: &BTreeSet<String>, whole: &BTreeSet<String>) -> f64 {
+    match part.len() {
+        0 => f64::from(whole.is_empty()),
+        all => part.intersection(whole).count() as f64 / all as f64,
     }
 }

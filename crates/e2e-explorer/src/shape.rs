@@ -188,7 +188,14 @@ impl Shapes {
         let mut parts: Vec<_> = self.labelled(url).into_iter().map(|(_, part)| part).collect();
         parts.dedup_by(|one, other| one == other && matches!(one, Part::Name(_)));
         let general = |(name, value): (String, String)| {
-            (name, if is_id(&value) || value.len() > 40 { ID.to_owned() } else { value })
+            (
+                name,
+                if is_id(&value) || value.len() > 40 || value.contains('@') {
+                    ID.to_owned()
+                } else {
+                    value
+                },
+            )
         };
         Shape { parts, fields: fields_of(url).into_iter().map(general).collect() }
     }
@@ -257,7 +264,11 @@ impl Shapes {
         };
         let query = |query: &str| {
             let each = query.split('&').map(|field| match field.split_once('=') {
-                Some((name, value)) if is_data_field(name, &decoded(value)) || value.len() > 40 => {
+                Some((name, value))
+                    if is_data_field(name, &decoded(value))
+                        || value.len() > 40
+                        || decoded(value).contains('@') =>
+                {
                     format!("{name}=*")
                 }
                 Some((name, value)) if is_id(&decoded(value)) => format!("{name}={ID}"),

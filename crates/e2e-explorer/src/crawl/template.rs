@@ -36,7 +36,7 @@ impl Crawl {
                 && own.fragment().is_some()
                 && its.fragment().is_none()
                 && own[..Position::AfterQuery] == its[..]
-                && visit.outline.holds_all_sections_of(&other.outline)
+                && visit.outline.holds_the_sections_of(&other.outline)
         }) {
             return (Some(other), false);
         }
@@ -92,6 +92,9 @@ impl Crawl {
         }) {
             return (Some(other), false);
         }
+        // A file's or a revision's name is no section's, wherever the link to it stands.
+        let is_dotted = parts_of(&visit.place.url).iter().any(|part| part.contains('.'));
+        let is_a_section = visit.region == Region::Nav && !(is_dotted && shape.is_record());
         let variants = self.frontier.siblings.variants_of(&visit.place.url);
         let in_one_part_of_a_record = |its: &Shape| {
             let shared = shape.parts.iter().zip(&its.parts).take_while(|(one, other)| one == other);
@@ -100,7 +103,7 @@ impl Crawl {
         };
         if let Some((other, _)) = find(&|other, its| {
             variants.contains(&other.place.url)
-                || (visit.region != Region::Nav
+                || (!is_a_section
                     && in_one_part_of_a_record(its)
                     && visit.outline.is_built_like(&other.outline))
         }) {
@@ -116,7 +119,7 @@ impl Crawl {
             let is_a_view = below(its)
                 && visit.outline.is_built_like(other)
                 && visit.outline.is_a_view_of(other);
-            visit.region != Region::Nav
+            !is_a_section
                 && (is_a_view
                     || (in_one_part_of_a_record(its) && visit.outline.shares_a_layout_with(other)))
         });

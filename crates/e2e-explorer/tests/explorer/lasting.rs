@@ -58,6 +58,21 @@ async fn a_records_page_is_reached_from_its_list_and_no_test_names_a_record() {
 }
 
 #[tokio::test]
+async fn the_only_record_of_a_list_is_not_named_either() {
+    let home = format!(
+        "<h1>Groups</h1>{}",
+        table(["Name", "State"], ["<a href=/groups/1>Support</a>".into()])
+    );
+    let one =
+        "<title>Support | Group</title><h1>Group</h1><h2>Support</h2><a href=/groups/1/log>Log</a>";
+    let log = "<nav><a href=/groups/1>Support</a></nav><h1>Changes: Support</h1>";
+    let (explored, _) =
+        explore_pages(&[("/", &home), ("/groups/1", one), ("/groups/1/log", log)]).await;
+    assert_eq!(ids(&explored.site), ["groups-detail", "groups-log", "home"]);
+    assert!(!json(&explored.site).contains("Support"), "{}", json(&explored.site));
+}
+
+#[tokio::test]
 async fn what_differs_between_two_loads_is_not_asserted() {
     let home = "<h1>Home</h1><h2 id=tip></h2><script>tip.textContent = 'Tip ' + Array.from({length: 9}, () => 'ghijklmnop'[Math.random() * 10 | 0]).join('')</script>";
     let (explored, _) = explore_pages(&[("/", home)]).await;
