@@ -6,6 +6,7 @@ const EXPANDER_MARK = /collaps|accordion|expand|disclos|hider|fold|toggler/i;
 const PICKER_MARK = /(^|[\s_-])(select|picker|datepicker|date|sort|sorter)($|[\s_-])/i;
 const HARMLESS_ICON = /more|ellipsis|kebab|dots|menu|bars|chevron|caret|expand|eye|view|info|question|help|detail|edit|pencil|setting|gear|cog|avatar|user/i;
 const CONFIRMATION = /are you sure|do you (really )?want|cannot be undone|can't be undone|permanently|irreversible|确定要|确认要|是否|确定.*[吗?？]|确认.*[吗?？]|不可恢复|无法恢复/i;
+const SWITCH_MARK = /(^|[\s_-])(switch|onswitch|checkbox|radio)($|\s)/i;
 const COPIES = /^(copy|复制)( |$)/i;
 const NATIVE_CONTROL = "button, summary, a, [role=button], [role=tab], [role=menuitem], [role=treeitem], [role=link], input[type=button], input[type=submit]";
 
@@ -54,7 +55,7 @@ function kindOfControl(element, clicks, hovers) {
   const native = element.matches(NATIVE_CONTROL);
   const opensOnHover = hovers.has(handleOf(element)) && chromeOf(element) === "nav" && boxOf(element).height < 120 && !element.closest("a[href]");
   if (!native && !looksClickable(element, clicks) && !element.matches("[aria-haspopup], [aria-expanded=false]")) return opensOnHover ? "hover" : null;
-  if (["checkbox", "radio", "switch", "combobox", "option", "slider"].includes(role) || element.hasAttribute("aria-pressed")) return null;
+  if (["checkbox", "radio", "switch", "combobox", "option", "slider"].includes(role) || element.hasAttribute("aria-pressed") || markedAncestor(element, SWITCH_MARK, 1)) return null;
   if (element.closest("th, [role=columnheader]") || element.ariaHasPopup === "listbox" || (PICKER_MARK.test(classNameOf(element)) && !chromeOf(element) && !markedAncestor(element, PAGER_CLASS, 4))) return null;
   if (!isEnabled(element) || markedAncestor(element, /(^|[\s_-])disabled($|\s)/, 1)) return null;
   const pager = markedAncestor(element, PAGER_CLASS, 4);
@@ -67,7 +68,8 @@ function kindOfControl(element, clicks, hovers) {
   if (tab) return element.ariaSelected === "true" || /(^|[\s_-])(active|selected|current|this)($|\s)/.test(classNameOf(element)) ? null : "tab";
   const open = element.ariaExpanded === "true" || (element.localName === "summary" && element.parentElement?.hasAttribute("open"));
   if (open) return null;
-  if (popup || MENU_MARK.test(marks) || (chromeOf(element) === "nav" && (element.ariaExpanded || element.localName === "summary"))) return "menu";
+  const iconOfAMenu = role === "button" && !visibleTextOf(element) && markedAncestor(element, MENU_MARK, 3);
+  if (popup || iconOfAMenu || MENU_MARK.test(marks) || (chromeOf(element) === "nav" && (element.ariaExpanded || element.localName === "summary"))) return "menu";
   if (element.ariaExpanded === "false" || element.localName === "summary" || (!chromeOf(element) && EXPANDER_MARK.test(marks))) return "expand";
   return "button";
 }
@@ -90,7 +92,7 @@ function collectControls(visible, clicks, hovers, settled, data) {
     const words = excerpt(element.matches(FIELD) ? (labelsOf(element)[0] ?? placeholderOf(element)) : visibleTextOf(element) || nameOf(element), 60);
     // In a list, words that every row repeats name the control; any others are the row's data.
     const siblings = item ? [...itemsIn(parentOf(item) ?? item)].filter((each) => each !== item) : [];
-    const showsData = !chromeOf(element) && kind !== "tab" && [element, ...descendantsOf(element).slice(0, 20)].some((each) => data.has(visibleTextOf(each)));
+    const showsData = !chromeOf(element) && kind !== "tab" && (/\d.* ago\b|\d.*前/.test(words) || [element, ...descendantsOf(element).slice(0, 20)].some((each) => data.has(visibleTextOf(each))));
     const isRecord = showsData || (item !== null && kind === "button" && (isDataRow(item) || siblings.length >= 8 || /\d/.test(words)));
     const named = !isRecord || (!showsData && element !== item && words.length < 16 && !/\d/.test(words) && siblings.slice(0, 3).every((each) => visibleTextOf(each).includes(words)));
     const icon = words ? "" : (iconsOf(element).match(HARMLESS_ICON)?.[0].toLowerCase() ?? "");
@@ -109,6 +111,7 @@ function collectControls(visible, clicks, hovers, settled, data) {
       hints: [...hintsOf(element), ...(named || element === item ? [] : [words])],
       target,
       submit: submit ? targetFor(submit, visible) : null,
+      isAnIcon: !visibleTextOf(element),
       inChrome: chromeOf(element) !== null,
       onRecord: isRecord || (item !== null && isDataRow(item)),
       inForm: form !== null && [...form.querySelectorAll(FIELD)].some((field) => isVisible(field) && !isSearchField(field) && !closestWhere(field, isDataRow) && !field.matches("select, th *, [readonly]") && !markedAncestor(field, PAGER_CLASS, 5)),

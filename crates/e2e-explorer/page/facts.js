@@ -1,12 +1,23 @@
 // What can be said of a page's structure: headings, tables, lists, forms and what it fetched.
 
+const EMPTY_STATE_CLASS = /(^|[\s_-])(empty|no-?data|no-?results?|blankslate|layui-none)($|[\s_-])/i;
+const NOTHING_YET = /^(暂无|没有(找到|数据|记录|更多)|无数据|no (matching )?(data|results|records|items|entries)|there (is|are) no |nothing (here|to))|^no .* (yet|found|available)\b/i;
+
 /**
  * @param {Element} element
- * @param {Omit<Fact, "inDialog">} fact
+ * @param {Omit<Fact, "inDialog" | "inEmptyState">} fact
  * @returns {Fact}
  */
 function factAbout(element, fact) {
-  return { ...fact, inDialog: dialogOf(element) !== null };
+  const marked = markedAncestor(element, EMPTY_STATE_CLASS, 4);
+  const inEmptyState = fact.kind !== "field" && fact.kind !== "column" && (NOTHING_YET.test(fact.words) || (marked !== null && !marked.querySelector(`h1, table, ${FIELD}`)));
+  return { ...fact, inDialog: dialogOf(element) !== null, inEmptyState };
+}
+
+/** @param {Element[]} items whether they are several, and each links to a page of its own */
+function listsRecords(items) {
+  const routes = items.map((item) => [item, ...item.querySelectorAll("a[href]")].filter((each) => each.localName === "a").map(routeOf).join());
+  return routes.length > 1 && routes.every(Boolean) && new Set(routes).size > 1;
 }
 
 /** @param {Element} element */
@@ -117,7 +128,7 @@ function tableFacts(visible) {
     const inside = within ? { within } : {};
     // "No data" is a row too, but of one cell.
     const min = Math.min(2, cellsOf(rows[0]).filter((cell) => roleOf(cell) === role).length);
-    facts.push(factAbout(table, { kind: "rows", words: "", group, min, target: { role, ...inside } }));
+    facts.push(factAbout(table, { kind: "rows", words: "", group, min, listsRecords: listsRecords(rows), target: { role, ...inside } }));
 
     if (rows.length > (listing?.count ?? 0) && !dialogOf(table)) {
       const body = { css: table.localName === "table" ? "tbody > tr:has(> td + td, > th + td)" : `[role=row]:has([role=${role}])`, ...inside };
@@ -160,7 +171,7 @@ function listFacts(visible) {
   });
   const area = (/** @type {Element[]} */ list) => list.reduce((sum, each) => sum + boxOf(each).width * boxOf(each).height, 0);
   const lists = [...Map.groupBy(items, pathTo)].filter(([, list]) => area(list) > 12000 && !isBarOfLinks(list)).sort(([, one], [, other]) => area(other) - area(one));
-  const facts = lists.slice(0, 3).map(([css, [first]]) => factAbout(first, { kind: "items", words: "", min: 1, target: { css } }));
+  const facts = lists.slice(0, 3).map(([css, list]) => factAbout(list[0], { kind: "items", words: "", min: 1, listsRecords: listsRecords(list), target: { css } }));
   const main = lists.find(([, list]) => list.length > 1 && !dialogOf(list[0]));
   if (!main) return { facts, listing: null };
   const [css, list] = main;
@@ -180,11 +191,12 @@ function fetchedFacts(visible, fetched) {
     const wanted = new Set(values.map(normalizeText));
     const showing = leaves.filter((each) => wanted.has(visibleTextOf(each)) && !closestWhere(each, isDataRow) && !each.closest("button, th, label, [role=tab]"));
     const places = [...Map.groupBy(showing, pathTo).values()].sort((one, other) => other.length - one.length);
-    return places.slice(0, 2).map(([first]) => {
+    return places.slice(0, 2).map((place) => {
+      const [first, items] = [place[0], [...new Set(place.map((each) => itemOf(each) ?? each))]];
       // A selector that fits the page's own words too would hold with the list gone.
       const paths = [1, 2, 3].map((names) => longPathTo(first, names));
       const css = paths.find((path) => leaves.every((each) => showing.includes(each) || !each.matches(path))) ?? paths[0];
-      return factAbout(first, { kind: "fetched", words: "", min: 1, target: { css, text: { regex: "\\S" } } });
+      return factAbout(first, { kind: "fetched", words: "", min: 1, listsRecords: listsRecords(items), target: { css, text: { regex: "\\S" } } });
     });
   });
 }

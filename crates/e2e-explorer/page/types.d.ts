@@ -16,6 +16,8 @@ interface Fact {
   /** Tells the tables and forms of one page apart. */
   group?: number;
   inDialog: boolean;
+  inEmptyState: boolean;
+  listsRecords?: boolean;
 }
 
 /** The page's main list of records. */

@@ -17,6 +17,7 @@ pub(crate) struct Claim {
     pub(crate) words: String,
     pub(crate) group: u64,
     pub(crate) in_dialog: bool,
+    pub(crate) lists_records: bool,
     pub(crate) assertion: Assertion,
 }
 
@@ -69,6 +70,7 @@ fn claim_of(fact: &Fact, values: &[String]) -> Option<Claim> {
         words: words.to_owned(),
         group: fact.group,
         in_dialog: fact.in_dialog,
+        lists_records: fact.lists_records,
         assertion,
     })
 }

@@ -18,7 +18,7 @@ use crate::frontier::{Candidate, Frontier};
 use crate::interaction::{Probe, Tried};
 use crate::likeness::Outline;
 use crate::pool::Pool;
-use crate::shape::{Part, decoded, essential, path_of};
+use crate::shape::{Part, decoded, essential, general_path, path_of};
 use crate::survey::{Link, Region};
 use crate::tab::{Job, Outcome, Place, Sight, loads_in};
 
@@ -182,6 +182,15 @@ impl Crawl {
         let Candidate { place, depth, parent, region, words, by_clicking } = candidate.clone();
         let path = decoded(path_of(&place.url));
         match outcome {
+            Outcome::Seen { page, .. }
+                if parent.is_some() && by_clicking.is_none() && page.survey.is_an_error_page() =>
+            {
+                let path = general_path(&place.url);
+                self.notes.push((
+                    parent,
+                    Note::Trouble(format!("{path} shows an error page, so it has no test")),
+                ));
+            }
             Outcome::Seen { page, .. } => {
                 let outline = Outline::of(&page.survey);
                 // An address that a click led to may, when it is loaded, show the page that was clicked on.
@@ -279,7 +288,7 @@ impl Crawl {
                     .chain(&link.hints)
                     .find(|words| !words.is_empty() && !words.contains(char::is_numeric));
                 let control = words.map_or_else(
-                    || format!("link to {}", crate::shape::general_path(&link.url)),
+                    || format!("link to {}", general_path(&link.url)),
                     |words| format!("link \"{words}\""),
                 );
                 if risk != Risk::Downloads {

@@ -91,7 +91,7 @@ impl Drafter<'_> {
         let known_issues = self.excuses(sights.iter().map(|sight| &sight.journal), &[]);
         let mut interactions: Vec<e2e_config::Interaction> = Vec::new();
         for tried in &visit.interactions {
-            if let Some(mut test) = tried.test(values) {
+            if let Some(mut test) = tried.test(values, of_record) {
                 test.id = unique(&test.id, |id| interactions.iter().any(|other| other.id == *id));
                 test.known_issues = self.excuses([&tried.after.journal], &known_issues);
                 interactions.push(test);
@@ -139,6 +139,17 @@ impl Drafter<'_> {
     fn claims(&self, subject: &Subject, values: &[String]) -> Vec<Claim> {
         let visit = &self.crawl.visits[subject.visit];
         let mut claims = lasting_claims(&self.surveys(subject), values);
+        if self.routes.names_a_record(&visit.place.url) {
+            let all =
+                self.surveys(subject).into_iter().flat_map(|survey| claims_of(survey, values));
+            let may_be_empty: Vec<_> =
+                all.filter(|claim| claim.lists_records).map(|claim| claim.assertion).collect();
+            // A new record has nothing in its lists yet. They are asserted only if nothing else can be.
+            let lasts = |claim: &Claim| !may_be_empty.contains(&claim.assertion);
+            if claims.iter().any(|claim| claim.kind != FactKind::Nav && lasts(claim)) {
+                claims.retain(lasts);
+            }
+        }
         if let Some(below) = visit.parent.filter(|_| visit.sight.survey.is_overlaid()) {
             let old = claims_of(&self.crawl.visits[below].sight.survey, values);
             claims.retain(|claim| old.iter().all(|known| known.assertion != claim.assertion));
@@ -217,6 +228,10 @@ impl Drafter<'_> {
                 .into_iter()
                 .filter(|(_, part)| !matches!(part, Part::Word(_)));
             values.extend(names.map(|(written, _)| decoded(written)));
+            values.extend(shapes.names_in_query(&sight.url));
+            if shapes.of(&sight.url).is_record() {
+                values.extend(sight.survey.data_in_title.iter().cloned());
+            }
             let to_records = sight.survey.links.iter().filter(|link| {
                 matches!(shapes.of(&link.url).parts.last(), Some(Part::Id | Part::Name(_)))
                     && link.region != crate::survey::Region::Nav

@@ -6,16 +6,16 @@ use std::time::Duration;
 use e2e_auth::LoginState;
 use e2e_browser::Browser;
 use e2e_config::{FaultKind, KnownIssue, Login, SiteConfig};
-use e2e_result::{Exploration, ExploreEvent, ExplorePhase, Finding, StopReason};
+use e2e_result::{Exploration, ExploreEvent, ExplorePhase, StopReason};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use crate::crawl::{Crawl, Note};
-use crate::draft::{Drafter, Subject};
+use crate::draft::Drafter;
+use crate::observe::observe_again;
 use crate::pool::{Pool, lock};
 use crate::route::Routes;
 use crate::shape::general_path;
-use crate::tab::{Job, Outcome};
 use crate::verify::Verifier;
 use crate::{ExploreError, ExploreOptions, names, proposals, start};
 
@@ -107,7 +107,10 @@ impl Explorer {
             SiteConfig { pages: vec![page.clone()], ..site.clone() }.validate().is_ok()
         });
         site.pages = pages;
-        share_known_issues(&mut site, &crawl);
+        // On a known site, an entry for all tests would excuse a regression in the old ones.
+        if self.site.pages.is_empty() {
+            share_known_issues(&mut site, &crawl);
+        }
 
         let verifier = Verifier {
             browser,
@@ -180,65 +183,12 @@ impl Explorer {
     }
 }
 
-/// Reaches each template as its test will, in another session. Returns the templates that can be
-/// reached, and a finding for each that cannot.
-async fn observe_again(
-    crawl: &Crawl,
-    routes: &Routes<'_>,
-    pool: &mut Pool<'_>,
-) -> Result<(Vec<Subject>, Vec<Finding>), ExploreError> {
-    let unreached = |visit: usize, why: &str| Finding {
-        page: general_path(&crawl.visits[visit].place.url),
-        message: format!(
-            "{} has no test: {why}",
-            crawl.frontier.shapes.pattern(&crawl.visits[visit].place.url, |_| false)
-        ),
-    };
-    let (mut subjects, mut findings) = (Vec::new(), Vec::new());
-    for visit in crawl.templates() {
-        match routes.to(visit) {
-            Some(place) => subjects.push(Subject { visit, place, confirmed: None }),
-            None => findings.push(unreached(
-                visit,
-                "its address names a record, and no list leads there reliably",
-            )),
-        }
-    }
-    let seen_twice = |subject: &Subject| {
-        subject.place == crawl.visits[subject.visit].place
-            && !crawl.visits[subject.visit].again.is_empty()
-    };
-    let mut again: Vec<_> = subjects.iter_mut().filter(|subject| !seen_twice(subject)).collect();
-    again.sort_by_key(|subject| subject.place.steps.is_empty());
-    let jobs: Vec<_> = again
-        .iter()
-        .map(|subject| Job { place: subject.place.clone(), trials: Vec::new(), controls: false })
-        .collect();
-    let mut lost = Vec::new();
-    for (subject, outcome) in again.into_iter().zip(pool.run(&jobs).await?) {
-        match outcome {
-            Outcome::Seen { page, .. } => subject.confirmed = Some(*page),
-            Outcome::NotDone => {}
-            other => {
-                let why = if let Outcome::Failed(why) = other {
-                    why
-                } else {
-                    "it did not open a second time".to_owned()
-                };
-                findings.push(unreached(subject.visit, &why));
-                lost.push(subject.visit);
-            }
-        }
-    }
-    subjects.retain(|subject| !lost.contains(&subject.visit));
-    Ok((subjects, findings))
-}
-
 /// The site's settings, with what its traffic suggests.
 fn settings_from(crawl: &Crawl, pool: &Pool<'_>) -> SiteConfig {
     let mut site = pool.site.clone();
     let journals: Vec<_> = crawl.visits.iter().map(|visit| &visit.sight.journal).collect();
     proposals::add_origins(&mut site, &journals);
+    proposals::leave_names_open(&mut site.safe_requests, &crawl.frontier.shapes.names().collect());
     proposals::name_safe_origins(&mut site);
     site.api_success = site.api_success.take().or_else(|| proposals::api_success(&site, &journals));
     let mut background = lock(&pool.learned).background.clone();

@@ -1,6 +1,8 @@
 //! Trying one control: the steps for it, what came of them, and the test that they make.
 
+use e2e_browser::RequestKind;
 use e2e_config::{Assertion, Interaction, Step, Target, TextMatch};
+use e2e_steps::WriteGuard;
 use url::Url;
 
 use crate::assertions::{Claim, claims_of};
@@ -64,10 +66,19 @@ impl Probe {
     pub(crate) fn of(
         at: usize,
         visit: &Visit,
+        of_record: bool,
         prelude: &[Step],
         control: &Control,
     ) -> Option<Self> {
         let page = &visit.sight.survey;
+        // Tomorrow's first record may have nothing in its own lists.
+        if of_record
+            && (control.on_record
+                || matches!(control.kind, ControlKind::Pager | ControlKind::Search))
+            && page.facts.iter().any(|fact| fact.lists_records)
+        {
+            return None;
+        }
         let target = escaped(control.target.clone()?);
         let capture = |name: &str, target: Target| Step::Capture {
             name: name.to_owned(),
@@ -100,7 +111,10 @@ impl Probe {
         let opens_a_record =
             control.on_record && control.kind == ControlKind::Button && !has_record_links;
         // Further in, what looks like navigation is mostly a toolbar.
-        let finds_pages = (control.in_chrome && visit.depth <= 1) || opens_a_record;
+        let is_a_records_menu =
+            of_record && control.kind == ControlKind::Menu && !control.on_record;
+        let finds_pages =
+            (control.in_chrome && visit.depth <= 1) || opens_a_record || is_a_records_menu;
         let opener = prelude.last().map(Step::to_string);
         (!trials.is_empty()).then(|| Self {
             visit: at,
@@ -148,7 +162,7 @@ pub(crate) fn effect_of(probe: &Probe, before: &Sight, after: &Sight) -> Effect 
     let moved = parts_of(&before.url) != parts_of(&after.url) || after.journal.tabs_opened > 0;
     // What the page tries to send by itself is not the control's doing.
     let by_itself = |blocked: &e2e_browser::OutgoingRequest| {
-        blocked.kind == e2e_browser::RequestKind::Beacon
+        blocked.kind == RequestKind::Beacon
             || before.journal.blocked.iter().any(|old| old.url.path() == blocked.url.path())
     };
     let blocked = after.journal.blocked.iter().find(|blocked| !by_itself(blocked));
@@ -172,6 +186,17 @@ pub(crate) fn effect_of(probe: &Probe, before: &Sight, after: &Sight) -> Effect 
         && after.url != before.url
     {
         return Effect::Leads(after.url.clone());
+    }
+    // A page that is put in a frame may list by POST, which only a direct load of it can vouch for.
+    let mut loaded = after.journal.requests.iter().skip(before.journal.requests.len());
+    if blocked.is_some_and(|request| WriteGuard::candidate(request).is_some())
+        && let Some(frame) = loaded.find(|request| {
+            request.kind == RequestKind::Document
+                && request.status == Some(200)
+                && request.url.path() != after.url.path()
+        })
+    {
+        return Effect::Leads(frame.url.clone());
     }
     if let Some(request) = blocked {
         return match request.url.origin() != before.url.origin() && request.has_safe_method() {
@@ -210,7 +235,9 @@ pub(crate) fn effect_of(probe: &Probe, before: &Sight, after: &Sight) -> Effect 
 impl Tried {
     /// The test, if the control had a visible effect that can be asserted. Each assertion but a list's
     /// "has rows" was false before the steps.
-    pub(crate) fn test(&self, values: &[String]) -> Option<Interaction> {
+    pub(crate) fn test(&self, values: &[String], of_record: bool) -> Option<Interaction> {
+        let mut claims = self.new_claims(values);
+        claims.retain(|claim| !(of_record && claim.lists_records));
         let words = crate::stable::stable_lead(&self.control.words, values);
         if words.is_none()
             && !self.control.words.is_empty()
@@ -224,14 +251,13 @@ impl Tried {
                 words.map(slug).filter(|slug| !slug.is_empty()).as_deref().unwrap_or(otherwise)
             )
         };
-        let mut steps = self.steps.clone();
+        let steps = self.steps.clone();
         let (id, assertions) = match self.control.kind {
-            ControlKind::Pager => ("next-page".to_owned(), self.turned_page(&mut steps)?),
+            ControlKind::Pager => ("next-page".to_owned(), self.turned_page()?),
             ControlKind::Search => ("filter".to_owned(), self.filtered()?),
             _ if self.after.survey.dialog.is_some() && self.before.survey.dialog.is_none() => {
                 let target = self.after.survey.dialog.as_ref()?.target.clone();
-                let inside = self
-                    .new_claims(values)
+                let inside = claims
                     .into_iter()
                     .filter(|claim| claim.in_dialog)
                     .take(4)
@@ -241,10 +267,10 @@ impl Tried {
                     [Assertion::ElementVisible { target }].into_iter().chain(inside).collect(),
                 )
             }
-            ControlKind::Tab => (named("tab", "other"), self.revealed(values)?),
+            ControlKind::Tab => (named("tab", "other"), self.revealed(claims)?),
             ControlKind::Menu | ControlKind::Hover => return None,
             _ if self.control.in_chrome => return None,
-            _ => (named("expand", "details"), self.revealed(values)?),
+            _ => (named("expand", "details"), self.revealed(claims)?),
         };
         Some(Interaction { id, read_only: true, steps, assertions, ..Interaction::default() })
     }
@@ -258,7 +284,9 @@ impl Tried {
                 && old.iter().any(|known| known.words.contains(&claim.words));
             // What a row's control shows is that row's data, apart from its labels.
             let of_the_row = self.control.on_record
-                && (claim.kind == FactKind::Text && claim.group == 0
+                && (claim.kind == FactKind::Heading
+                    || claim.lists_records
+                    || claim.kind == FactKind::Text && claim.group == 0
                     || !claim.words.is_empty()
                         && row.iter().any(|text| text.contains(&claim.words)));
             claim.kind != FactKind::Nav
@@ -270,9 +298,9 @@ impl Tried {
         claims
     }
 
-    fn revealed(&self, values: &[String]) -> Option<Vec<Assertion>> {
+    fn revealed(&self, claims: Vec<Claim>) -> Option<Vec<Assertion>> {
         let mut assertions: Vec<_> =
-            self.new_claims(values).into_iter().take(3).map(|claim| claim.assertion).collect();
+            claims.into_iter().take(3).map(|claim| claim.assertion).collect();
         let grew = !self.after.survey.skeleton.is_subset(&self.before.survey.skeleton);
         let target = escaped(self.control.target.clone()?);
         // Only a control that keeps its name when it is open can be found again.
@@ -293,25 +321,21 @@ impl Tried {
         Some(assertions).filter(|assertions| !assertions.is_empty())
     }
 
-    fn turned_page(&self, steps: &mut Vec<Step>) -> Option<Vec<Assertion>> {
+    fn turned_page(&self) -> Option<Vec<Assertion>> {
         let (before, after) =
             (self.before.survey.listing.as_ref()?, self.after.survey.listing.as_ref()?);
         if before.text == after.text {
             return None;
         }
         let rows = escaped(before.rows.clone());
-        let moved = match self.new_in_url(true) {
-            Some(value) => {
-                steps.retain(|step| !matches!(step, Step::Capture { .. }));
-                Assertion::UrlContains { value }
-            }
-            None => count(
-                Target { text: Some(variable(FIRST_ROW).into()), ..rows.clone() },
-                None,
-                Some(0),
-            ),
-        };
-        Some(vec![moved, count(rows, Some(1), None)])
+        let first = Target { text: Some(variable(FIRST_ROW).into()), ..rows.clone() };
+        let in_url = self.new_in_url(true).map(|value| Assertion::UrlContains { value });
+        Some(
+            [count(first, None, Some(0)), count(rows, Some(1), None)]
+                .into_iter()
+                .chain(in_url)
+                .collect(),
+        )
     }
 
     fn filtered(&self) -> Option<Vec<Assertion>> {
@@ -336,11 +360,15 @@ impl Tried {
         }
         let rows = escaped(before.rows.clone());
         let value = Some(TextMatch::from(variable(VALUE)));
-        let narrowed = match self.new_in_url(false) {
-            Some(value) => Assertion::UrlContains { value },
-            None => count(Target { not_text: value.clone(), ..rows.clone() }, None, Some(0)),
-        };
-        Some(vec![narrowed, count(Target { text: value, ..rows }, Some(1), None)])
+        // A search may match what no cell shows, or ignore case, so other rows may stay.
+        let shorter = count(rows.clone(), None, Some(before.count - 1));
+        let in_url = self.new_in_url(false).map(|value| Assertion::UrlContains { value });
+        Some(
+            [shorter, count(Target { text: value, ..rows }, Some(1), None)]
+                .into_iter()
+                .chain(in_url)
+                .collect(),
+        )
     }
 
     /// A piece of the new address that the old one lacks and that holds no data.

@@ -13,6 +13,7 @@ mod interaction;
 mod likeness;
 mod lock;
 mod names;
+mod observe;
 mod options;
 mod pool;
 mod proposals;

@@ -52,9 +52,7 @@ impl Outline {
 
     /// As two records are when one has things to list and the other has none.
     pub(crate) fn resembles(&self, other: &Self) -> bool {
-        let nested = self.landmarks.is_subset(&other.landmarks)
-            || other.landmarks.is_subset(&self.landmarks);
-        nested && overlap(&self.skeleton, &other.skeleton) >= 0.25
+        self.landmarks.is_subset(&other.landmarks) || other.landmarks.is_subset(&self.landmarks)
     }
 
     /// Nothing but what `plain` has, and what `variant` adds to its own plain page.

@@ -222,7 +222,11 @@ impl<'a> Pool<'a> {
             };
             let outcome = tab.run(job, trial).await;
             // From here on the page is only waiting to be left, and may write nothing.
-            session.set_guard(Some(e2e_steps::WriteGuard::of(&self.site).into_filter()));
+            session.set_guard(Some(
+                e2e_steps::WriteGuard::of(&self.site)
+                    .excluding(self.site.exclude.clone())
+                    .into_filter(),
+            ));
             lock(&self.idle).push(session);
             outcome
         };

@@ -4,12 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use e2e_assert::Fault;
 use e2e_browser::{Journal, RequestKind};
-use e2e_config::{ApiSuccess, FaultKind, KnownIssue, SiteConfig, is_private_host};
+use e2e_config::{
+    ApiSuccess, FaultKind, KnownIssue, SafeRequest, SiteConfig, UrlPattern, is_private_host,
+};
+use e2e_steps::operation_in;
 use serde_json::{Value, json};
 use url::Url;
 
 use crate::names::unique;
-use crate::shape::general_path;
+use crate::shape::{decoded, general_path};
 
 const STATUS_FIELDS: &[&str] = &[
     "code",
@@ -43,6 +46,25 @@ pub(crate) fn add_origins(site: &mut SiteConfig, journals: &[&Journal]) {
     {
         if site.site_origins().iter().all(|known| known.ascii_serialization() != origin) {
             site.origins.insert(unique("api", |name| site.origins.contains_key(name)), origin);
+        }
+    }
+}
+
+/// Puts `*` where requests differ only in the name of a record, so that they hold for the next one too.
+pub(crate) fn leave_names_open(entries: &mut [SafeRequest], names: &BTreeSet<String>) {
+    let open = |entry: &SafeRequest| {
+        let (folder, last) = entry.path.as_str().rsplit_once('/')?;
+        let parts =
+            folder.split('/').map(|part| if names.contains(&decoded(part)) { "*" } else { part });
+        let path = format!("{}/{last}", parts.collect::<Vec<_>>().join("/"));
+        Some(SafeRequest { path: path.into(), ..entry.clone() })
+    };
+    let opened: Vec<_> = entries.iter().map(open).collect();
+    for (entry, general) in entries.iter_mut().zip(&opened) {
+        if let Some(general) =
+            general.as_ref().filter(|_| opened.iter().filter(|other| *other == general).count() > 1)
+        {
+            entry.clone_from(general);
         }
     }
 }
@@ -124,10 +146,12 @@ pub(crate) fn excuse(fault: &Fault) -> KnownIssue {
     if fault.kind == FaultKind::Exception {
         // A message may end in an id or a time.
         let message = fault.message.trim_start_matches("uncaught ");
-        let stable = message
-            .split(|letter: char| letter.is_ascii_digit())
-            .next()
-            .filter(|lead| lead.len() >= 20);
+        let stable = message.split(|letter: char| letter.is_ascii_digit()).next().filter(|lead| {
+            let names_a_status = ["code", "status", "http"]
+                .iter()
+                .any(|word| lead.trim_end_matches([' ', ':']).to_lowercase().ends_with(word));
+            lead.len() >= 20 && !names_a_status
+        });
         return KnownIssue {
             kind: Some(fault.kind),
             message: Some(stable.unwrap_or(message).trim().to_owned()),
@@ -143,10 +167,17 @@ pub(crate) fn excuse(fault: &Fault) -> KnownIssue {
     KnownIssue {
         kind: Some(fault.kind),
         message: code,
-        url: fault.url.as_ref().map(|url| general_path(url).into()),
+        url: fault.url.as_ref().map(pattern_for),
         status: fault.status.filter(|_| fault.kind == FaultKind::Http),
         reason,
     }
+}
+
+/// The path, and the query fields that tell one operation of it from another.
+fn pattern_for(url: &Url) -> UrlPattern {
+    let fields = operation_in(url).into_iter().filter(|(_, value)| !value.is_empty());
+    let query: String = fields.map(|(name, value)| format!("{name}={value}**")).collect();
+    (general_path(url) + if query.is_empty() { "" } else { "?**" } + &query).into()
 }
 
 /// A known issue in words, without what varies from one run to the next.
@@ -157,5 +188,44 @@ pub(crate) fn describe(issue: &KnownIssue) -> String {
         (_, Some(status), _) => format!("{url} answers {status}"),
         (_, _, Some(code)) => format!("{url} answers {code}"),
         _ => format!("{url} gives no whole answer"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_excuse_covers_no_other_operation_or_status() {
+        let answer = |query: &str| Fault {
+            kind: FaultKind::Http,
+            message: String::new(),
+            url: format!("https://shop.test/api.php?{query}").parse().ok(),
+            status: Some(500),
+        };
+        let entry = excuse(&answer("action=banner&t=1"));
+        assert!(answer("t=2&action=banner").is_excused_by(&entry));
+        assert!(!answer("action=total").is_excused_by(&entry));
+
+        let thrown = |status: u16| Fault {
+            kind: FaultKind::Exception,
+            message: format!("uncaught Error: Request failed with status code {status}"),
+            url: None,
+            status: None,
+        };
+        assert!(!thrown(403).is_excused_by(&excuse(&thrown(404))));
+    }
+
+    #[test]
+    fn a_name_is_left_open_only_where_requests_differ_in_it() {
+        let post = |path: &str| SafeRequest {
+            method: "POST".into(),
+            origin: None,
+            path: path.into(),
+            operation: None,
+        };
+        let mut entries = ["/pools/day/filter", "/pools/night/filter", "/day/count"].map(post);
+        leave_names_open(&mut entries, &["day".into(), "night".into()].into());
+        assert_eq!(entries, ["/pools/*/filter", "/pools/*/filter", "/day/count"].map(post));
     }
 }

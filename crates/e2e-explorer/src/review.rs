@@ -222,6 +222,9 @@ impl Desk<'_> {
         let (mut sights, mut before) = (Vec::new(), None);
         for outcome in outcomes.iter().take(3) {
             match outcome {
+                Outcome::Seen { page, .. } if page.survey.is_an_error_page() => {
+                    return Ok(Err("the page says that it is an error page"));
+                }
                 Outcome::Seen { page, after: None } => sights.push(&**page),
                 Outcome::Seen { page, after: Some((_, after)) }
                     if after.journal.blocked.len() == page.journal.blocked.len() =>

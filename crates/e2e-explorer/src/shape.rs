@@ -1,6 +1,6 @@
 //! The shape of a URL: what is left when the parts that name a record are taken out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
@@ -38,6 +38,11 @@ pub(crate) fn is_id(part: &str) -> bool {
             || word_and_number
             || stem.len() >= 16
             || digits * 2 >= stem.len() && stem != "s3")
+}
+
+/// Whether a query's value is an e-mail address or a long text, which chooses no template.
+fn is_any_text(value: &str) -> bool {
+    value.len() > 40 || value.contains('@')
 }
 
 pub(crate) fn is_section_word(part: &str) -> bool {
@@ -138,6 +143,8 @@ pub(crate) struct Shapes {
     /// The parts after which any name is a record's.
     open: BTreeMap<Vec<String>, usize>,
     families: usize,
+    /// Query fields that hold a record's name, each with the parts of its path.
+    naming_fields: BTreeSet<(Vec<String>, String)>,
 }
 
 /// The parts of a URL, with `{id}` for each id.
@@ -173,6 +180,24 @@ impl Shapes {
         }
     }
 
+    /// Notes that a query field holds a record's name, at this address's path.
+    pub(crate) fn add_naming_field(&mut self, url: &Url, name: String) {
+        self.naming_fields.insert((general_parts(url), name));
+    }
+
+    fn is_naming_field(&self, url: &Url, name: &str) -> bool {
+        !self.naming_fields.is_empty()
+            && self.naming_fields.contains(&(general_parts(url), name.to_owned()))
+    }
+
+    /// The names of records in an address's query.
+    pub(crate) fn names_in_query(&self, url: &Url) -> impl Iterator<Item = String> {
+        fields_of(url)
+            .into_iter()
+            .filter(|(name, _)| self.is_naming_field(url, name))
+            .map(|(_, value)| value)
+    }
+
     /// Makes one family of these records and of those in their families.
     pub(crate) fn unite(&mut self, members: &[Vec<String>], start: usize) {
         let old: Vec<_> =
@@ -188,14 +213,8 @@ impl Shapes {
         let mut parts: Vec<_> = self.labelled(url).into_iter().map(|(_, part)| part).collect();
         parts.dedup_by(|one, other| one == other && matches!(one, Part::Name(_)));
         let general = |(name, value): (String, String)| {
-            (
-                name,
-                if is_id(&value) || value.len() > 40 || value.contains('@') {
-                    ID.to_owned()
-                } else {
-                    value
-                },
-            )
+            let is_open = is_id(&value) || is_any_text(&value) || self.is_naming_field(url, &name);
+            (name, if is_open { ID.to_owned() } else { value })
         };
         Shape { parts, fields: fields_of(url).into_iter().map(general).collect() }
     }
@@ -266,8 +285,8 @@ impl Shapes {
             let each = query.split('&').map(|field| match field.split_once('=') {
                 Some((name, value))
                     if is_data_field(name, &decoded(value))
-                        || value.len() > 40
-                        || decoded(value).contains('@') =>
+                        || is_any_text(&decoded(value))
+                        || self.is_naming_field(url, name) =>
                 {
                     format!("{name}=*")
                 }

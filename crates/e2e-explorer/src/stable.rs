@@ -8,6 +8,7 @@ use regex::Regex;
 static CHANGING: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let patterns = [
         r"\S+@\S+",
+        r"(?i)^(欢迎(回来|您|你)?|您好|你好|welcome( back)?|hello|hi) ?[,，:：!！].+|^.{1,8}[,，] ?(欢迎|您好|你好).*",
         r"[A-Za-z0-9_.:/+#$€£¥%-]*[0-9０-９][A-Za-z0-9_.:/+%-]*",
         r"(?-u:\b)[a-f]{8,}(?-u:\b)",
         r"(?i)(?-u:\b)(today|yesterday|tomorrow|tonight|just now|(a|an|a few) (second|minute|hour|day|week|month|year)s?|ago|last (week|month|year)|good (morning|afternoon|evening|night)|(mon|tues|wednes|thurs|fri|satur|sun)day)(?-u:\b)",
@@ -121,6 +122,9 @@ mod tests {
             ("二〇二四年五月", None),
             ("星期五", None),
             ("下午好", None),
+            ("欢迎回来，张三", None),
+            ("Welcome back, Ann", None),
+            ("Welcome to the shop", Some("Welcome to the shop")),
         ];
         for (text, lead) in cases {
             assert_eq!(stable_lead(text, &[]), lead, "{text}");

@@ -30,6 +30,9 @@ pub(crate) struct Survey {
     /// Whether there is nothing but the site's frame.
     pub(crate) blank: bool,
     pub(crate) asks_for_password: bool,
+    /// Values that the page fetched and that stand in its title.
+    pub(crate) data_in_title: Vec<String>,
+    #[serde(deserialize_with = "well_formed")]
     pub(crate) links: Vec<Link>,
     pub(crate) facts: Vec<Fact>,
     pub(crate) skeleton: BTreeSet<String>,
@@ -80,6 +83,9 @@ pub(crate) struct Fact {
     #[serde(default)]
     pub(crate) group: u64,
     pub(crate) in_dialog: bool,
+    /// Whether it is about a list of several links to other records.
+    #[serde(default)]
+    pub(crate) lists_records: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
@@ -136,6 +142,7 @@ pub(crate) struct Control {
     pub(crate) target: Option<Target>,
     /// The button of a search field.
     pub(crate) submit: Option<Target>,
+    pub(crate) is_an_icon: bool,
     pub(crate) in_chrome: bool,
     pub(crate) on_record: bool,
     pub(crate) in_form: bool,
@@ -196,6 +203,22 @@ impl Survey {
         self.dialog.as_ref().is_some_and(|dialog| dialog.frames_a_page)
     }
 
+    /// Whether it says that the page is missing, forbidden or broken, whatever its HTTP status.
+    pub(crate) fn is_an_error_page(&self) -> bool {
+        const WORDS: &str = "page not found|404 not found|something went wrong|server error|access denied|403 forbidden|页面不存在|页面未找到|找不到页面|找不到网页|出错了|服务器错误|服务器内部错误|没有访问权限|无权访问";
+        let has_content = self
+            .facts
+            .iter()
+            .any(|fact| matches!(fact.kind, FactKind::Column | FactKind::Rows | FactKind::Field));
+        let headings = self.facts.iter().filter(|fact| fact.kind == FactKind::Heading).take(2);
+        let mut said = headings.map(|heading| heading.words.to_lowercase());
+        !has_content
+            && said.any(|text| {
+                ["403", "404", "500"].contains(&text.as_str())
+                    || WORDS.split('|').any(|words| text.contains(words))
+            })
+    }
+
     fn absorb(&mut self, mut frame: Self, number: usize) {
         let offset = (number as u64) << 32;
         for link in &mut frame.links {
@@ -217,6 +240,11 @@ impl Survey {
             .flatten()
             .max_by_key(|listing| listing.count);
     }
+}
+
+/// The browser accepts some addresses that are no URLs, and one such link must not cost its page.
+fn well_formed<'de, D: serde::Deserializer<'de>>(links: D) -> Result<Vec<Link>, D::Error> {
+    Ok(Vec::<Value>::deserialize(links)?.into_iter().flat_map(serde_json::from_value).collect())
 }
 
 /// The current tab's document, and its visible frames apart from other sites'.
@@ -270,7 +298,7 @@ fn fetched_values(journal: &Journal) -> (Vec<Vec<String>>, Vec<String>) {
         .collect();
     answers.sort_by_key(|(path, _)| *path);
     let (mut lists, mut all) = (Vec::new(), Vec::new());
-    for (_, json) in answers.into_iter().take(40) {
+    for (_, json) in answers.into_iter().take(200) {
         let mut found = Default::default();
         walk(json, false, false, 0, &mut found);
         all.append(&mut found.1);

@@ -245,6 +245,12 @@ impl Tab<'_> {
         Arc::new(move |request: &OutgoingRequest| {
             let acting = acting.load(Ordering::Relaxed);
             let url = &request.url;
+            let is_asked_for = request.kind == RequestKind::Document
+                && url.path() == asked_for.path()
+                && url.query() == asked_for.query();
+            if !is_asked_for && exclude.iter().any(|pattern| pattern.covers(url)) {
+                return false;
+            }
             if !writes.allows(request) {
                 let Some(entry) = WriteGuard::candidate(request) else { return false };
                 let entry = SafeRequest { path: general_path(url).into(), ..entry };
@@ -259,15 +265,9 @@ impl Tab<'_> {
                     && matches!(risk_of_url(url), Some(Risk::SignsOut | Risk::Writes))
             };
             match request.kind {
-                RequestKind::Document
-                    if url.path() == asked_for.path() && url.query() == asked_for.query() =>
-                {
-                    true
-                }
+                _ if is_asked_for => true,
                 RequestKind::Document if !scope.holds(url) => !acting,
-                RequestKind::Document => {
-                    !harmful() && !exclude.iter().any(|pattern| pattern.covers(url))
-                }
+                RequestKind::Document => !harmful(),
                 _ if !harmful() => true,
                 _ if acting => lock(&own_reads).contains(&general_path(url)),
                 _ => {

@@ -43,7 +43,13 @@ impl Stage<'_> {
             }
         };
         let guard = WriteGuard::of(self.site);
-        session.set_guard(test.read_only().then(|| guard.clone().into_filter()));
+        // A test that a person wrote for an excluded page may use what is excluded.
+        let start = self.site.url_of(&test.page.path);
+        let exclude = &self.site.exclude;
+        let is_excluded = start.is_ok_and(|start| exclude.iter().any(|each| each.covers(&start)));
+        let excluded = exclude.iter().filter(|_| !is_excluded).cloned();
+        session
+            .set_guard(test.read_only().then(|| guard.clone().excluding(excluded).into_filter()));
         let own_known = test.interaction.iter().flat_map(|interaction| &interaction.known_issues);
         let mut executor =
             Executor::new(&session, self.site, Values::new(self.options.credentials.clone()))

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use e2e_browser::{Guard, OutgoingRequest, RequestKind};
-use e2e_config::{SafeRequest, SiteConfig};
+use e2e_config::{SafeRequest, SiteConfig, UrlPattern};
 use url::{Origin, Url};
 
 use crate::operation::{GraphQl, graphql_of, operation_of};
@@ -13,6 +13,7 @@ use crate::risk::names_a_write;
 #[derive(Debug, Clone)]
 pub struct WriteGuard {
     safe: Vec<(Option<Origin>, SafeRequest)>,
+    excluded: Vec<UrlPattern>,
 }
 
 impl WriteGuard {
@@ -24,12 +25,19 @@ impl WriteGuard {
         };
         Self {
             safe: site.safe_requests.iter().map(|entry| (origin(entry), entry.clone())).collect(),
+            excluded: Vec::new(),
         }
+    }
+
+    /// Also stops every request at or below these patterns, even a GET.
+    pub fn excluding(self, patterns: impl IntoIterator<Item = UrlPattern>) -> Self {
+        Self { excluded: patterns.into_iter().collect(), ..self }
     }
 
     /// Whether a request is known only to read.
     pub fn allows(&self, request: &OutgoingRequest) -> bool {
         match graphql_of(request) {
+            _ if self.excluded.iter().any(|pattern| pattern.covers(&request.url)) => false,
             Some(GraphQl::Mutation) => false,
             Some(GraphQl::Query)
                 if request.method == "POST" && request.method_override.is_none() =>

@@ -18,6 +18,7 @@ pub use executor::Executor;
 pub use guard::WriteGuard;
 pub use heal::fallbacks;
 pub use health::faults_in;
+pub use operation::operation_in;
 pub use risk::{Risk, risk_of_label, risk_of_url, words_of};
 pub use scope::{SiteScope, session_options};
 pub use values::{Credentials, Values};

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use e2e_browser::OutgoingRequest;
 use regex::Regex;
 use serde_json::Value;
+use url::Url;
 
 /// Fields by which one path serves several operations.
 const OPERATION_FIELDS: &[&str] = &[
@@ -28,6 +29,13 @@ const OPERATION_FIELDS: &[&str] = &[
     "service",
     "task",
 ];
+/// Query fields by which one script serves a whole site, as in `/index.php?s=/orders/list`.
+const ROUTE_FIELDS: &[&str] = &["c", "controller", "m", "mod", "module", "r", "route", "s"];
+/// Values that name an operation, whatever their field is called.
+const WRITING_VALUES: &[&str] =
+    &["add", "create", "del", "delete", "destroy", "edit", "insert", "remove", "save", "update"];
+/// All that the body of a GraphQL request holds.
+const GRAPHQL_FIELDS: &[&str] = &["extensions", "operationName", "query", "variables"];
 const LONGEST_NAME: usize = 100;
 
 static MULTIPART_FIELD: LazyLock<Option<Regex>> =
@@ -58,12 +66,27 @@ fn fields(request: &OutgoingRequest) -> Vec<(String, String)> {
     fields
 }
 
+fn names_an_operation((name, value): &(String, String)) -> bool {
+    let is = |list: &[&str], word: &str| list.iter().any(|each| each.eq_ignore_ascii_case(word));
+    !value.is_empty() && (is(OPERATION_FIELDS, name) || is(WRITING_VALUES, value))
+}
+
+/// The fields of a URL's query that choose what the server does, and not with which data.
+pub fn operation_in(url: &Url) -> Vec<(String, String)> {
+    let routes = |(name, value): &(String, String)| {
+        (ROUTE_FIELDS.contains(&name.as_str()) && value.contains(char::is_alphabetic))
+            || name.contains('/')
+    };
+    url.query_pairs()
+        .into_owned()
+        .filter(|field| names_an_operation(field) || routes(field))
+        .collect()
+}
+
 /// The fields that name the request's operation, such as `action=list`.
 pub(crate) fn operation_of(request: &OutgoingRequest) -> Option<String> {
-    let mut named: Vec<_> = (fields(request).into_iter())
-        .filter(|(name, value)| {
-            OPERATION_FIELDS.contains(&name.to_ascii_lowercase().as_str()) && !value.is_empty()
-        })
+    let mut named: Vec<_> = (fields(request).into_iter().filter(names_an_operation))
+        .chain(operation_in(&request.url))
         .map(|(name, value)| {
             format!("{name}={}", value.chars().take(LONGEST_NAME).collect::<String>())
         })
@@ -92,7 +115,10 @@ pub(crate) fn graphql_of(request: &OutgoingRequest) -> Option<GraphQl> {
     }
     // A member of a batch that has no document is a stored operation, which may be anything.
     let members = serde_json::from_str::<Vec<Value>>(&request.body).map_or(1, |batch| batch.len());
-    (kinds.len() >= members.max(1) && kinds.iter().all(Option::is_some)).then_some(GraphQl::Query)
+    let mut in_body = fields.iter().skip(request.url.query_pairs().count());
+    let holds_nothing_else = in_body.all(|(name, _)| GRAPHQL_FIELDS.contains(&name.as_str()));
+    (holds_nothing_else && kinds.len() >= members.max(1) && kinds.iter().all(Option::is_some))
+        .then_some(GraphQl::Query)
 }
 
 fn kind_of_document(document: &str) -> Option<GraphQl> {
@@ -103,6 +129,13 @@ fn kind_of_document(document: &str) -> Option<GraphQl> {
         match letter {
             '{' | '(' => depth += 1,
             '}' | ')' => depth = depth.checked_sub(1)?,
+            // A label matcher such as `{job=api}` is another query language's.
+            '=' if depth == 1
+                && bare.trim_start().starts_with('{')
+                && !bare.contains("mutation") =>
+            {
+                return None;
+            }
             _ if depth == 0 => {
                 outside.push(letter);
                 continue;

@@ -59,7 +59,15 @@ const READING_REQUESTS: &str = "list page query search filter find get fetch loa
 const CHANGES_CHINESE: &str = "删除 刪除 移除 清空 清除 清理 作废 撤销 撤回 取消 停用 禁用 启用 冻结 解冻 封禁 拉黑 \
     审核 审批 批准 通过 驳回 拒绝 同意 发布 上架 下架 上线 下线 重置 重启 关机 终止 停止 暂停 启动 执行 运行 同步 提交 保存 \
     确认 确定 发送 支付 付款 退款 充值 提现 转账 发货 收货 入库 出库 结算 归档 恢复 还原 回滚 解绑 解除 锁定 解锁 标记 \
-    标为 设为 置顶 点赞 收藏 关注 订阅 退订 签到 领取 购买 下单 加入 复制 克隆 销毁 丢弃 强退 踢出 关闭 生成 重试 切换 刷新缓存";
+    标为 设为 置顶 点赞 收藏 关注 订阅 退订 签到 领取 购买 下单 加入 复制 克隆 销毁 丢弃 强退 踢出 关闭 生成 重试 切换 刷新缓存 \
+    开启 禁止 隐藏 上移 下移 备份 修复";
+
+/// After a noun, as in 订单审核, these name a section.
+const ALSO_SECTIONS_CHINESE: &str =
+    "审核 审批 入库 出库 发货 收货 结算 退款 充值 提现 支付 付款 发布 归档 订阅 收藏 签到";
+
+/// What a one-click link sets, as in `changeStatus`.
+const SWITCHED: &str = "status state default top flag show visible enabled sort level read";
 
 /// A Chinese label that ends in one of these names a section, such as 退款管理.
 const SECTIONS_CHINESE: &str = "管理 列表 记录 日志 中心 设置 配置 查询 统计 历史 详情 明细 报表 规则 流程 状态 时间 日期 方式 说明 监控 分析 单";
@@ -128,6 +136,17 @@ fn changes_in_chinese(text: &str) -> bool {
         && (grave || !section || text.ends_with("订单") || text == "下单")
 }
 
+fn names_a_section_in_chinese(label: &str) -> bool {
+    let nouns = ALSO_SECTIONS_CHINESE
+        .split_ascii_whitespace()
+        .filter_map(|verb| label.trim().strip_suffix(verb));
+    nouns.into_iter().any(|noun| {
+        noun.chars().count() > 1
+            && !mentions(CHANGES_CHINESE, noun)
+            && !mentions("批量 一键 立即 全部 重新 马上 直接 快速 强制 手动", noun)
+    })
+}
+
 /// Judges a control's name or title, or the classes of its icon. A link gets the benefit of the doubt
 /// over words that also name pages, such as "Archive".
 pub fn risk_of_label(label: &str, is_link: bool) -> Option<Risk> {
@@ -144,7 +163,7 @@ pub fn risk_of_label(label: &str, is_link: bool) -> Option<Risk> {
         || adds_to
         || now
         || words.iter().any(|word| destroys(word))
-        || changes_in_chinese(label)
+        || (changes_in_chinese(label) && !(is_link && names_a_section_in_chinese(label)))
     {
         Some(Risk::Writes)
     } else {
@@ -183,6 +202,13 @@ pub fn risk_of_url(url: &Url) -> Option<Risk> {
             .is_some_and(|part| listed("archive refund run sync deploy complete like block", part));
     let flagged =
         fields.iter().any(|(name, value)| listed("1 true yes on", value) && commands(name, false));
+    let switches = |text: &str| {
+        words_of(text).windows(2).any(|pair| {
+            listed("change update modify edit set", &pair[0]) && listed(SWITCHED, &pair[1])
+        })
+    };
+    let has = |names: &str| fields.iter().any(|(name, _)| listed(names, name));
+    let sets_a_state = has("id ids") && has("status state enabled");
     let texts =
         || parts.iter().copied().chain(fields.iter().flat_map(|(name, value)| [&**name, &**value]));
     let words: Vec<_> = texts().flat_map(words_of).collect();
@@ -201,6 +227,8 @@ pub fn risk_of_url(url: &Url) -> Option<Risk> {
         || operations().any(|(_, value)| commands(value, true))
         || archives
         || flagged
+        || sets_a_state
+        || texts().any(switches)
         || fields.iter().any(|(name, _)| listed(PREFERENCES, name))
     {
         Some(Risk::Writes)
@@ -217,10 +245,16 @@ pub(crate) fn names_a_write(path: &str, operation: Option<&str>) -> bool {
     let values = operation
         .into_iter()
         .flat_map(|fields| fields.split('&'))
-        .filter_map(|field| Some(field.split_once('=')?.1));
+        .filter_map(|field| field.split_once('='))
+        .map(|(name, value)| if value.is_empty() { name } else { value })
+        .flat_map(|route| route.split('/'));
     let names: Vec<_> =
         path.split('/').filter(|part| part.contains(char::is_alphabetic)).chain(values).collect();
-    let words: Vec<_> = names.iter().flat_map(|name| words_of(name)).collect();
+    let mut words: Vec<_> = names.iter().flat_map(|name| words_of(name)).collect();
+    // `/report` sends one, and `/report/sales` shows one.
+    if words.last().is_some_and(|last| last != "report") {
+        words.retain(|word| word != "report");
+    }
     let writes = |word: &String| listed(COMMANDS, word) || listed(WRITING_REQUESTS, word);
     let mut last = names.last().map(|name| words_of(name)).unwrap_or_default();
     last.retain(|word| !listed("do action php json aspx ashx", word));

@@ -25,7 +25,7 @@ pub(super) struct Product<'a> {
 impl Product<'_> {
     pub(super) fn explore(&self) -> Result<Duration> {
         let started = Instant::now();
-        Group::run(&mut self.command("explore"), &self.folder.join("explore"))
+        Group::run(self.command("explore").arg("--verbose"), &self.folder.join("explore"))
             .context("could not explore")?;
         Ok(started.elapsed())
     }

@@ -55,3 +55,12 @@ async fn a_review_writes_down_a_healed_target_and_proposes_nothing_for_a_broken_
     let saved = user.read(user.home("sites/shop.json"));
     assert_eq!(serde_json::from_str::<serde_json::Value>(&saved).unwrap(), shop);
 }
+
+#[tokio::test]
+async fn a_review_does_not_take_an_error_page_for_a_change() {
+    let (user, site) = (Sandbox::new(), TwoPages::start().await);
+    user.add_site(&shop_at(&site.server.url("")));
+    site.change_heading("抱歉，页面不存在");
+    let ran = user.run(&["review", "shop", "--accept"]).await.exiting(1);
+    assert!(ran.stdout.starts_with("NO PROPOSAL for orders: the page says that it is an error"));
+}

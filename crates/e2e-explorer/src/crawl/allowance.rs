@@ -189,6 +189,7 @@ fn allowance(control: &Control) -> Option<(Class, usize, usize)> {
         ControlKind::Tab => (Class::Tab, 6, 3),
         ControlKind::Pager => (Class::Pager, 1, usize::MAX),
         ControlKind::Search => (Class::Search, 1, usize::MAX),
+        ControlKind::Menu if control.is_an_icon => (Class::Menu, 2, 12),
         _ if control.in_chrome => (Class::Navigation, 96, 1),
         // The "more" menu of a record holds the way to its other pages.
         ControlKind::Menu => (Class::Menu, 2, 12),

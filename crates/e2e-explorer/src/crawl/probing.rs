@@ -9,6 +9,7 @@ use crate::frontier::Candidate;
 use crate::interaction::{self, Effect, Probe, Tried};
 use crate::likeness::Outline;
 use crate::pool::Pool;
+use crate::shape::Part;
 use crate::survey::{Control, ControlKind, FactKind, Link, Region};
 use crate::tab::{Outcome, Place};
 
@@ -28,6 +29,9 @@ impl Crawl {
         controls: &[Control],
         pool: &Pool<'_>,
     ) {
+        let shape = self.frontier.shapes.of(&self.visits[at].place.url);
+        let of_record =
+            shape.parts.contains(&Part::Id) || matches!(shape.parts.last(), Some(Part::Name(_)));
         let has_socket = !self.visits[at].sight.journal.sockets.is_empty();
         // "Next" goes on working when a list grows; "2" is the last resort.
         let mut controls: Vec<_> = controls.iter().collect();
@@ -46,7 +50,7 @@ impl Crawl {
             }
             let pointless = control.in_chrome && self.visits[at].depth >= pool.options.depth;
             if let Some(probe) =
-                Probe::of(at, &self.visits[at], prelude, control).filter(|_| !pointless)
+                Probe::of(at, &self.visits[at], of_record, prelude, control).filter(|_| !pointless)
             {
                 self.probes.offer(probe);
             }
@@ -158,7 +162,7 @@ impl Crawl {
                 }
                 let tried =
                     Tried { control: probe.control.clone(), steps, before: before.clone(), after };
-                let is_a_test = tried.test(&[]).is_some();
+                let is_a_test = tried.test(&[], false).is_some();
                 fruitful |= is_a_test || self.ways.len() > ways_before;
                 self.visits[at].interactions.extend(is_a_test.then_some(tried));
             }

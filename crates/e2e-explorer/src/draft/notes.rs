@@ -73,6 +73,15 @@ impl Drafter<'_> {
                 let control = format!("{} {}", request.method, general_path(&request.url));
                 if notes.avoided.iter().all(|known| known.control != control) {
                     let reason = "the page sends it by itself and it may write; if it only reads, add it to \"safeRequests\"".to_owned();
+                    if request.kind == e2e_browser::RequestKind::Data {
+                        find(
+                            &mut notes,
+                            page.id.clone(),
+                            format!(
+                                "{control} was stopped, so the test may miss what it loads: {reason}"
+                            ),
+                        );
+                    }
                     notes.avoided.push(AvoidedControl { page: page.id.clone(), control, reason });
                 }
             }

@@ -6,7 +6,7 @@ use url::Url;
 
 use super::Frontier;
 use crate::crawl::Visit;
-use crate::shape::{ID, decoded, general_parts, is_section_word, parts_of};
+use crate::shape::{ID, decoded, fields_of, general_parts, is_section_word, parts_of};
 use crate::survey::{Link, Region};
 
 /// A list of more names than this is sampled, and not opened in full.
@@ -64,6 +64,12 @@ impl Frontier {
     }
 
     pub(super) fn consider_family(&mut self, list: &[&Link]) {
+        for link in list.iter().filter(|link| link.region == Region::Table) {
+            let in_its_row = |(_, value): &(String, String)| link.row.contains(value);
+            if let Some((name, _)) = fields_of(&link.url).into_iter().find(in_its_row) {
+                self.shapes.add_naming_field(&link.url, name);
+            }
+        }
         let mut all: Vec<(Vec<String>, &Link)> = Vec::new();
         for link in list.iter().filter(|link| link.region != Region::Nav) {
             let parts = general_parts(&link.url);

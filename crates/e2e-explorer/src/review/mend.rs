@@ -57,6 +57,20 @@ impl Present {
         result: &TestResult,
         is_interaction: bool,
     ) -> Result<Vec<Assertion>, &'static str> {
+        let is_url = |each: &&Assertion| {
+            matches!(each, Assertion::UrlContains { .. } | Assertion::UrlEquals { .. })
+        };
+        let is_title = |each: &&Assertion| {
+            matches!(each, Assertion::TitleContains { .. } | Assertion::TitleEquals { .. })
+        };
+        let (held, failed): (Vec<_>, Vec<_>) =
+            assertions.iter().partition(|each| !failed_in(result, each));
+        if failed.iter().any(is_url)
+            && failed.len() > 2
+            && held.iter().filter(|each| !is_title(each)).count() * 2 < failed.len()
+        {
+            return Err("it ends on another page altogether");
+        }
         let mut mended: Vec<Assertion> = Vec::new();
         for (at, old) in assertions.iter().enumerate() {
             if !failed_in(result, old) {

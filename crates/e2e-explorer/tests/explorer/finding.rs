@@ -162,3 +162,15 @@ async fn a_page_in_a_dialogs_frame_has_a_test_of_its_own() {
     assert_eq!(ids(&explored.site), ["history", "home"]);
     assert!(crate::bench::json(&explored.site).contains("Past changes"));
 }
+
+#[tokio::test]
+async fn a_malformed_link_and_an_error_page_cost_no_other_test() {
+    let home =
+        r#"<h1>Home</h1><a href="http://www.example .test/">Partner</a> <a href=/old>Old</a>"#;
+    let (explored, _) = explore_pages(&[("/", home), ("/old", "<h1>抱歉，页面不存在</h1>")]).await;
+    assert_eq!(ids(&explored.site), ["home"]);
+    assert_eq!(
+        explored.exploration.findings[0].message,
+        "/old shows an error page, so it has no test"
+    );
+}

@@ -64,11 +64,31 @@ async fn a_post_that_a_direct_load_sends_is_learned_unless_its_name_suggests_a_w
 
 #[tokio::test]
 async fn excluded_pages_are_never_asked_for() {
-    let home = "<h1>Home</h1><a href=/billing/plans>Plans</a> <a href=/about>About</a> <button onclick=\"location = '/billing'\">Billing</button>";
+    let home = "<h1>Home</h1><a href=/billing/plans>Plans</a> <a href=/about>About</a> <button onclick=\"location = '/billing'\">Billing</button>\
+        <button onclick=\"fetch('/billing/charge')\">Details</button><script>fetch('/billing/due')</script>";
     let server = serve(pages(&[("/", home), ("/about", "<h1>About us</h1>")])).await;
     let mut site = site_at(&server.url("/"));
     site.exclude.push("/billing".into());
     let explored = try_explore(site, Default::default()).await.unwrap();
     assert_eq!(ids(&explored.site), ["about", "home"]);
     assert!(server.requests().iter().all(|request| !request.contains("billing")));
+}
+
+#[tokio::test]
+async fn no_test_takes_a_way_that_sends_a_risky_get() {
+    let home = r#"<h1>Inbox</h1><button onclick="fetch('/markRead?id=1').catch(() => {}).then(() => location = '/mail/1')">View</button>"#;
+    let (explored, server) = explore_pages(&[("/", home), ("/mail/1", "<h1>Message</h1>")]).await;
+    assert_eq!(ids(&explored.site), ["home"]);
+    assert!(explored.exploration.findings[0].message.contains("GET /markRead"));
+    assert!(server.requests().iter().all(|request| !request.contains("markRead")));
+}
+
+#[tokio::test]
+async fn a_framed_page_that_lists_by_post_is_loaded_directly() {
+    let home = r#"<nav><a href="javascript:;" onclick="f.src = '/users'">用户管理</a></nav><h1>首页</h1><iframe id=f></iframe>"#;
+    let users =
+        "<h1>用户列表</h1><script>fetch('/users/list', {method: 'POST'}).catch(() => {})</script>";
+    let router = pages(&[("/", home), ("/users", users)]).route("/users/list", post(async || "[]"));
+    let site = explore(&serve(router).await).await.site;
+    assert_eq!((ids(&site), site.safe_requests.len()), (vec!["home".into(), "users".into()], 1));
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use axum::Router;
-use axum::extract::Path;
+use axum::extract::{Path, RawQuery};
 use axum::response::Html;
 use axum::routing::get;
 
@@ -115,4 +115,61 @@ async fn what_is_already_broken_is_a_finding_and_excuses_nothing_else() {
     let changed = serve(e2e_testbed::pages(&[("/", &home("the menu is undefined"))])).await;
     let site = e2e_config::SiteConfig { base_url: changed.url(""), ..explored.site };
     assert!(failures(&site, None).await[0].contains("the menu is undefined"));
+}
+
+#[tokio::test]
+async fn empty_states_names_in_queries_and_a_records_own_lists_are_not_asserted() {
+    let people = ["alice", "bob"].map(|name| format!("<a href=/profile?user={name}>{name}</a>"));
+    let home =
+        format!("<h1>People</h1>{}<a href=/todo>To do</a>", table(["Name", "State"], people));
+    let posts =
+        table(["Post", "State"], [1, 2].map(|id| format!("<a href=/posts/{id} download>Text</a>")));
+    let (explored, _) = explore_pages(&[
+        ("/", &home),
+        ("/profile", &format!("<h1>Profile</h1>{posts}")),
+        ("/todo", "<h1>待办事项</h1><div class=el-empty><p>暂无数据</p></div>"),
+    ])
+    .await;
+    assert_eq!(ids(&explored.site), ["home", "profile-user", "todo"]);
+    let tests = json(&explored.site);
+    assert!(!tests.contains("alice") && !tests.contains("暂无"), "{tests}");
+    assert_eq!(tests.matches("element_count").count(), 1, "{tests}");
+}
+
+#[tokio::test]
+async fn paging_and_filtering_fail_when_the_server_ignores_them() {
+    let list = |works: bool| {
+        Router::new().route("/", get(move |RawQuery(query): RawQuery| async move {
+            let names: &[&str] = match query.as_deref().filter(|_| works) {
+                Some("page=2") => &["Rome", "Bern"],
+                Some(_) => &["Lima"],
+                None => &["Lima", "Oslo"],
+            };
+            let rows = table(["Name", "State"], names.iter().map(ToString::to_string));
+            Html(format!("<h1>Cities</h1><form><input type=search name=q></form>{rows}<a rel=next href=?page=2>Next</a>"))
+        }))
+    };
+    let site = explore(&serve(list(true)).await).await.site;
+    let broken = serve(list(false)).await;
+    let site = e2e_config::SiteConfig { base_url: broken.url(""), timeout_ms: Some(1000), ..site };
+    let failed = failures(&site, None).await;
+    assert!(failed[0].starts_with("home/next-page") && failed[1].starts_with("home/filter"));
+}
+
+#[tokio::test]
+async fn exploring_again_excuses_no_new_fault_of_an_old_test() {
+    let site_with = async |script: &str| {
+        let page = |name| {
+            format!(
+                "<nav><a href=/a>A</a> <a href=/b>B</a> <a href=/c>C</a></nav><h1>{name}</h1>{script}"
+            )
+        };
+        let [home, a, b, c] = ["Home", "Orders", "Parts", "Team"].map(page);
+        serve(e2e_testbed::pages(&[("/", &home), ("/a", &a), ("/b", &b), ("/c", &c)])).await
+    };
+    let first = explore(&site_with("").await).await.site;
+    let broken = site_with("<script>null.boom</script>").await;
+    let mine = e2e_config::SiteConfig { base_url: broken.url(""), ..first };
+    let again = crate::bench::try_explore(mine.clone(), Default::default()).await.unwrap().site;
+    assert_eq!(failures(&e2e_config::merge(Some(&mine), &mine, &again).site, None).await.len(), 4);
 }

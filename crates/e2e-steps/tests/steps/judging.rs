@@ -31,9 +31,15 @@ fn guard() -> WriteGuard {
 fn a_label_is_judged_in_english_and_chinese() {
     let cases = [
         (Some(SignsOut), "Log out|Sign Out|退出登录|注 销"),
-        (Some(Writes), "Delete|Mark all as read|Add to cart|Sync now|批量删除|审核|删除记录|确 定"),
+        (
+            Some(Writes),
+            "Delete|Mark all as read|Add to cart|Sync now|批量删除|审核|删除记录|确 定|批量审核|开启",
+        ),
         (Some(Downloads), "Export CSV|导出"),
-        (None, "Orders|Deleted items|Details|Archive|退款管理|待审核|已发布|入库单"),
+        (
+            None,
+            "Orders|Deleted items|Details|Archive|退款管理|待审核|已发布|入库单|采购入库|订单审核",
+        ),
     ];
     for (risk, labels) in cases {
         labels.split('|').for_each(|label| assert_eq!(risk_of_label(label, true), risk, "{label}"));
@@ -47,10 +53,13 @@ fn an_address_is_judged_by_its_path_query_and_route() {
         (Some(SignsOut), "/logout /user/sign-out /index.php?a=logOut /#/logout"),
         (
             Some(Writes),
-            "/orders/7/delete /del/7 /a?action=purge /a?op=run /7/archive /?lang=de /%E5%88%A0%E9%99%A4",
+            "/orders/7/delete /del/7 /a?action=purge /a?op=run /7/archive /?lang=de /user/changeStatus /setDefault /user?id=1&status=0 /%E5%88%A0%E9%99%A4",
         ),
         (Some(Downloads), "/report.xlsx /orders/export /orders?format=csv"),
-        (None, "/orders/7/edit /archive /deleted /login?next=/logout /#/runs"),
+        (
+            None,
+            "/orders/7/edit /orders?status=0 /change-password /archive /deleted /login?next=/logout /#/runs",
+        ),
     ];
     for (risk, paths) in cases {
         paths.split(' ').for_each(|path| assert_eq!(risk_of_url(&url(path)), risk, "{path}"));
@@ -73,6 +82,11 @@ fn the_guard_lets_through_only_what_is_known_to_read() {
         (false, "POST", "/graphql", r#"[{"query": "{ a }"}, {"id": "stored"}]"#),
         (false, "POST", "/save", r#"{"query": "{\"name\": 1}"}"#),
         (false, "GET", "/graphql?query=mutation{a}", ""),
+        (false, "POST", "/panels", r#"{"title": "x", "query": "{ a }"}"#),
+        (false, "POST", "/panels", r#"{"query": "{job=api}"}"#),
+        (false, "POST", "/orders/list?s=/note/create", ""),
+        (false, "POST", "/orders/list?/note/create", ""),
+        (false, "POST", "/orders/list", "kind=delete"),
     ];
     for (allowed, method, path, body) in cases {
         assert_eq!(guard().allows(&request(method, path, body)), allowed, "{method} {path} {body}");
@@ -82,10 +96,25 @@ fn the_guard_lets_through_only_what_is_known_to_read() {
 #[test]
 fn a_post_is_taken_for_a_read_only_if_its_name_suggests_no_write() {
     let is_candidate = |path: &&str| WriteGuard::candidate(&request("POST", path, "")).is_some();
-    let reads =
-        ["/orders/list", "/api/getUpdateLog", "/refund/page", "/flow_runs/filter", "/menus"];
+    let reads = [
+        "/orders/list",
+        "/api/getUpdateLog",
+        "/refund/page",
+        "/flow_runs/filter",
+        "/menus",
+        "/report/sales",
+        "/index.php?s=/note/list",
+    ];
     assert_eq!(reads.into_iter().filter(is_candidate).collect::<Vec<_>>(), reads);
-    let writes = ["/orders/updateList", "/markAll", "/messages/read", "/track", "/rpc?action=save"];
+    let writes = [
+        "/orders/updateList",
+        "/markAll",
+        "/messages/read",
+        "/track",
+        "/report",
+        "/index.php?r=note/create",
+        "/rpc?action=save",
+    ];
     assert_eq!(writes.into_iter().find(is_candidate), None);
 }
 

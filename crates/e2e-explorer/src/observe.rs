@@ -1,0 +1,94 @@
+//! The second look at each template, by the way that its test will take.
+
+use e2e_config::SiteConfig;
+use e2e_result::Finding;
+
+use crate::ExploreError;
+use crate::crawl::Crawl;
+use crate::draft::Subject;
+use crate::pool::Pool;
+use crate::route::Routes;
+use crate::shape::general_path;
+use crate::tab::{Job, Outcome};
+
+/// Reaches each template as its test will, in another session. Returns the templates that can be
+/// reached, and a finding for each that cannot.
+pub(crate) async fn observe_again(
+    crawl: &Crawl,
+    routes: &Routes<'_>,
+    pool: &mut Pool<'_>,
+) -> Result<(Vec<Subject>, Vec<Finding>), ExploreError> {
+    let unreached = |visit: usize, why: &str| Finding {
+        page: general_path(&crawl.visits[visit].place.url),
+        message: format!(
+            "{} has no test: {why}",
+            crawl.frontier.shapes.pattern(&crawl.visits[visit].place.url, |_| false)
+        ),
+    };
+    let (mut subjects, mut findings) = (Vec::new(), Vec::new());
+    for visit in crawl.templates() {
+        match routes.to(visit) {
+            Some(place) => subjects.push(Subject { visit, place, confirmed: None }),
+            None => findings.push(unreached(
+                visit,
+                "its address names a record, and no list leads there reliably",
+            )),
+        }
+    }
+    let seen_twice = |subject: &Subject| {
+        subject.place == crawl.visits[subject.visit].place
+            && !crawl.visits[subject.visit].again.is_empty()
+    };
+    let mut again: Vec<_> = subjects.iter_mut().filter(|subject| !seen_twice(subject)).collect();
+    again.sort_by_key(|subject| subject.place.steps.is_empty());
+    let jobs: Vec<_> = again
+        .iter()
+        .map(|subject| Job { place: subject.place.clone(), trials: Vec::new(), controls: false })
+        .collect();
+    let mut lost = Vec::new();
+    for (subject, outcome) in again.into_iter().zip(pool.run(&jobs).await?) {
+        match outcome {
+            Outcome::Seen { page, .. } => subject.confirmed = Some(*page),
+            Outcome::NotDone => {}
+            other => {
+                let why = if let Outcome::Failed(why) = other {
+                    why
+                } else {
+                    "it did not open a second time".to_owned()
+                };
+                findings.push(unreached(subject.visit, &why));
+                lost.push(subject.visit);
+            }
+        }
+    }
+    for subject in subjects.iter().filter(|subject| !subject.place.steps.is_empty()) {
+        if let Some(path) = risky_get_on_the_way(subject, crawl, &pool.site) {
+            findings.push(unreached(
+                subject.visit,
+                &format!("the way there sends GET {path}, which may change data"),
+            ));
+            lost.push(subject.visit);
+        }
+    }
+    subjects.retain(|subject| !lost.contains(&subject.visit));
+    Ok((subjects, findings))
+}
+
+/// A GET that a subject's steps send, and that we stopped. Replay judges no GET, and would send it.
+fn risky_get_on_the_way(subject: &Subject, crawl: &Crawl, site: &SiteConfig) -> Option<String> {
+    let first = &crawl.visits[subject.visit].sight;
+    let sent: Vec<_> = first
+        .journal
+        .requests
+        .iter()
+        .filter(|request| request.status.is_some())
+        .map(|request| general_path(&request.url))
+        .collect();
+    let blocked = subject.confirmed.as_ref().unwrap_or(first).journal.blocked.iter();
+    let scope = e2e_steps::SiteScope::of(site);
+    blocked
+        .filter(|request| request.has_safe_method() && scope.holds(&request.url))
+        .filter(|request| !site.exclude.iter().any(|pattern| pattern.covers(&request.url)))
+        .map(|request| general_path(&request.url))
+        .find(|path| !sent.contains(path))
+}
