@@ -93,7 +93,7 @@ function collectControls(visible, clicks, hovers, settled, data) {
     // In a list, words that every row repeats name the control; any others are the row's data.
     const siblings = item ? [...itemsIn(parentOf(item) ?? item)].filter((each) => each !== item) : [];
     const showsData = !chromeOf(element) && kind !== "tab" && (/\d.* ago\b|\d.*前/.test(words) || [element, ...descendantsOf(element).slice(0, 20)].some((each) => data.has(visibleTextOf(each))));
-    const isRecord = showsData || (item !== null && kind === "button" && (isDataRow(item) || siblings.length >= 8 || /\d/.test(words)));
+    const isRecord = showsData || (item !== null && kind === "expand" && /\w\w[./]\w\w/.test(words)) || (item !== null && kind === "button" && (isDataRow(item) || siblings.length >= 8 || /\d/.test(words)));
     const named = !isRecord || (!showsData && element !== item && words.length < 16 && !/\d/.test(words) && siblings.slice(0, 3).every((each) => visibleTextOf(each).includes(words)));
     const icon = words ? "" : (iconsOf(element).match(HARMLESS_ICON)?.[0].toLowerCase() ?? "");
     const key = `${kind} ${tokenOf(element)} ${named ? words.replace(/\d+/g, "") : ""}${icon}`;

@@ -116,7 +116,7 @@ const itemsIn = memo((parent) => {
   const repeated = [...kinds.values()].filter((same) => {
     const [first] = same;
     if (first.matches("p, span, br, hr, td, th, option, label, input, button, svg, path, img, h1, h2, h3, h4, dt, dd, fieldset, section")) return false;
-    const named = first.matches("li, article, [role=listitem]") || /(^|[_-])(item|card|entry)$/.test(tokenOf(first));
+    const named = first.matches("li, article, [role=listitem]") || /(^|[_-])(item|card|entry)$/.test(tokenOf(first)) || first.matches("[id$=list] > [class$=item], [class$=list] > [class$=item]");
     const alike = same.length >= 3 || (named && (same.length > 1 || children.length === 1));
     // The columns and sections of a layout repeat too.
     const holdsRegion = same.some((each) => each.querySelector("h1, table, form, nav, iframe") && boxOf(each).height > 160);

@@ -83,7 +83,9 @@ pub(crate) fn lasting_claims(surveys: &[&Survey], values: &[String]) -> Vec<Clai
         lasting.retain(|claim| other.iter().any(|again| again.assertion == claim.assertion));
     }
     // A dialog that is open unasked is a notice, and may be gone tomorrow.
-    if lasting.iter().any(|claim| !claim.in_dialog && claim.kind != FactKind::Nav) {
+    let is_asked_for = surveys.iter().all(|survey| survey.is_overlaid());
+    if !is_asked_for && lasting.iter().any(|claim| !claim.in_dialog && claim.kind != FactKind::Nav)
+    {
         lasting.retain(|claim| !claim.in_dialog);
     }
     lasting

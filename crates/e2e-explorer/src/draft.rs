@@ -3,7 +3,7 @@
 mod notes;
 
 use e2e_browser::Journal;
-use e2e_config::{KnownIssue, Page, SiteConfig, escape_template};
+use e2e_config::{Assertion, KnownIssue, Page, SiteConfig, escape_template};
 
 use e2e_steps::faults_in;
 
@@ -12,12 +12,13 @@ use crate::assertions::{
     url_assertions,
 };
 use crate::crawl::{Crawl, Visit};
+use crate::interaction::Tried;
 use crate::names::{natural_id, slug, unique};
 use crate::proposals::{describe, excuse};
 use crate::route::Routes;
 use crate::shape::{Part, decoded, is_section_word, path_of};
 use crate::stable::stable_lead;
-use crate::survey::{FactKind, Survey};
+use crate::survey::{ControlKind, FactKind, Survey};
 use crate::tab::{Place, Sight};
 
 /// A template that a test can reach.
@@ -69,9 +70,14 @@ impl Drafter<'_> {
         tell_apart(&mut chosen, claims, others);
         let surveys = self.surveys(subject);
         let mut content: Vec<_> = chosen.iter().map(|claim| claim.assertion.clone()).collect();
-        let headed = surveys
-            .iter()
-            .all(|survey| survey.facts.iter().any(|fact| fact.kind == FactKind::Heading));
+        let dialog = visit.sight.survey.dialog.as_ref().filter(|dialog| dialog.frames_a_page);
+        content.extend(
+            dialog.map(|dialog| Assertion::ElementVisible { target: dialog.target.clone() }),
+        );
+        let headed = dialog.is_none()
+            && surveys
+                .iter()
+                .all(|survey| survey.facts.iter().any(|fact| fact.kind == FactKind::Heading));
         if headed && chosen.iter().all(|claim| claim.kind != FactKind::Heading) {
             content.insert(0, any_heading());
         }
@@ -90,7 +96,22 @@ impl Drafter<'_> {
         let sights = self.sights(subject);
         let known_issues = self.excuses(sights.iter().map(|sight| &sight.journal), &[]);
         let mut interactions: Vec<e2e_config::Interaction> = Vec::new();
-        for tried in &visit.interactions {
+        // One record's buttons may depend on its state, so another record must have them too.
+        let others: Vec<_> = self
+            .sights(subject)
+            .into_iter()
+            .filter(|sight| sight.url != visit.sight.url && !sight.survey.controls.is_empty())
+            .collect();
+        let is_general = |tried: &&Tried| {
+            let has_it = |sight: &&Sight| {
+                tried.control.in_chrome
+                    || sight.survey.controls.iter().any(|control| control.key == tried.control.key)
+            };
+            !of_record
+                || tried.control.kind == ControlKind::Tab
+                || (!others.is_empty() && others.iter().all(has_it))
+        };
+        for tried in visit.interactions.iter().filter(is_general) {
             if let Some(mut test) = tried.test(values, of_record) {
                 test.id = unique(&test.id, |id| interactions.iter().any(|other| other.id == *id));
                 test.known_issues = self.excuses([&tried.after.journal], &known_issues);

@@ -32,12 +32,14 @@ pub(crate) fn is_id(part: &str) -> bool {
         .is_some_and(|rest| rest.len() <= 2 && rest.bytes().all(|byte| byte.is_ascii_digit()));
     let word_and_number =
         stem.trim_end_matches(|letter: char| letter.is_ascii_digit()).ends_with(['-', '_', '.']);
-    digits > 0
-        && !version
-        && (digits >= 3
-            || word_and_number
-            || stem.len() >= 16
-            || digits * 2 >= stem.len() && stem != "s3")
+    let is_a_range = stem.contains("..");
+    is_a_range
+        || digits > 0
+            && !version
+            && (digits >= 3
+                || word_and_number
+                || stem.len() >= 16
+                || digits * 2 >= stem.len() && stem != "s3")
 }
 
 /// Whether a query's value is an e-mail address or a long text, which chooses no template.
@@ -262,6 +264,7 @@ impl Shapes {
                     matches!(label, Some(Part::Name(family)) if !pinned(family)),
                 );
                 match label {
+                    Some(Part::Id) if written.contains("..") => Some("*"),
                     Some(Part::Id) => Some(ID),
                     Some(Part::Name(family)) if in_name => {
                         let lengths = || {
@@ -332,7 +335,7 @@ mod tests {
 
     #[test]
     fn generated_names_are_told_from_words() {
-        for id in ["7", "2024-05-01", "ORD-12", "a8f3c91b", "123.html", "v1.0"] {
+        for id in ["7", "2024-05-01", "ORD-12", "a8f3c91b", "123.html", "v1.0", "main...next"] {
             assert!(is_id(id), "{id}");
         }
         for word in ["orders", "v2", "s3", "oauth2", "index.html"] {

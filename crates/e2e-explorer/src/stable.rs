@@ -4,10 +4,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// Numbers, dates, relative times, greetings, addresses and tokens, in English and Chinese.
+/// Numbers, dates, relative times, greetings, addresses, quoted names and tokens, in English and Chinese.
 static CHANGING: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let patterns = [
         r"\S+@\S+",
+        r#""[^"]+"|“[^”]+”|「[^」]+」|《[^》]+》"#,
         r"(?i)^(欢迎(回来|您|你)?|您好|你好|welcome( back)?|hello|hi) ?[,，:：!！].+|^.{1,8}[,，] ?(欢迎|您好|你好).*",
         r"[A-Za-z0-9_.:/+#$€£¥%-]*[0-9０-９][A-Za-z0-9_.:/+%-]*",
         r"(?-u:\b)[a-f]{8,}(?-u:\b)",
@@ -122,6 +123,7 @@ mod tests {
             ("二〇二四年五月", None),
             ("星期五", None),
             ("下午好", None),
+            ("Select \"Add payments\"", Some("Select")),
             ("欢迎回来，张三", None),
             ("Welcome back, Ann", None),
             ("Welcome to the shop", Some("Welcome to the shop")),

@@ -34,7 +34,7 @@ const DESTRUCTIVE: &str = "delete del remove rm destroy erase purge wipe truncat
     deactivate disable enable activate suspend unsuspend ban unban unblock unlock approve reject decline void \
     publish unpublish restart reboot shutdown flush reset rollback revert restore discard unsubscribe \
     unfollow unstar unwatch unlink unbind unpin unarchive toggle regenerate rotate impersonate uninstall \
-    resend reindex rebuild requeue rerun dismiss evict invalidate cancel clear drop trash shanchu";
+    resend reindex rebuild requeue rerun dismiss evict invalidate cancel clear drop trash shanchu forgot";
 
 /// Words that are verbs at the start of a label or the end of a path, and often nouns elsewhere.
 const COMMANDS: &str = "save submit send confirm accept pay buy purchase checkout refund archive close reopen \
