@@ -115,7 +115,7 @@ function collectControls(visible, clicks, hovers, settled, data) {
       inChrome: chromeOf(element) !== null,
       onRecord: isRecord || (item !== null && isDataRow(item)),
       inForm: form !== null && [...form.querySelectorAll(FIELD)].some((field) => isVisible(field) && !isSearchField(field) && !closestWhere(field, isDataRow) && !field.matches("select, th *, [readonly]") && !markedAncestor(field, PAGER_CLASS, 5)),
-      hasState: element.ariaExpanded !== null || element.ariaSelected !== null || element.localName === "summary",
+      hasState: kind === "tab" ? element.ariaSelected !== null : element.ariaExpanded !== null || element.localName === "summary",
       // A menu whose links are in the document already has nothing more to show.
       preloaded: kind === "menu" && [...(parentOf(element) ?? element).querySelectorAll("a[href]")].some((link) => !isVisible(link) && routeOf(link)),
     });

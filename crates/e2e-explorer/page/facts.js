@@ -64,6 +64,18 @@ function namedFacts(visible, data) {
 
 /**
  * @param {Element[]} visible
+ * @returns {Fact[]} the tabs that only their class says are tabs
+ */
+function plainTabFacts(visible) {
+  const tabs = visible.filter((each) => TAB_CLASS.test(classNameOf(each)) && roleOf(each) !== "tab" && boxOf(each).height < 80 && !each.querySelector("[role=tab]"));
+  return tabs.flatMap((tab) => {
+    const words = visibleTextOf(tab);
+    return words && words.length <= 30 ? [factAbout(tab, { kind: "tab", words, target: { text: words, css: tokenOf(tab) } })] : [];
+  });
+}
+
+/**
+ * @param {Element[]} visible
  * @param {Set<string>} data
  * @returns {Fact[]} short passages that stand outside any list
  */

@@ -7,6 +7,7 @@ const DIALOG_CLASS = /(^|[\s_-])(modal|dialog|drawer|message-box|popconfirm|ligh
 const PASSING_CLASS = /(^|[\s_-])(toast|toastify|snackbar|notification|notice|flash|alert|tooltip|messagelist|el-message|ant-message)($|[\s_-])/i;
 const PAGER_CLASS = /pagina|pager|paging|laypage/i;
 const TAB_BAR_CLASS = /(^|[\s_-])(tabs?|tabbar|tablist|tab-title)($|[\s_-])/i;
+const TAB_CLASS = /(^|[\s_-])tab($|\s)|tabs?_*-?item($|\s)/;
 const STATE_CLASS = /^(is-|has-|ng-|router-|js-)|(^|[_-])(active|selected|current|open|opened|closed|odd|even|hover|focus|focused|first|last|striped|disabled|show|shown|visible|expanded|collapsed|checked|loading|loaded|enter|leave|new|unread|read|success|warning|error|failed|completed)($|[_-])/i;
 const GENERATED_NAME = /\d|^(css|sc|jss|svelte|emotion|makeStyles)-|^_|__[\w-]{5}$(?<=[A-Z].{0,4})/;
 const UTILITY_CLASS = /^(tw-.*|ui|flex|grid|block|inline|relative|absolute|fixed|hidden|truncate|clearfix|group|border|rounded|shadow|small|tiny|large|left|right|center|fluid|(d|w|h|m[trblxy]?|p[trblxy]?|text|font|bg|flex|items|justify|align|gap|space|overflow|min|max|border|rounded|shadow|cursor|inline|float|pull)-[a-z-]+)$/;

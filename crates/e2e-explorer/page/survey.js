@@ -12,16 +12,14 @@ function surveyPage({ fetched, data, clicks, hovers, settled }) {
   const values = new Set(data.map(normalizeText).filter((value) => !inMenu.has(value)));
   const [tables, lists, forms] = [tableFacts(visible), listFacts(visible), formFacts(visible)];
   const listing = (lists.listing?.count ?? 0) > (tables.listing?.count ?? 0) * 3 ? lists.listing : tables.listing;
-  const facts = [...namedFacts(visible, values), ...tables.facts, ...lists.facts, ...fetchedFacts(visible, fetched), ...forms.facts, ...textFacts(visible, values)];
-  // "No data" goes with the first record, so it counts only on a page that shows nothing else.
-  const lasting = facts.filter((fact) => !fact.inEmptyState);
+  const facts = [...namedFacts(visible, values), ...plainTabFacts(visible), ...tables.facts, ...lists.facts, ...fetchedFacts(visible, fetched), ...forms.facts, ...textFacts(visible, values)];
   return {
     title: excerpt(normalizeText(document.title), 300),
     dataInTitle: [...values].filter((value) => document.title.includes(value)),
     blank: !visible.some((each) => isContent(each) && (isFrame(each) || each.matches(`img, canvas, ${FIELD}`) || (!each.childElementCount && visibleTextOf(each)))),
     asksForPassword: visible.some((each) => each.matches("input[type=password]")),
     links: collectLinks(all),
-    facts: (lasting.some((fact) => fact.kind !== "nav") ? lasting : facts).slice(0, 400),
+    facts: facts.slice(0, 400),
     skeleton: skeletonOf(visible),
     forms: forms.forms,
     listing,

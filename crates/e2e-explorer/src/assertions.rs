@@ -17,6 +17,7 @@ pub(crate) struct Claim {
     pub(crate) words: String,
     pub(crate) group: u64,
     pub(crate) in_dialog: bool,
+    pub(crate) in_empty_state: bool,
     pub(crate) lists_records: bool,
     pub(crate) assertion: Assertion,
 }
@@ -70,6 +71,7 @@ fn claim_of(fact: &Fact, values: &[String]) -> Option<Claim> {
         words: words.to_owned(),
         group: fact.group,
         in_dialog: fact.in_dialog,
+        in_empty_state: fact.in_empty_state,
         lists_records: fact.lists_records,
         assertion,
     })
@@ -81,6 +83,10 @@ pub(crate) fn lasting_claims(surveys: &[&Survey], values: &[String]) -> Vec<Clai
     let mut lasting = each.next().unwrap_or_default();
     for other in each {
         lasting.retain(|claim| other.iter().any(|again| again.assertion == claim.assertion));
+    }
+    // "No data" goes with the first record, so it counts only on a page that shows nothing else.
+    if lasting.iter().any(|claim| !claim.in_empty_state && claim.kind != FactKind::Nav) {
+        lasting.retain(|claim| !claim.in_empty_state);
     }
     // A dialog that is open unasked is a notice, and may be gone tomorrow.
     let is_asked_for = surveys.iter().all(|survey| survey.is_overlaid());

@@ -290,6 +290,7 @@ impl Tried {
                     || !claim.words.is_empty()
                         && row.iter().any(|text| text.contains(&claim.words)));
             claim.kind != FactKind::Nav
+                && !claim.in_empty_state
                 && !said_before
                 && !of_the_row
                 && old.iter().all(|known| known.assertion != claim.assertion)

@@ -83,6 +83,8 @@ pub(crate) struct Fact {
     #[serde(default)]
     pub(crate) group: u64,
     pub(crate) in_dialog: bool,
+    /// Whether it is a part of "No data".
+    pub(crate) in_empty_state: bool,
     /// Whether it is about a list of several links to other records.
     #[serde(default)]
     pub(crate) lists_records: bool,

@@ -3,14 +3,19 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use e2e_assert::Fault;
 use e2e_auth::LoginState;
 use e2e_browser::Browser;
-use e2e_config::{Assertion, Page, SiteConfig};
-use e2e_result::{ExploreEvent, FailureKind, Finding, RunEvent, RunStatus, TestResult, TestStatus};
+use e2e_config::{Assertion, FaultKind, Page, SiteConfig};
+use e2e_result::{
+    ExploreEvent, FailureKind, Finding, PageIssueKind, RunEvent, RunStatus, Severity, TestResult,
+    TestStatus,
+};
 use e2e_runner::{RunOptions, Runner};
 use tokio_util::sync::CancellationToken;
 
 use crate::explorer::Listener;
+use crate::proposals::{describe, excuse};
 use crate::replay::{assertions_of, failed_in, split_id};
 
 /// A test gets this many replays, losing after each the assertions that did not hold.
@@ -57,6 +62,8 @@ impl Verifier<'_> {
                 let retry = match failure.kind {
                     FailureKind::Assertion => assertions_of(site, &id)
                         .is_some_and(|assertions| weaken(assertions, &result, id.contains('/'))),
+                    // A fault that comes and goes was there already too.
+                    FailureKind::Health => excuse_exceptions(site, &result, &id, &mut findings),
                     FailureKind::Infrastructure => true,
                     _ => false,
                 };
@@ -132,6 +139,34 @@ impl Verifier<'_> {
             |result: TestResult| Some(result).filter(|result| !down || result.failure.is_none());
         run.tests.into_iter().map(usable).collect()
     }
+}
+
+/// Adds the exceptions that failed a test to its page's known issues, and says whether there were any.
+fn excuse_exceptions(
+    site: &mut SiteConfig,
+    result: &TestResult,
+    id: &str,
+    findings: &mut Vec<Finding>,
+) -> bool {
+    let Some(page) = site.pages.iter_mut().find(|page| page.id == split_id(id).0) else {
+        return false;
+    };
+    let thrown = result.issues.iter().filter(|issue| {
+        issue.kind == PageIssueKind::Exception && issue.severity == Severity::Failure
+    });
+    for issue in thrown.clone() {
+        let entry = excuse(&Fault {
+            kind: FaultKind::Exception,
+            message: issue.message.clone(),
+            url: None,
+            status: None,
+        });
+        if !page.known_issues.contains(&entry) {
+            findings.push(Finding { page: page.id.clone(), message: describe(&entry) });
+            page.known_issues.push(entry);
+        }
+    }
+    thrown.count() > 0
 }
 
 /// One test as a page of its own.

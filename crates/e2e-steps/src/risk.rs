@@ -265,6 +265,9 @@ pub(crate) fn names_a_write(path: &str, operation: Option<&str>) -> bool {
                 writes(word)
                     && !listed("log event record report comment run refund purchase visit", word)
             }));
+    // In `count-by/event`, the last word is a noun.
+    let counts = words.iter().any(|word| word == "count")
+        && words.last().is_some_and(|word| listed("log event record visit", word));
     let renews_login = words.iter().any(|word| word == "refresh")
         && words.iter().any(|word| listed("token auth session", word));
     signs_out(&words)
@@ -273,5 +276,5 @@ pub(crate) fn names_a_write(path: &str, operation: Option<&str>) -> bool {
         || names
             .iter()
             .any(|name| changes_in_chinese(name) || mentions("新增 添加 创建 修改 更新 上传", name))
-        || (!reads && !renews_login && (words.iter().any(writes) || last == ["read"]))
+        || (!reads && !counts && !renews_login && (words.iter().any(writes) || last == ["read"]))
 }

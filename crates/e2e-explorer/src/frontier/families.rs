@@ -34,9 +34,7 @@ impl Frontier {
             let (written, parts) = (parts_of(&link.url), general_parts(&link.url));
             let start =
                 (1..written.len()).find(|at| decoded(&written[*at..].join("/")) == link.text);
-            if let Some(start) = start
-                .filter(|_| !self.in_navigation.contains(&parts) && !is_section_word(&link.text))
-            {
+            if let Some(start) = start.filter(|_| !self.in_navigation.contains(&parts)) {
                 by_prefix
                     .entry(parts[..start].to_vec())
                     .or_default()
@@ -44,7 +42,15 @@ impl Frontier {
                     .or_insert(&link.url);
             }
         }
-        for (prefix, members) in by_prefix.into_iter().filter(|(_, members)| members.len() > 1) {
+        by_prefix.retain(|_, members| {
+            members
+                .keys()
+                .filter_map(|parts| parts.last())
+                .filter(|name| !is_section_word(name))
+                .count()
+                > 1
+        });
+        for (prefix, members) in by_prefix {
             let (members, urls): (Vec<_>, Vec<_>) = members.into_iter().unzip();
             self.sample(prefix.len(), members, &urls, true);
         }

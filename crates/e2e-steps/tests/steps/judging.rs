@@ -102,6 +102,7 @@ fn a_post_is_taken_for_a_read_only_if_its_name_suggests_no_write() {
         "/refund/page",
         "/flow_runs/filter",
         "/menus",
+        "/events/count-by/event",
         "/report/sales",
         "/index.php?s=/note/list",
     ];
