@@ -15,7 +15,7 @@ function surveyPage({ fetched, data, clicks, hovers, settled }) {
   const facts = [...namedFacts(visible, values), ...plainTabFacts(visible), ...tables.facts, ...lists.facts, ...fetchedFacts(visible, fetched), ...forms.facts, ...textFacts(visible, values)];
   return {
     title: excerpt(normalizeText(document.title), 300),
-    dataInTitle: [...values].filter((value) => document.title.includes(value)),
+    dataInTitle: data.map(normalizeText).filter((value) => document.title.includes(value)),
     blank: !visible.some((each) => isContent(each) && (isFrame(each) || each.matches(`img, canvas, ${FIELD}`) || (!each.childElementCount && visibleTextOf(each)))),
     asksForPassword: visible.some((each) => each.matches("input[type=password]")),
     links: collectLinks(all),

@@ -89,7 +89,11 @@ impl Drafter<'_> {
                 self.site,
                 &shown_at.url,
             ));
-            assertions.extend(title_assertion(&surveys, values));
+            let mut names = values.to_vec();
+            if self.crawl.frontier.shapes.of(&shown_at.url).is_record() {
+                names.extend(surveys.iter().flat_map(|survey| &survey.data_in_title).cloned());
+            }
+            assertions.extend(title_assertion(&surveys, &names));
             assertions.append(&mut content);
         }
 
@@ -250,9 +254,7 @@ impl Drafter<'_> {
                 .filter(|(_, part)| !matches!(part, Part::Word(_)));
             values.extend(names.map(|(written, _)| decoded(written)));
             values.extend(shapes.names_in_query(&sight.url));
-            if shapes.of(&sight.url).is_record() {
-                values.extend(sight.survey.data_in_title.iter().cloned());
-            }
+
             let to_records = sight.survey.links.iter().filter(|link| {
                 matches!(shapes.of(&link.url).parts.last(), Some(Part::Id | Part::Name(_)))
                     && link.region != crate::survey::Region::Nav

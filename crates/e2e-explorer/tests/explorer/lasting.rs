@@ -73,6 +73,22 @@ async fn the_only_record_of_a_list_is_not_named_either() {
 }
 
 #[tokio::test]
+async fn a_fetched_name_stays_out_of_the_title_even_if_a_breadcrumb_shows_it() {
+    let home =
+        format!("<h1>Jobs</h1>{}", table(["Name", "State"], ["<a href=/jobs/1>Open</a>".into()]));
+    let one = "<nav><a href=/>Jobs</a><span id=crumb></span></nav><h1>Schedule</h1><script>
+        fetch('/job').then((answer) => answer.json()).then(({name}) => {
+            document.title = `Job: ${name} | Planner`;
+            crumb.textContent = name;
+        })</script>";
+    let job = || async { axum::Json(serde_json::json!({"name": "nightly export"})) };
+    let site = e2e_testbed::pages(&[("/", &home), ("/jobs/1", one)]).route("/job", get(job));
+    let site = explore(&serve(site).await).await.site;
+    assert_eq!(ids(&site), ["home", "jobs-detail"]);
+    assert!(!json(&site).contains("nightly"), "{}", json(&site));
+}
+
+#[tokio::test]
 async fn what_differs_between_two_loads_is_not_asserted() {
     let home = "<h1>Home</h1><h2 id=tip></h2><script>tip.textContent = 'Tip ' + Array.from({length: 9}, () => 'ghijklmnop'[Math.random() * 10 | 0]).join('')</script>";
     let (explored, _) = explore_pages(&[("/", home)]).await;
