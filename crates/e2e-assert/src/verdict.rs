@@ -11,6 +11,7 @@ const LONGEST_QUOTE: usize = 200;
 
 /// What must be observed to judge an assertion.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[expect(clippy::large_enum_variant, reason = "it lives for one poll, on the stack")]
 pub enum Subject<'a> {
     /// The URL and title: an [`Observation::Location`].
     Location,

@@ -22,5 +22,6 @@ pub use intercept::{
 pub use session::{
     Action, ActionError, ActionLog, Attempt, Cookie, Dialog, DialogPolicy, Document, Element,
     ElementReading, Frame, Journal, OriginStorage, PageIdentity, PageScript, Patience, Request,
-    RequestKind, ScriptError, Session, SessionOptions, Settled, StorageState, UrlFilter,
+    RequestFilter, RequestKind, ScriptError, Session, SessionOptions, Settled, StorageState,
+    UrlFilter,
 };

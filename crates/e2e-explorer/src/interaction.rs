@@ -182,7 +182,7 @@ pub(crate) fn effect_of(probe: &Probe, before: &Sight, after: &Sight) -> Effect 
         kind == ControlKind::Tab && after.journal.tabs_opened == 0 && blocked.is_none();
     if !listing
         && !stays_a_tab
-        && (moved || (before.url != after.url && after.survey.dialog.is_none()))
+        && (moved || after.survey.dialog.is_none())
         && after.url != before.url
     {
         return Effect::Leads(after.url.clone());

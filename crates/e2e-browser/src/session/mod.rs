@@ -46,6 +46,9 @@ const SCREENSHOT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Picks requests by their URL.
 pub type UrlFilter = Arc<dyn Fn(&Url) -> bool + Send + Sync>;
 
+/// Picks requests by their URL and kind.
+pub type RequestFilter = Arc<dyn Fn(&Url, RequestKind) -> bool + Send + Sync>;
+
 /// What a session's pages see, and which of their requests matter.
 #[derive(Clone)]
 pub struct SessionOptions {
@@ -59,8 +62,8 @@ pub struct SessionOptions {
     pub ignore_certificate_errors: bool,
     /// The time allowed for loading a page.
     pub navigation_timeout: Duration,
-    /// Requests that are not waited for. It is given each request's kind too.
-    pub background: Arc<dyn Fn(&Url, RequestKind) -> bool + Send + Sync>,
+    /// Requests that are not waited for.
+    pub background: RequestFilter,
     /// Requests whose JSON answers are kept in the journal.
     pub keep_json: UrlFilter,
 }

@@ -251,7 +251,9 @@ impl Tracker {
             tracker.update(|state| {
                 if state.traffic.generation == generation {
                     state.end_request(&id);
-                    state.journal.requests.get_mut(entry).map(|request| request.json = json);
+                    if let Some(request) = state.journal.requests.get_mut(entry) {
+                        request.json = json;
+                    }
                 }
             });
         });
