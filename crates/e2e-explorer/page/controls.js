@@ -7,6 +7,7 @@ const PICKER_MARK = /(^|[\s_-])(select|picker|datepicker|date|sort|sorter)($|[\s
 const HARMLESS_ICON = /more|ellipsis|kebab|dots|menu|bars|chevron|caret|expand|eye|view|info|question|help|detail|edit|pencil|setting|gear|cog|avatar|user/i;
 const CONFIRMATION = /are you sure|do you (really )?want|cannot be undone|can't be undone|permanently|irreversible|确定要|确认要|是否|确定.*[吗?？]|确认.*[吗?？]|不可恢复|无法恢复/i;
 const SWITCH_MARK = /(^|[\s_-])(switch|onswitch|checkbox|radio)($|\s)/i;
+const DATED = /\d.* ago\b|\d.*前|\d, 20\d\d|20\d\d[-/年]\d/;
 const COPIES = /^(copy|复制)( |$)/i;
 const NATIVE_CONTROL = "button, summary, a, [role=button], [role=tab], [role=menuitem], [role=treeitem], [role=link], input[type=button], input[type=submit]";
 
@@ -92,8 +93,8 @@ function collectControls(visible, clicks, hovers, settled, data) {
     const words = excerpt(element.matches(FIELD) ? (labelsOf(element)[0] ?? placeholderOf(element)) : visibleTextOf(element) || nameOf(element), 60);
     // In a list, words that every row repeats name the control; any others are the row's data.
     const siblings = item ? [...itemsIn(parentOf(item) ?? item)].filter((each) => each !== item) : [];
-    const showsData = !chromeOf(element) && kind !== "tab" && (/\d.* ago\b|\d.*前/.test(words) || [element, ...descendantsOf(element).slice(0, 20)].some((each) => data.has(visibleTextOf(each))));
-    const isRecord = showsData || (item !== null && kind === "expand" && /\w\w[./]\w\w/.test(words)) || (item !== null && kind === "button" && (isDataRow(item) || siblings.length >= 8 || /\d/.test(words)));
+    const showsData = kind !== "tab" && (DATED.test(visibleTextOf(element)) || (!chromeOf(element) && [element, ...descendantsOf(element).slice(0, 20)].some((each) => data.has(visibleTextOf(each)))));
+    const isRecord = showsData || (item !== null && kind === "expand" && /\w\w[./_]\w\w/.test(words)) || (item !== null && kind === "button" && (isDataRow(item) || siblings.length >= 8 || /\d/.test(words)));
     const named = !isRecord || (!showsData && element !== item && words.length < 16 && !/\d/.test(words) && siblings.slice(0, 3).every((each) => visibleTextOf(each).includes(words)));
     const icon = words ? "" : (iconsOf(element).match(HARMLESS_ICON)?.[0].toLowerCase() ?? "");
     const key = `${kind} ${tokenOf(element)} ${named ? words.replace(/\d+/g, "") : ""}${icon}`;

@@ -140,7 +140,9 @@ function tableFacts(visible) {
     const inside = within ? { within } : {};
     // "No data" is a row too, but of one cell.
     const min = Math.min(2, cellsOf(rows[0]).filter((cell) => roleOf(cell) === role).length);
-    facts.push(factAbout(table, { kind: "rows", words: "", group, min, listsRecords: listsRecords(rows), target: { role, ...inside } }));
+    // Lines with no headers and no labels, like those of a file, are a record's own data.
+    const areLines = !headers.length && rows.every((row) => !/\p{L}/u.test(visibleTextOf(cellsOf(row)[0] ?? row)) || cellsOf(row).length === 1);
+    facts.push(factAbout(table, { kind: "rows", words: "", group, min, listsRecords: listsRecords(rows) || areLines, target: { role, ...inside } }));
 
     if (rows.length > (listing?.count ?? 0) && !dialogOf(table)) {
       const body = { css: table.localName === "table" ? "tbody > tr:has(> td + td, > th + td)" : `[role=row]:has([role=${role}])`, ...inside };

@@ -107,7 +107,8 @@ function targetFor(element, visible, { literal = false, named = true } = {}) {
       label && { label },
       placeholder && { placeholder },
       role && name && { role, name },
-      text && { text, ...(role ? { role } : {}) },
+      // Any new sentence on the page may contain a short word.
+      text && (role || typeof text !== "string" || !/^[a-z]{1,8}$/.test(text)) && { text, ...(role ? { role } : {}) },
       text && { text, css: tokenOf(element) },
       typeof title === "string" && { css: `${tokenOf(element)}[title=${JSON.stringify(title)}]` },
       /[.#[]/.test(selectorOf(element)) && { css: selectorOf(element) },

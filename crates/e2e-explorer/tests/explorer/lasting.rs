@@ -189,3 +189,20 @@ async fn exploring_again_excuses_no_new_fault_of_an_old_test() {
     let again = crate::bench::try_explore(mine.clone(), Default::default()).await.unwrap().site;
     assert_eq!(failures(&e2e_config::merge(Some(&mine), &mine, &again).site, None).await.len(), 4);
 }
+
+#[tokio::test]
+async fn a_records_lines_and_the_dated_items_of_its_menu_are_data() {
+    let home = format!(
+        "<h1>Drafts</h1>{}",
+        table(["Name", "State"], ["<a href=/drafts/1>Open</a>".into()])
+    );
+    let one = "<h1>Draft</h1><table><tr><td>1<td>Dear reader<tr><td>2<td>Goodbye</table>
+        <button aria-haspopup=menu onclick='versions.hidden = false'>Versions</button>
+        <div id=versions role=menu hidden><div role=menuitem class=version
+            onclick=\"location = '/drafts/1/versions/7'\">Fix typos, Jan 5, 2024</div></div>";
+    let pages = [("/", &*home), ("/drafts/1", one), ("/drafts/1/versions/7", "<h1>Version</h1>")];
+    let site = explore_pages(&pages).await.0.site;
+    let draft = site.pages.iter().find(|page| page.id == "drafts-detail").unwrap();
+    assert!(!format!("{:?}", draft.assertions).contains("cell"), "{}", json(&site));
+    assert!(!json(&site).contains("typos"), "{}", json(&site));
+}
