@@ -4,7 +4,7 @@
   const LOG_IN = /^\W*(log[ -]?[io]n|sign[ -]?[io]n)\b|\b(login|log in|sign in)\W*$|登[录陆入錄]/i;
   const ONLY_LOG_IN = /^\W*(log[ -]?[io]n|sign[ -]?[io]n|(立即|马上|确认|安全)?登[录陆入錄])( now)?[\s>»→›!！]*$/i;
   const BEGINS_LOG_IN = /^\W*(log[ -]?[io]n|sign[ -]?[io]n)\b|^登[录陆入錄]/i;
-  const GO_ON = /^(continue|next|submit|enter|unlock|ok|go|confirm|authenticate|connect|确定|确认|提交|进入|解锁|继续|下一步)(?![a-z])/i;
+  const GO_ON = /^(continue|next|submit|enter|unlock|ok|go|confirm|verify|authenticate|connect|验证$|确定|确认|提交|进入|解锁|继续|下一步)(?![a-z])/i;
   const REGISTER = /sign ?up|regist|creat|join|subscribe|get started|free trial|注册|註冊|创建/i;
   const CHANGE = /^(save|update|change|reset|set|delete|remove|add)\b|保存|修改|更新|删除|添加/i;
   const ASIDE = /forgot|trouble|\bhelp\b|can.?t|history|\blogs\b|attempts|\b(show|hide|toggle|reveal|cancel|close|clear|back|search)\b|visibility|忘记|找回|退出|自动|记住|保持|免登|问题|帮助|其他|其它|协议|日志|记录|历史|显示|隐藏|取消|关闭|重置|搜索/i;
@@ -18,6 +18,9 @@
   const ERROR_BOX = ["[role=alert]", "[role=status]", "[aria-live]", "[id*=err]", "[id*=status]", "[id*=msg]"]
     .concat(["error", "danger", "invalid", "alert", "toast", "message", "msg", "notif", "warn"].map((word) => `[class*=${word} i]`))
     .join();
+  const ONE_TIME = /one.?time|\b(t?otp|2fa|mfa|passcode)\b|two.?(factor|step)|(authenticat\w+|verification|security|digit) code|authenticator|动态(码|口令|密码)|验证码|安全码|验证器/i;
+  const CAPTCHA_WORDS = /^.{0,12}(拖动.{0,4}滑块|按住滑块|向右滑动|依次点击|(slide|drag).{0,20} to (verify|complete)|not a robot|verify you are human)/i;
+  const CAPTCHA_WIDGET = ".g-recaptcha, .h-captcha, .cf-turnstile, .geetest_holder, .nc_wrapper, iframe[src*=captcha], iframe[src*='challenges.cloudflare']";
   const MOST_TEXT_FIELDS = 4;
 
   /** @type {(field: Element) => string} everything that says what a field is for */
@@ -121,7 +124,7 @@
     const form = password.form && isInside(password, password.form) ? password.form : null;
     // Some frameworks wrap the whole page in one form.
     const box = form && (!button || isInside(form, button.box)) ? form : (button?.box ?? document.documentElement);
-    const fields = fieldsIn(box);
+    const fields = fieldsIn(box).filter((each) => each.autocomplete !== "one-time-code");
     // Registering and changing a password take two password fields, and other forms take many fields.
     if (fields.filter(isPassword).length > 1 || fields.length > MOST_TEXT_FIELDS + 1) return null;
     const before = (/** @type {HTMLInputElement[]} */ all) => all.slice(0, Math.max(0, all.indexOf(password))).reverse();
@@ -205,5 +208,41 @@
       return text && text.length <= 2000 && (boxed || !element.closest("label")) ? [{ text, boxed }] : [];
     });
 
-  Object.assign(globalThis, { findLoginForm, findUsernameForm, findLoginOpeners, offersSignOut, pageMessages });
+  /** @type {(field: Element) => string} with `otp_code` and `otpCode` as words */
+  const wordsAbout = (field) => purposeOf(field).replace(/([a-z])([A-Z])/g, "$1 $2").replace(/_/g, " ");
+
+  /** @type {(field: HTMLInputElement) => boolean} whether its text is to be read off a picture */
+  const isCaptchaField = (field) => {
+    if (/captcha|图[形片]验证码/i.test(purposeOf(field))) return true;
+    if (!/验证码|驗證碼|校验码|\bcode\b/i.test(wordsAbout(field))) return false;
+    let box = parentOf(field);
+    for (let outer = box; outer && fieldsIn(outer).length === 1; outer = parentOf(outer)) box = outer;
+    const isBeside = (/** @type {Element} */ each) => Math.abs(boxOf(each).top - boxOf(field).top) < 60;
+    return descendantsOf(box ?? field).some((each) => each.matches("img, canvas, svg") && boxOf(each).width >= 50 && isBeside(each));
+  };
+
+  /** A widget whose script was blocked is an empty box, and counts all the same. */
+  const showsCaptcha = () =>
+    fieldsIn(document).some(isCaptchaField) ||
+    descendantsOf(document).some(
+      (each) =>
+        (each.matches(CAPTCHA_WIDGET) && !each.matches("button, input, [data-size=invisible], [src*='size=invisible']") && each.checkVisibility({ visibilityProperty: true })) ||
+        (hasOwnText(each) && isVisible(each) && CAPTCHA_WORDS.test(visibleTextOf(each))),
+    );
+
+  /** The empty field, or row of boxes, for a one-time code. */
+  const findCodeForm = () => {
+    const fields = fieldsIn(document).filter((each) => !each.disabled);
+    const boxes = fields.filter((each) => each.maxLength === 1);
+    const isAnnounced = fields.length <= 2 && ONE_TIME.test(visibleTextOf(document.body ?? document.documentElement));
+    const isForCode = (/** @type {HTMLInputElement} */ each) =>
+      !isCaptchaField(each) && !OTHER_FIELD.test(purposeOf(each)) && (ONE_TIME.test(wordsAbout(each)) || (isAnnounced && /\b(code|token|pin)\b/i.test(wordsAbout(each))));
+    const found = boxes.length >= 4 ? boxes : fields.length <= MOST_TEXT_FIELDS ? fields.filter(isForCode).slice(0, 1) : [];
+    const last = found.at(-1);
+    if (!last) return null;
+    const button = buttonFor(last);
+    return { fields: found.map(handleOf), submit: button && button.does !== "other" ? handleOf(button.element) : null };
+  };
+
+  Object.assign(globalThis, { findCodeForm, showsCaptcha, findLoginForm, findUsernameForm, findLoginOpeners, offersSignOut, pageMessages });
 }

@@ -1,7 +1,8 @@
 //! Why a login did not work.
 
 use e2e_browser::BrowserError;
-use e2e_steps::Credentials;
+use e2e_config::DEFAULT_ACCOUNT;
+use e2e_result::BlockedHost;
 
 /// Why a login did not work. No variant holds the password.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -9,7 +10,7 @@ use e2e_steps::Credentials;
 pub enum LoginError {
     /// The site needs a login, and none was given.
     #[error(
-        "the site needs a login. Pass --username and --password, or set AGENT_E2E_USERNAME and AGENT_E2E_PASSWORD"
+        "the site needs a login. Pass --username and --password, set AGENT_E2E_USERNAME and AGENT_E2E_PASSWORD, or run `agent-e2e auth login SITE`"
     )]
     NoCredentials,
     /// The form has a field for a username, and none was given.
@@ -61,17 +62,79 @@ pub enum LoginError {
         "the site accepted the login but forgets it when the page is loaded again, so tests cannot share it"
     )]
     NotKept,
+    /// A person must read or drag something.
+    #[error(
+        "the login at {url} has a captcha. Log in by hand once, with `agent-e2e auth login SITE`"
+    )]
+    Captcha {
+        /// The form's page.
+        url: String,
+    },
+    /// The site asks for a one-time code, and none can be made.
+    #[error(
+        "the login at {url} asks for a one-time code. Pass --totp-secret or --otp, set AGENT_E2E_TOTP_SECRET, or log in by hand with `agent-e2e auth login SITE`"
+    )]
+    NoCode {
+        /// The code's page.
+        url: String,
+    },
+    /// The form is at an origin that the stored password is not for.
+    #[error(
+        "the login is at {origin}, and the stored password is not for that origin. To send it there, pass --username and --password"
+    )]
+    NotForOrigin {
+        /// The form's origin.
+        origin: String,
+    },
+    /// A saved state or a profile is no longer logged in, and there is no password.
+    #[error(
+        "the saved login has ended, and there is no password to log in with. Run `agent-e2e auth login SITE`, or pass --username and --password"
+    )]
+    Expired,
+    /// What is stored for the account cannot be used, for this reason.
+    #[error("{0}")]
+    Stored(String),
+    /// The login failed while its page was kept from other hosts.
+    #[error(
+        "the login failed while its page was kept from {}. If you trust {}, pass {}",
+        hosts.iter().map(|host| format!("{} ({})", host.host, host.uses())).collect::<Vec<_>>().join(" and "),
+        if hosts.len() == 1 { "it" } else { "them" },
+        hosts.iter().map(|host| format!("--allow-host {}", host.host)).collect::<Vec<_>>().join(" ")
+    )]
+    Blocked {
+        /// Those hosts.
+        hosts: Vec<BlockedHost>,
+        /// Whether the password reached a server, so that trying again would be a second try.
+        password_sent: bool,
+        /// How it failed.
+        cause: Box<LoginError>,
+    },
     /// The browser or the site is unavailable.
     #[error(transparent)]
     Browser(#[from] BrowserError),
 }
 
 impl LoginError {
+    /// The message, with the commands in it made out for a site and an account.
+    pub fn advice_for(&self, site: &str, account: &str) -> String {
+        let text = self.to_string().replace(
+            " SITE`",
+            &match account {
+                DEFAULT_ACCOUNT => " SITE`".to_owned(),
+                name => format!(" SITE --as {name}`"),
+            },
+        );
+        text.replace("auth login SITE", &format!("auth login {site}"))
+            .replace("auth profile SITE", &format!("auth profile {site}"))
+    }
+
     /// Pages repeat what was typed, and forms sent by GET put it in addresses.
-    pub(crate) fn masked(mut self, credentials: &Credentials) -> Self {
+    pub(crate) fn masked(mut self, mask: &dyn Fn(&str) -> String) -> Self {
         let texts = match &mut self {
             Self::NoUsername { url }
             | Self::NoForm { url }
+            | Self::Captcha { url }
+            | Self::NoCode { url }
             | Self::PageBroken { url, .. }
             | Self::Browser(BrowserError::NavigationTimeout { url, .. }) => vec![url],
             Self::Refused { reason } | Self::Browser(BrowserError::Script(reason)) => vec![reason],
@@ -80,7 +143,7 @@ impl LoginError {
             _ => Vec::new(),
         };
         for text in texts {
-            *text = credentials.mask(text);
+            *text = mask(text);
         }
         self
     }

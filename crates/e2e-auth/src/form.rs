@@ -31,6 +31,13 @@ pub(crate) struct Field {
     pub(crate) filled: bool,
 }
 
+/// One field for a one-time code, or a box for each digit.
+#[derive(Deserialize)]
+pub(crate) struct CodeForm {
+    pub(crate) fields: Vec<u64>,
+    pub(crate) submit: Option<u64>,
+}
+
 /// A control that may lead to the form.
 #[derive(Deserialize)]
 pub(crate) struct Opener {
@@ -57,6 +64,17 @@ pub(crate) async fn find_first_screen(
     session: &Session,
 ) -> Result<Option<(Frame, Form)>, BrowserError> {
     best_form(session, "findUsernameForm").await
+}
+
+pub(crate) async fn find_code(
+    session: &Session,
+) -> Result<Option<(Frame, CodeForm)>, BrowserError> {
+    let found = in_each_frame::<Option<CodeForm>>(session, "findCodeForm").await?;
+    Ok(found.into_iter().find_map(|(frame, form)| Some((frame, form?))))
+}
+
+pub(crate) async fn shows_captcha(session: &Session) -> Result<bool, BrowserError> {
+    Ok(in_each_frame::<bool>(session, "showsCaptcha").await?.iter().any(|(_, shows)| *shows))
 }
 
 async fn best_form(

@@ -24,6 +24,8 @@ pub(crate) struct Gate {
     open: AtomicBool,
     /// No request has followed the press yet.
     first: AtomicBool,
+    /// A request has left the browser after a press.
+    sent: AtomicBool,
 }
 
 impl Gate {
@@ -37,15 +39,25 @@ impl Gate {
         self.first.store(false, Relaxed);
     }
 
-    pub(crate) fn guard(self: Arc<Self>, site: &SiteConfig, credentials: Credentials) -> Guard {
+    pub(crate) fn has_sent(&self) -> bool {
+        self.sent.load(Relaxed)
+    }
+
+    /// A gate that stays closed still lets a page renew its login and fetch its lists.
+    pub(crate) fn guard(
+        self: Arc<Self>,
+        site: &SiteConfig,
+        credentials: Option<Credentials>,
+    ) -> Guard {
         let writes = WriteGuard::of(site);
         Arc::new(move |request| {
             // A read uses up the first place too: after a login by GET, the first write is the next page's.
             let first = matches!(request.kind, RequestKind::Document | RequestKind::Data)
                 && self.first.swap(false, Relaxed);
+            self.sent.fetch_or(first, Relaxed);
             let logs_in = || {
                 first
-                    || (self.open.load(Relaxed) && carries_password(request, &credentials))
+                    || (self.open.load(Relaxed) && carries_password(request, credentials.as_ref()))
                     || is_named_for_login(request.url.path())
                     || WriteGuard::candidate(request).is_some()
             };
@@ -56,8 +68,8 @@ impl Gate {
 }
 
 /// A password may be sent hashed, so its field's name counts too.
-fn carries_password(request: &OutgoingRequest, credentials: &Credentials) -> bool {
-    credentials.mask(&request.body) != request.body
+fn carries_password(request: &OutgoingRequest, credentials: Option<&Credentials>) -> bool {
+    credentials.is_some_and(|credentials| credentials.are_in(request))
         || words_of(&request.body).iter().any(|word| PASSWORD_KEYS.contains(&word.as_str()))
 }
 

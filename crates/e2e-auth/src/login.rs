@@ -1,23 +1,29 @@
 //! Finds a site's login, completes it once and checks that it took.
 
 mod answer;
+mod code;
 mod fill;
 mod proof;
 mod reach;
+pub(crate) mod steps;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use e2e_browser::{BasicAuth, Browser, BrowserError, Patience, RequestKind, Session, StorageState};
+use e2e_browser::{
+    BasicAuth, Browser, BrowserError, Frame, Patience, RequestKind, Session, StorageState,
+};
 use e2e_config::SiteConfig;
-use e2e_steps::{Credentials, SiteScope, session_options};
+use e2e_result::HostUse;
+use e2e_steps::{Credentials, Secrets, SiteScope, blocked_hosts, session_options};
 use url::Url;
 
+use crate::evidence::{Evidence, Look};
 use crate::gate::Gate;
 use crate::{LoginError, LoginState, form, message};
 use reach::Reached;
 
-const PATIENCE: Patience = Patience {
+pub(crate) const PATIENCE: Patience = Patience {
     total: Duration::from_secs(5),
     spinner: Duration::from_secs(5),
     timers: Duration::from_millis(500),
@@ -35,10 +41,94 @@ pub async fn log_in(
     credentials: &Credentials,
 ) -> Result<LoginState, LoginError> {
     let session = browser.session(session_options(site)).await?;
+    log_in_with(&session, browser, site, start, Some(credentials), &Secrets::default()).await
+}
+
+/// Leaves the session logged in, on a blank page. Only `login.steps` can do without credentials.
+pub(crate) async fn log_in_with(
+    session: &Session,
+    browser: &Browser,
+    site: &SiteConfig,
+    start: &Url,
+    credentials: Option<&Credentials>,
+    secrets: &Secrets,
+) -> Result<LoginState, LoginError> {
     let gate = Arc::new(Gate::default());
-    session.set_guard(Some(Arc::clone(&gate).guard(site, credentials.clone())));
-    let login = Login { browser, session: &session, site, start, credentials, gate };
-    login.run().await.map_err(|error| error.masked(credentials))
+    let guard = Some(Arc::clone(&gate).guard(site, credentials.cloned()));
+    session.set_guard(credentials.map_or(guard.clone(), |credentials| credentials.confine(guard)));
+    credentials.iter().for_each(|credentials| credentials.add_to(secrets));
+    let work = async {
+        if let Some(status @ 500..) = session.goto(start).await?.status {
+            return Err(LoginError::PageBroken { url: start.to_string(), status });
+        }
+        let mut state = match credentials {
+            _ if !steps::steps_of(site).is_empty() => {
+                steps::follow(session, site, start, credentials, secrets, &gate).await?
+            }
+            Some(credentials) => {
+                Login { browser, session, site, start, credentials, secrets, gate: &gate }
+                    .run()
+                    .await?
+            }
+            None => return Err(LoginError::NoCredentials),
+        };
+        let is_home = session.url().parse().is_ok_and(|url| is_same_page(&url, &state.home));
+        let own = async {
+            if is_home {
+                Look::now(session, site).await
+            } else {
+                Look::at(session, site, &state.home).await
+            }
+        };
+        let (own, stranger) =
+            tokio::try_join!(own, Look::of_a_stranger(browser, site, &state.home))?;
+        state.evidence =
+            Some(Evidence::between(&own, &stranger, state.evidence.take().unwrap_or_default()));
+        let journal = session.journal();
+        let told = journal
+            .unsafe_sent
+            .iter()
+            .filter(|request| credentials.is_some_and(|given| given.are_in(request)));
+        state
+            .trust(site.site_origins().into_iter().chain(told.map(|request| request.url.origin())));
+        state.trust(
+            session.origins().iter().filter_map(|origin| Some(Url::parse(origin).ok()?.origin())),
+        );
+        state.username = credentials.and_then(Credentials::username).map(str::to_owned);
+        state.storage = session.save(&session.origins()).await?;
+        Ok(state)
+    };
+    work.await.map_err(|error| {
+        let error = error.masked(&|text| secrets.mask(text));
+        with_blocked_hosts(error, session, site, secrets, gate.has_sent())
+    })
+}
+
+/// Blames the boundary, unless the site itself said no or the hosts cannot have mattered.
+fn with_blocked_hosts(
+    error: LoginError,
+    session: &Session,
+    site: &SiteConfig,
+    secrets: &Secrets,
+    password_sent: bool,
+) -> LoginError {
+    let mut hosts = blocked_hosts(&session.journal(), site, "the login", secrets);
+    hosts.retain(|host| {
+        host.kinds
+            .iter()
+            .any(|kind| !matches!(kind, HostUse::Media | HostUse::Beacon | HostUse::Stylesheet))
+    });
+    let was_sent_away = hosts.iter().any(|host| host.kinds.contains(&HostUse::Page));
+    let may_be_the_cause = match error {
+        LoginError::Refused { .. } => !password_sent || was_sent_away,
+        LoginError::NoForm { .. } | LoginError::Stuck { .. } | LoginError::NotKept => true,
+        _ => false,
+    };
+    if may_be_the_cause && !hosts.is_empty() {
+        LoginError::Blocked { hosts, password_sent, cause: Box::new(error) }
+    } else {
+        error
+    }
 }
 
 struct Login<'a> {
@@ -47,31 +137,40 @@ struct Login<'a> {
     site: &'a SiteConfig,
     start: &'a Url,
     credentials: &'a Credentials,
-    gate: Arc<Gate>,
+    secrets: &'a Secrets,
+    gate: &'a Gate,
 }
 
 impl Login<'_> {
     async fn run(&self) -> Result<LoginState, LoginError> {
-        let mut state = LoginState {
-            storage: StorageState::default(),
-            basic: None,
-            home: self.start.clone(),
-            forms: Vec::new(),
-            opener: None,
-        };
-        if let Some(status @ 500..) = self.session.goto(self.start).await?.status {
-            return Err(LoginError::PageBroken { url: self.start.to_string(), status });
-        }
+        let mut state = LoginState::at(self.start.clone());
         match self.reach_form().await? {
             Reached::Challenge(url) => state.basic = Some(self.answer_challenge(&url).await?),
             Reached::Form(way) => {
-                let sent = self.complete_form().await?;
-                let answer = self.await_answer(&sent).await?;
+                let mut sent = self.complete_form().await?;
+                let mut answer = self.await_answer(&sent).await?;
+                if answer.asks_for_code {
+                    sent = self.complete_code(sent).await?;
+                    answer = self.await_answer(&sent).await?;
+                }
+                if sent.has_code && form::find_code(self.session).await?.is_some() {
+                    return Err(answer.refusal);
+                }
                 self.prove(&way, &sent, &answer, &mut state).await?;
             }
         }
-        state.storage = self.storage().await?;
         Ok(state)
+    }
+
+    /// A frame's origin, if the credentials may not go there.
+    fn foreign_origin(&self, frame: &Frame) -> Option<String> {
+        let urls =
+            [self.session.url_of(frame), self.session.url()].map(|url| Url::parse(&url).ok());
+        let foreign = urls
+            .into_iter()
+            .flatten()
+            .find(|url| url.has_host() && !self.credentials.may_go_to(url));
+        foreign.map(|url| url.origin().ascii_serialization())
     }
 
     /// The address of the current page, if it asks for HTTP authentication.
@@ -90,6 +189,9 @@ impl Login<'_> {
         if origin != self.start.origin() && !SiteScope::of(self.site).holds(url) {
             return Err(LoginError::OtherOrigin { origin: origin.ascii_serialization() });
         }
+        if !self.credentials.may_go_to(url) {
+            return Err(LoginError::NotForOrigin { origin: origin.ascii_serialization() });
+        }
         let basic = BasicAuth {
             origin,
             username: self.credentials.username().unwrap_or_default().to_owned(),
@@ -102,7 +204,7 @@ impl Login<'_> {
             }
             Some(status @ (401 | 403)) => {
                 let messages = form::messages(self.session).await.unwrap_or_default();
-                let said = message::quote(&messages, self.credentials)
+                let said = message::quote(&messages, self.secrets)
                     .map(|said| format!(", and {said}"))
                     .unwrap_or_default();
                 let reason = format!("the server answered {status} to HTTP authentication{said}");
@@ -130,7 +232,7 @@ impl Login<'_> {
 
 /// Goes by way of a blank page: a change of the fragment alone would load nothing, and a reload
 /// could post the password again.
-async fn load_afresh(session: &Session, url: &Url) -> Result<Option<u16>, BrowserError> {
+pub(crate) async fn load_afresh(session: &Session, url: &Url) -> Result<Option<u16>, BrowserError> {
     if url.fragment().is_some()
         && let Ok(blank) = Url::parse("about:blank")
     {
@@ -141,11 +243,12 @@ async fn load_afresh(session: &Session, url: &Url) -> Result<Option<u16>, Browse
     Ok(status)
 }
 
-/// Whether two addresses differ in nothing but their queries, those of hash routes included.
+/// An address without its queries, that of a hash route included.
+pub(crate) fn page_of(url: &Url) -> String {
+    let route = url.fragment().and_then(|route| route.split('?').next()).unwrap_or_default();
+    format!("{}{}#{}", url.origin().ascii_serialization(), url.path(), route.trim_matches('/'))
+}
+
 fn is_same_page(one: &Url, other: &Url) -> bool {
-    let page = |url: &Url| {
-        let route = url.fragment().and_then(|route| route.split('?').next()).unwrap_or_default();
-        (url.origin(), url.path().to_owned(), route.trim_matches('/').to_owned())
-    };
-    page(one) == page(other)
+    page_of(one) == page_of(other)
 }

@@ -1,6 +1,6 @@
 //! What a page says after a login, and whether that is a refusal.
 
-use e2e_steps::Credentials;
+use e2e_steps::Secrets;
 use serde::Deserialize;
 
 const REFUSALS: &str = "invalid|incorrect|wrong|fail|denied|unable|locked|error|bad credentials|\
@@ -29,7 +29,7 @@ impl Message {
 }
 
 /// The passages likeliest to say why a login was refused, as a reason for an error.
-pub(crate) fn quote(messages: &[Message], credentials: &Credentials) -> Option<String> {
+pub(crate) fn quote(messages: &[Message], secrets: &Secrets) -> Option<String> {
     let rank = |message: &Message| (message.refuses(), message.boxed);
     let best = messages.iter().map(rank).max()?;
     let mut passages: Vec<&str> = Vec::new();
@@ -42,6 +42,6 @@ pub(crate) fn quote(messages: &[Message], credentials: &Credentials) -> Option<S
         }
     }
     // Cutting first could leave half of a password.
-    let text = credentials.mask(&passages.join(" "));
+    let text = secrets.mask(&passages.join(" "));
     Some(format!("the page says \"{text:.LONGEST_QUOTE$}\""))
 }

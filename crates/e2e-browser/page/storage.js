@@ -1,25 +1,43 @@
-// Reading and replacing the web storage of the document's origin.
+// Reading and replacing the storage of the document's origin.
 
-/** @typedef {{origin: string, local: [string, string][], session: [string, string][]}} OriginStorage */
+/** @typedef {{name: string, value: string}} StorageEntry */
+/** @typedef {{origin: string, localStorage: StorageEntry[], sessionStorage?: StorageEntry[], indexedDB?: SavedDatabase[]}} OriginStorage */
 
-/** @returns {OriginStorage} */
-function readStorage() {
-  /**
-   * @param {Storage} storage
-   * @returns {[string, string][]}
-   */
-  const entries = (storage) =>
-    Array.from({ length: storage.length }, (_, at) => storage.key(at) ?? "")
-      .sort()
-      .map((key) => [key, storage.getItem(key) ?? ""]);
-  return { origin: location.origin, local: entries(localStorage), session: entries(sessionStorage) };
+/** @type {(storage: Storage) => string[]} */
+const keysIn = (storage) => Array.from({ length: storage.length }, (_, at) => storage.key(at) ?? "").sort();
+
+/** @returns {Promise<OriginStorage>} */
+async function readStorage() {
+  const entries = (/** @type {Storage} */ storage) => keysIn(storage).map((name) => ({ name, value: storage.getItem(name) ?? "" }));
+  return { origin: location.origin, localStorage: entries(localStorage), sessionStorage: entries(sessionStorage), indexedDB: await readDatabases() };
 }
 
-/** @param {OriginStorage} wanted */
-function replaceStorage({ local, session }) {
+/**
+ * @param {StorageEntry[]} local
+ * @param {StorageEntry[]} session
+ */
+function replaceStorage(local, session) {
   window.name = "";
   localStorage.clear();
   sessionStorage.clear();
-  for (const [key, value] of local) localStorage.setItem(key, value);
-  for (const [key, value] of session) sessionStorage.setItem(key, value);
+  for (const { name, value } of local) localStorage.setItem(name, value);
+  for (const { name, value } of session) sessionStorage.setItem(name, value);
+}
+
+/** @param {OriginStorage} kept only its names count */
+async function pruneStorage(kept) {
+  window.name = "";
+  const prune = (/** @type {Storage} */ storage, /** @type {StorageEntry[]} */ entries) => {
+    for (const key of keysIn(storage)) if (!entries.some(({ name }) => name === key)) storage.removeItem(key);
+  };
+  prune(localStorage, kept.localStorage);
+  prune(sessionStorage, kept.sessionStorage ?? []);
+  for (const { name } of await indexedDB.databases()) {
+    if (name && !kept.indexedDB?.some((database) => database.name === name)) indexedDB.deleteDatabase(name);
+  }
+}
+
+/** @type {(key: string, value: string, forSession: boolean) => void} */
+function setStorage(key, value, forSession) {
+  (forSession ? sessionStorage : localStorage).setItem(key, value);
 }

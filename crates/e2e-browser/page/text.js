@@ -131,3 +131,26 @@ function likeness(one, other) {
   const [first, second] = [pairs(one), pairs(other)];
   return (2 * [...first].filter((pair) => second.has(pair)).length) / (first.size + second.size);
 }
+
+/** @param {string} pattern what must not be seen in a screenshot */
+function conceal(pattern) {
+  const secret = new RegExp(pattern, "gu");
+  const hidden = (/** @type {string} */ text) => text.replace(secret, "***");
+  for (const element of descendantsOf(document)) {
+    if (element.matches("script, style")) continue;
+    if ((element instanceof HTMLInputElement && element.type !== "file") || element instanceof HTMLTextAreaElement) {
+      if (hidden(element.value) !== element.value) element.value = hidden(element.value);
+      if (hidden(element.placeholder) !== element.placeholder) element.placeholder = hidden(element.placeholder);
+    }
+    for (const child of childNodesOf(element)) {
+      if (child instanceof Text && hidden(child.data) !== child.data) child.data = hidden(child.data);
+    }
+  }
+  // What is left is spread over several nodes. Inner elements come first, so that little is lost.
+  for (const element of descendantsOf(document.body ?? document).reverse()) {
+    const text = element.textContent ?? "";
+    if (element instanceof HTMLElement && hidden(text) !== text && hidden(element.innerText) !== element.innerText && isVisible(element)) {
+      element.textContent = hidden(element.innerText);
+    }
+  }
+}

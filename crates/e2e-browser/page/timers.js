@@ -48,10 +48,22 @@
     });
   }
 
+  // React draws in slices, and posts itself a message for the next. Nothing else shows that it is at work.
+  const SLICE_GAP = 60;
+  let lastSlice = -Infinity;
+  const now = performance.now.bind(performance);
+  MessagePort.prototype.postMessage = new Proxy(MessagePort.prototype.postMessage, {
+    apply(original, self, args) {
+      if (args[0] === null || args[0] === undefined) lastSlice = now();
+      return apply(original, self, args);
+    },
+  });
+
   for (const type of ["pointerdown", "keydown", "input"]) addEventListener(type, () => fired.clear(), true);
 
   addEventListener("agent-e2e:timers", (event) => {
     const limit = /** @type {CustomEvent<number>} */ (event).detail;
+    if (now() - lastSlice < SLICE_GAP) event.preventDefault();
     for (const delay of pending.values()) if (delay <= limit) event.preventDefault();
   });
 })();

@@ -9,13 +9,17 @@ use std::time::Duration;
 use chromiumoxide_cdp::cdp::browser_protocol::{browser, target};
 use chromiumoxide_cdp::cdp::js_protocol::runtime;
 
+use crate::boundary::Boundary;
 use crate::connection::{Connection, Event, lock};
 use crate::error::{BrowserError, Result};
-use crate::process::{CHANNEL, Channel, Process};
+use crate::process::{CHANNEL, Channel, Extras, Process};
 use crate::session::{Session, SessionOptions, Tracker};
-use crate::{discover, intercept};
+use crate::{Profile, discover, intercept};
 
 const START_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Stands for the context of the browser's profile, whose id is not known beforehand.
+pub(crate) const PROFILE_CONTEXT: &str = "";
 
 /// Which browser to start, and how.
 #[derive(Debug, Clone, Default)]
@@ -34,6 +38,7 @@ pub struct Browser {
     pub(crate) router: Arc<Router>,
     pub(crate) user_agent: Arc<str>,
     process: Arc<Mutex<Option<Process>>>,
+    options: Arc<LaunchOptions>,
 }
 
 impl std::fmt::Debug for Browser {
@@ -45,23 +50,60 @@ impl std::fmt::Debug for Browser {
 impl Browser {
     /// Starts a browser with an empty temporary profile.
     pub async fn launch(options: &LaunchOptions) -> Result<Self> {
-        Self::launch_over(options, CHANNEL).await
+        Self::launch_over(options, Extras::default(), CHANNEL).await
     }
 
-    async fn launch_over(options: &LaunchOptions, channel: Channel) -> Result<Self> {
+    /// Opens a session in a browser of its own, like this one, on a copy of a profile or on an empty
+    /// one. Unlike other sessions, it keeps its data on disk.
+    pub async fn profile_session(
+        &self,
+        profile: Option<&Profile>,
+        options: SessionOptions,
+    ) -> Result<Session> {
+        let boundary = options.boundary().await?;
+        let switches = boundary.iter().flat_map(|boundary: &Boundary| {
+            [
+                format!("--proxy-server={}", boundary.address()),
+                format!("--proxy-bypass-list={}", boundary.bypass_list()),
+            ]
+        });
+        let extras = Extras { profile, switches: switches.collect(), ..Extras::default() };
+        let browser = Self::launch_over(&self.options, extras, CHANNEL).await?;
+        Session::open(&browser, None, options, boundary).await
+    }
+
+    /// Closes the browser in good order, and keeps its profile.
+    pub(crate) async fn into_profile(self) -> Result<Profile> {
+        let process = lock(&self.process).take().ok_or(BrowserError::Disconnected)?;
+        self.router.connection.post(None, browser::CloseParams::default());
+        Ok(process.into_profile().await)
+    }
+
+    async fn launch_over(
+        options: &LaunchOptions,
+        extras: Extras<'_>,
+        channel: Channel,
+    ) -> Result<Self> {
+        // A headless shell cannot read the cookies that a full browser has encrypted.
+        let full = || {
+            discover::find_browser(None, true)
+                .filter(|_| extras.profile.is_some_and(Profile::is_a_persons))
+        };
         let named = std::env::var_os("AGENT_E2E_BROWSER").filter(|path| !path.is_empty());
         let executable = (options.executable.clone())
             .or(named.map(PathBuf::from))
-            .or_else(|| discover::find(options.install_dir.as_deref(), options.headed))
+            .or_else(full)
+            .or_else(|| discover::find_browser(options.install_dir.as_deref(), options.headed))
             .ok_or(if options.headed {
                 BrowserError::NoHeadedBrowser
             } else {
                 BrowserError::NotFound
             })?;
         let failed = |reason| BrowserError::Launch { executable: executable.clone(), reason };
-        let (process, transport) = Process::start(&executable, options.headed, channel)
-            .await
-            .map_err(|error| failed(error.to_string()))?;
+        let (process, transport) =
+            Process::start(&executable, &Extras { headed: options.headed, ..extras }, channel)
+                .await
+                .map_err(|error| failed(error.to_string()))?;
 
         let connection = Connection::new(transport.outgoing);
         let router = Arc::new(Router::new(connection.clone()));
@@ -81,12 +123,22 @@ impl Browser {
         };
         tokio::try_join!(connection.send(None, attach), intercept::enable(&connection, false))?;
         let user_agent = version["userAgent"].as_str().unwrap_or_default().into();
-        Ok(Self { router, user_agent, process: Arc::new(Mutex::new(Some(process))) })
+        let (process, options) = (Arc::new(Mutex::new(Some(process))), Arc::new(options.clone()));
+        Ok(Self { router, user_agent, process, options })
     }
 
     /// Opens a tab that shares no cookies, storage or cache with any other session.
     pub async fn session(&self, options: SessionOptions) -> Result<Session> {
-        Session::open(self, options).await
+        let boundary = options.boundary().await?;
+        let create = target::CreateBrowserContextParams {
+            dispose_on_detach: Some(true),
+            proxy_server: boundary.as_ref().map(Boundary::address),
+            proxy_bypass_list: boundary.as_ref().map(Boundary::bypass_list),
+            ..Default::default()
+        };
+        let created = self.router.connection.send(None, create).await?;
+        let context = created["browserContextId"].as_str().unwrap_or_default().to_owned();
+        Session::open(self, Some(context), options, boundary).await
     }
 
     /// Whether the browser still answers.
@@ -161,7 +213,13 @@ impl Router {
         let channel = event.text("/sessionId");
         let tracker = match &event.channel {
             Some(parent) => lock(&self.by_channel).get(parent).cloned(),
-            None => lock(&self.by_context).get(event.text("/targetInfo/browserContextId")).cloned(),
+            None => {
+                let sessions = lock(&self.by_context);
+                sessions
+                    .get(event.text("/targetInfo/browserContextId"))
+                    .or(sessions.get(PROFILE_CONTEXT))
+                    .cloned()
+            }
         };
         match &tracker {
             Some(tracker) => {
@@ -217,7 +275,10 @@ mod tests {
             for channel in [Channel::Pipes, Channel::Port] {
                 let options =
                     LaunchOptions { executable: Some(program.into()), ..Default::default() };
-                let error = Browser::launch_over(&options, channel).await.unwrap_err().to_string();
+                let error = Browser::launch_over(&options, Extras::default(), channel)
+                    .await
+                    .unwrap_err()
+                    .to_string();
                 assert!(
                     error.starts_with(&format!("the browser {program} did not start")),
                     "{error}"
@@ -231,7 +292,10 @@ mod tests {
     async fn the_port_channel_that_windows_uses_drives_a_page() {
         let site = e2e_testbed::pages(&[("/", "<title>Over a port</title>")]);
         let server = e2e_testbed::Server::start(site).await.unwrap();
-        let browser = Browser::launch_over(&LaunchOptions::default(), Channel::Port).await.unwrap();
+        let browser =
+            Browser::launch_over(&LaunchOptions::default(), Extras::default(), Channel::Port)
+                .await
+                .unwrap();
         let session = browser.session(SessionOptions::default()).await.unwrap();
         session.goto(&server.url("/").parse().unwrap()).await.unwrap();
         assert_eq!(session.identity().await.unwrap().title, "Over a port");

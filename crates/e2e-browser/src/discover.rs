@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 /// The best browser on this machine. A headless shell starts and runs faster, but has no window.
-pub(crate) fn find(install_dir: Option<&Path>, headed: bool) -> Option<PathBuf> {
+pub fn find_browser(install_dir: Option<&Path>, headed: bool) -> Option<PathBuf> {
     let machine = Machine { os: env::consts::OS, var: &|name| env::var_os(name) };
     first_present(&machine.candidates(install_dir, headed))
 }

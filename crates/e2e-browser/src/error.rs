@@ -64,6 +64,19 @@ pub enum BrowserError {
     /// A page-side script threw, such as for a selector that is not valid.
     #[error("{0}")]
     Script(String),
+    /// The proxy that keeps a session within its hosts could not start.
+    #[error("cannot listen on 127.0.0.1 ({0}). Check the limit on open files")]
+    NoLoopback(String),
+    /// A running browser could not be reached.
+    #[error(
+        "no browser answers at {url} ({reason}). Start Chrome with --remote-debugging-port=9222 and a --user-data-dir of its own, since it ignores the first on its usual profile"
+    )]
+    NotRunning {
+        /// Its address, without any query.
+        url: String,
+        /// What happened.
+        reason: String,
+    },
     /// The browser refused a command.
     #[error("the browser refused {method}: {message}")]
     Protocol {

@@ -22,7 +22,7 @@ use url::{Origin, Url};
 use crate::browser::Router;
 use crate::connection::{Connection, Event};
 use crate::error::Result;
-use crate::session::{RequestKind, Tracker};
+use crate::session::RequestKind;
 
 /// We answer this path ourselves, on any origin, to reach its storage without asking its server.
 pub(crate) const BLANK_PATH: &str = "/__agent-e2e-blank__";
@@ -131,28 +131,26 @@ pub(crate) fn on_paused(router: &Arc<Router>, event: &Event) {
         };
     }
     if request.url.path() == BLANK_PATH {
-        let headers = vec![HeaderEntry::new("Content-Type", "text/html")];
-        let page = b"<!doctype html><link rel=icon href=data:,>";
-        return connection.post(None, fulfilment(id, 200, headers, page));
+        return connection.post(None, blank_page(id));
     }
     if owner.is_some() || request.has_safe_method() {
-        return decide(router, id, request, owner);
+        return decide(router, id, request, event.text("/frameId"));
     }
     let (router, frame) = (Arc::clone(router), event.text("/frameId").to_owned());
     tokio::spawn(async move {
         tokio::time::sleep(ATTRIBUTION_GRACE).await;
-        decide(&router, id, request, router.owner_of(&frame));
+        decide(&router, id, request, &frame);
     });
 }
 
-fn decide(router: &Router, id: String, request: OutgoingRequest, owner: Option<Arc<Tracker>>) {
+fn decide(router: &Router, id: String, request: OutgoingRequest, frame: &str) {
     // An aborted navigation leaves the page where it is; any other reason shows an error page.
     let reason = match request.kind {
         RequestKind::Document => ErrorReason::Aborted,
         _ => ErrorReason::BlockedByClient,
     };
-    let allowed = match owner {
-        Some(owner) => owner.admit(request),
+    let allowed = match router.owner_of(frame) {
+        Some(owner) => owner.admit(request, frame),
         None => request.has_safe_method() || !router.ever_guarded.load(Ordering::Relaxed),
     };
     if allowed {
@@ -192,6 +190,11 @@ async fn alter(
     headers.retain(|header| !outdated.contains(&header.name.to_ascii_lowercase().as_str()));
     headers.push(HeaderEntry::new("Cache-Control", "no-store"));
     connection.post(None, fulfilment(id, status, headers, &body));
+}
+
+pub(crate) fn blank_page(id: String) -> FulfillRequestParams {
+    let headers = vec![HeaderEntry::new("Content-Type", "text/html")];
+    fulfilment(id, 200, headers, b"<!doctype html><link rel=icon href=data:,>")
 }
 
 fn fulfilment(

@@ -3,6 +3,7 @@
 //!
 //! The crate knows nothing of tests or logins, and shows no protocol types.
 
+mod boundary;
 mod browser;
 mod connection;
 mod discover;
@@ -10,18 +11,26 @@ mod error;
 mod install;
 mod intercept;
 mod process;
+mod profile;
+mod running;
+mod scratch;
 mod session;
+mod state;
+mod tls;
 mod transport;
 
 pub use browser::{Browser, LaunchOptions};
+pub use discover::find_browser;
 pub use error::BrowserError;
 pub use install::{InstallError, InstallOptions, install};
 pub use intercept::{
     Alteration, BasicAuth, Guard, IncomingResponse, OutgoingRequest, Rewrite, Tamper,
 };
+pub use profile::{Profile, ProfileError};
+pub use running::state_in_running_browser;
 pub use session::{
-    Action, ActionError, ActionLog, Attempt, Cookie, Dialog, DialogPolicy, Document, Element,
-    ElementReading, Frame, Journal, OriginStorage, PageIdentity, PageScript, Patience, Request,
-    RequestFilter, RequestKind, ScriptError, Session, SessionOptions, Settled, StorageState,
-    UrlFilter,
+    Action, ActionError, ActionLog, Attempt, Dialog, DialogPolicy, Document, Element,
+    ElementReading, Frame, Journal, OutOfBounds, PageIdentity, PageScript, Patience, Request,
+    RequestFilter, RequestKind, ScriptError, Session, SessionOptions, Settled, UrlFilter,
 };
+pub use state::{Cookie, OriginStorage, StorageEntry, StorageState};

@@ -3,10 +3,11 @@
 use std::io;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tempfile::TempDir;
-
+use crate::Profile;
+use crate::scratch::Scratch;
 use crate::transport::Transport;
 
 const SWITCHES: &[&str] = &[
@@ -40,10 +41,17 @@ const SWITCHES: &[&str] = &[
     // A reset clears storage by origin, which would miss what a frame keeps partitioned by its parent.
     "--disable-features=ThirdPartyStoragePartitioning,Translate,MediaRouter,OptimizationHints,HttpsUpgrades,PaintHolding,Prerender2,RenderDocument,SpareRendererForSitePerProcess",
     "--force-color-profile=srgb",
-    "--password-store=basic",
-    "--use-mock-keychain",
     "--mute-audio",
+    // WebRTC would otherwise send its packets past the boundary.
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
 ];
+
+/// Keeps the browser from asking for the system's keyring.
+const NO_KEYRING: &[&str] = &["--password-store=basic", "--use-mock-keychain"];
+const USER_DATA: &str = "profile";
+/// How long a browser that was asked to close may take to save its profile.
+const SAVING: Duration = Duration::from_secs(10);
 
 const HEADLESS_SWITCHES: &[&str] = &[
     "--headless",
@@ -66,20 +74,42 @@ pub(crate) enum Channel {
 
 pub(crate) struct Process {
     child: Child,
-    folder: TempDir,
+    folder: Arc<Scratch>,
+}
+
+/// What a browser is started with, besides the usual.
+#[derive(Default)]
+pub(crate) struct Extras<'a> {
+    pub(crate) headed: bool,
+    pub(crate) profile: Option<&'a Profile>,
+    pub(crate) switches: Vec<String>,
 }
 
 impl Process {
     pub(crate) async fn start(
         executable: &Path,
-        headed: bool,
+        extras: &Extras<'_>,
         channel: Channel,
     ) -> io::Result<(Self, Transport)> {
-        let folder = tempfile::Builder::new().prefix("agent-e2e-").tempdir()?;
+        let folder = Arc::new(Scratch::new()?);
+        let user_data = folder.path().join(USER_DATA);
+        extras.profile.iter().try_for_each(|profile| profile.copy_into(&user_data)).map_err(
+            |error| {
+                io::Error::other(format!(
+                    "its profile could not be copied ({error}); close the browser that uses it"
+                ))
+            },
+        )?;
         let mut profile = std::ffi::OsString::from("--user-data-dir=");
-        profile.push(folder.path().join("profile"));
+        profile.push(user_data);
         let mut command = Command::new(executable);
-        command.args(SWITCHES).args(if headed { &[] } else { HEADLESS_SWITCHES }).arg(profile);
+        command.args(SWITCHES).args(if extras.headed { &[] } else { HEADLESS_SWITCHES });
+        command.args(if extras.profile.is_some_and(Profile::is_a_persons) {
+            &[]
+        } else {
+            NO_KEYRING
+        });
+        command.args(&extras.switches).arg(profile);
         command.stdin(Stdio::null()).stdout(Stdio::null());
         command.stderr(std::fs::File::create(folder.path().join(LOG_FILE))?);
         // What the browser puts in the temporary folder goes when its own folder does.
@@ -107,7 +137,7 @@ impl Process {
 
     /// The browser writes its port and path into the profile once it listens.
     async fn endpoint(&mut self) -> io::Result<String> {
-        let file = self.folder.path().join("profile").join("DevToolsActivePort");
+        let file = self.folder.path().join(USER_DATA).join("DevToolsActivePort");
         let deadline = Instant::now() + Duration::from_secs(30);
         while Instant::now() < deadline && self.child.try_wait()?.is_none() {
             let text = std::fs::read_to_string(&file).unwrap_or_default();
@@ -117,6 +147,15 @@ impl Process {
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
         Err(io::Error::other(self.last_words()))
+    }
+
+    /// Waits for a browser that was asked to close, and keeps its profile.
+    pub(crate) async fn into_profile(mut self) -> Profile {
+        let deadline = Instant::now() + SAVING;
+        while Instant::now() < deadline && matches!(self.child.try_wait(), Ok(None)) {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        Profile::left_in(Arc::clone(&self.folder), &self.folder.path().join(USER_DATA))
     }
 
     #[cfg(all(test, target_os = "linux"))]
@@ -141,13 +180,6 @@ impl Drop for Process {
         platform::kill_tree(&self.child);
         let _ = self.child.kill();
         let _ = self.child.wait();
-        // A helper process may still be writing for an instant after the signal.
-        for _ in 0..40 {
-            if std::fs::remove_dir_all(self.folder.path()).is_ok() || !self.folder.path().exists() {
-                break;
-            }
-            std::thread::sleep(Duration::from_millis(25));
-        }
     }
 }
 

@@ -1,13 +1,16 @@
 //! The command line. Doc comments here are the text of `--help`.
 
+mod access;
+
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use clap::{Args, Parser, Subcommand};
-use e2e_runner::Credentials;
+use e2e_config::HostPattern;
 
-use crate::exit::{self, Exit, Outcome};
+pub(crate) use self::access::{AuthCommand, DomainsCommand, Hosts, Who};
+use crate::exit;
 
 /// How long exploring may take unless `--time-limit` says otherwise.
 pub(crate) const DEFAULT_TIME_LIMIT: NonZeroU32 = NonZeroU32::new(300).expect("300 is not zero");
@@ -35,6 +38,12 @@ pub(crate) enum Command {
     Audit(AuditArgs),
     /// Propose new assertions for tests that an intended change made red
     Review(ReviewArgs),
+    /// Store, inspect or remove a site's logins
+    #[command(subcommand)]
+    Auth(AuthCommand),
+    /// Decide which other hosts a site's pages may reach
+    #[command(subcommand)]
+    AllowedDomains(DomainsCommand),
     /// List the sites, or the tests of one
     List {
         /// A site id, a URL or the path of a site file
@@ -99,6 +108,9 @@ pub(crate) struct RunArgs {
     /// Also write the result as JUnit XML
     #[arg(long, value_name = "FILE")]
     pub(crate) junit: Option<PathBuf>,
+    /// Allow blocked hosts of static files, ask about others, and run the tests that lacked them again
+    #[arg(long)]
+    pub(crate) repair_allowed_domains: bool,
     #[command(flatten)]
     pub(crate) visit: VisitArgs,
     #[command(flatten)]
@@ -193,10 +205,10 @@ impl Default for Scope {
 }
 
 /// What every command that opens a site takes. It has no `Debug`, because it holds the password.
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(crate) struct VisitArgs {
-    /// A site id, a URL or the path of a site file
-    pub(crate) site: String,
+    #[command(flatten)]
+    pub(crate) who: Who,
     /// How many pages are open at once
     #[arg(long, value_name = "N", default_value_t = 3)]
     #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_CONCURRENCY))]
@@ -207,14 +219,24 @@ pub(crate) struct VisitArgs {
     /// Show the browser's window
     #[arg(long)]
     pub(crate) headed: bool,
-    /// The account to log in with
+    /// Let pages reach this host too (repeatable; saved in the site file when exploring)
+    #[arg(long, value_name = "HOST", value_delimiter = ',')]
+    pub(crate) allow_host: Vec<HostPattern>,
+    /// Go on without this blocked host (repeatable; saved in the site file when exploring)
+    #[arg(long, value_name = "HOST", value_delimiter = ',')]
+    pub(crate) reject_host: Vec<HostPattern>,
+    /// The name to log in with; once it works, the login is kept in the vault [or AGENT_E2E_USERNAME]
     #[arg(long, value_name = "NAME", help_heading = "Login")]
-    #[arg(env = "AGENT_E2E_USERNAME", hide_env_values = true)]
-    username: Option<String>,
-    /// Its password; other users of this machine can see a flag, so prefer the variable
+    pub(crate) username: Option<String>,
+    /// Its password; other users of this machine can see a flag [or AGENT_E2E_PASSWORD, or asked for]
     #[arg(long, allow_hyphen_values = true, help_heading = "Login")]
-    #[arg(env = "AGENT_E2E_PASSWORD", hide_env_values = true)]
-    password: Option<String>,
+    pub(crate) password: Option<String>,
+    /// The key of its authenticator app, in base 32 or as a URL [or AGENT_E2E_TOTP_SECRET]
+    #[arg(long, value_name = "KEY", help_heading = "Login")]
+    pub(crate) totp_secret: Option<String>,
+    /// One code from that app; the login's state is then kept instead of the password
+    #[arg(long, value_name = "CODE", help_heading = "Login")]
+    pub(crate) otp: Option<String>,
 }
 
 /// How far `run` and `explore` go.
@@ -226,18 +248,4 @@ pub(crate) struct Reach {
     /// Stop exploring at this many pages
     #[arg(long, value_name = "N", help_heading = "Exploring")]
     pub(crate) max_pages: Option<NonZeroUsize>,
-}
-
-impl VisitArgs {
-    /// The login, if one was given. CI systems pass a missing secret as an empty variable.
-    pub(crate) fn credentials(&self) -> Outcome<Option<Credentials>> {
-        let given = |value: &Option<String>| value.clone().filter(|value| !value.is_empty());
-        match (given(&self.username), given(&self.password)) {
-            (username, Some(password)) => Ok(Some(Credentials::new(username, password))),
-            (None, None) => Ok(None),
-            (Some(_), None) => Err(Exit::Usage.because(
-                "a username was given without a password. Set AGENT_E2E_PASSWORD or pass --password.",
-            )),
-        }
-    }
 }

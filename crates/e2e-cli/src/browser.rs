@@ -58,7 +58,7 @@ async fn download(dir: PathBuf, progress: &Progress) -> Outcome<PathBuf> {
     })
 }
 
-async fn unless_cancelled<T>(
+pub(crate) async fn unless_cancelled<T>(
     cancel: &CancellationToken,
     work: impl Future<Output = Outcome<T>>,
 ) -> Outcome<T> {

@@ -102,3 +102,12 @@ impl From<e2e_runner::RunError> for Fatal {
         Exit::Usage.because(error)
     }
 }
+
+impl From<e2e_auth::KeyringError> for Fatal {
+    fn from(error: e2e_auth::KeyringError) -> Self {
+        match error {
+            e2e_auth::KeyringError::Store(error) => error.into(),
+            other => Exit::Usage.because(other),
+        }
+    }
+}

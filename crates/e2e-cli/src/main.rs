@@ -3,11 +3,14 @@
 //! It connects the libraries to a terminal, and holds no logic worth embedding.
 
 mod args;
+mod asking;
 mod browser;
 mod commands;
 mod crontab;
 mod environment;
 mod exit;
+mod hosts;
+mod logins;
 mod output;
 mod progress;
 mod saving;
@@ -20,7 +23,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::args::{BrowserCommand, Cli, Command, ConfigCommand};
-use crate::commands::{audit, config, explore, list, review, run, schedule};
+use crate::commands::{audit, auth, config, domains, explore, list, review, run, schedule};
 use crate::exit::{Exit, Outcome};
 
 fn main() -> ExitCode {
@@ -47,6 +50,8 @@ fn dispatch(command: Command) -> Outcome<Exit> {
         Command::Audit(args) => return signals::block_on(|cancel| audit::audit(args, cancel)),
         Command::Review(args) => return signals::block_on(|cancel| review::review(args, cancel)),
         Command::Browser(BrowserCommand::Install) => signals::block_on(browser::install)?,
+        Command::Auth(command) => signals::block_on(|cancel| auth::auth(command, cancel))?,
+        Command::AllowedDomains(command) => domains::domains(command)?,
         Command::List { site: None } => list::sites()?,
         Command::List { site: Some(site) } => list::tests(&site)?,
         Command::Schema => output::print(&saving::schema_text())?,

@@ -57,6 +57,15 @@ impl Progress {
         self.display().above(|| output::note(text));
     }
 
+    /// Keeps the live line away while a person is asked something.
+    pub(crate) fn pausing<T>(&self, ask: impl FnOnce() -> T) -> T {
+        let bar = self.display().bar.clone();
+        match bar {
+            Some(bar) => bar.suspend(ask),
+            None => ask(),
+        }
+    }
+
     /// Prints a warning, unless the same one was printed before.
     pub(crate) fn warn(&self, message: &str) {
         let mut display = self.display();

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use e2e_config::{Merged, SiteConfig, UrlPattern};
-use e2e_explorer::{Explored, LockFile, Proposal};
+use e2e_config::{HostPattern, Merged, SiteConfig, UrlPattern};
+use e2e_explorer::{Explored, LockFile};
 use e2e_store::{Home, lock_file_beside, read_text, write_if_changed};
 use url::Url;
 
@@ -41,8 +41,22 @@ pub(crate) fn add_scope(site: &mut SiteConfig, scope: &Scope) {
     }
 }
 
-/// Merges an exploration of `site` into its file.
-pub(crate) fn save(home: &Home, site: &Site, scope: &Scope, explored: &Explored) -> Outcome<Saved> {
+/// The hosts that an exploration allowed and rejected.
+#[derive(Default)]
+pub(crate) struct Decided {
+    pub(crate) allowed: Vec<HostPattern>,
+    pub(crate) rejected: Vec<HostPattern>,
+}
+
+/// Merges an exploration of `site` into its file. One of another environment leaves its address alone.
+pub(crate) fn save(
+    home: &Home,
+    site: &Site,
+    scope: &Scope,
+    explored: &Explored,
+    hosts: &Decided,
+    is_elsewhere: bool,
+) -> Outcome<Saved> {
     let _lock = home.lock_site(&site.config.id)?;
     // Read again: exploring takes minutes, in which a person or another run may have changed it.
     let text = site.path.exists().then(|| e2e_config::read_text(&site.path)).transpose()?;
@@ -61,13 +75,20 @@ pub(crate) fn save(home: &Home, site: &Site, scope: &Scope, explored: &Explored)
         }
     };
     // Merging never changes a setting, but exploring may have found the site under another scheme.
-    if merged.site.base_url == site.config.base_url {
+    if merged.site.base_url == site.config.base_url && !is_elsewhere {
         merged.site.base_url.clone_from(&generated.base_url);
     }
-    if generated.ignore_certificate_errors && !site.config.ignore_certificate_errors {
+    if generated.ignore_certificate_errors
+        && !site.config.ignore_certificate_errors
+        && !is_elsewhere
+    {
         merged.site.ignore_certificate_errors = true;
     }
     add_scope(&mut merged.site, scope);
+    for host in &hosts.allowed {
+        merged.site.allow_host(host);
+    }
+    hosts.rejected.iter().for_each(|host| merged.site.reject_host(host));
     if merged.site.schema.is_none() && mine.as_ref() != Some(&merged.site) {
         merged.site.schema = relative_reference(&site.path, &home.schema_file());
     }
@@ -92,16 +113,26 @@ pub(crate) fn save(home: &Home, site: &Site, scope: &Scope, explored: &Explored)
     Ok(Saved { merged, is_written })
 }
 
-/// Makes a reviewed change in the site's file, unless the test was edited meanwhile.
-pub(crate) fn accept(home: &Home, site: &Site, proposal: &Proposal) -> Outcome<bool> {
+/// Changes a site's file as it is now, or begins it for a new site. Comments and order stay.
+pub(crate) fn edit<T>(
+    home: &Home,
+    site: &Site,
+    change: impl FnOnce(&mut SiteConfig) -> Outcome<T>,
+) -> Outcome<T> {
     let _lock = home.lock_site(&site.config.id)?;
-    let text = e2e_config::read_text(&site.path)?;
-    let mut config = SiteConfig::parse(&text, &site.path.display().to_string())?;
-    let applies = proposal.apply(&mut config);
-    if applies {
-        write_through_link(&site.path, &e2e_config::render(&config, Some(&text)))?;
+    let text = (!site.is_new || site.path.exists())
+        .then(|| e2e_config::read_text(&site.path))
+        .transpose()?;
+    let name = site.path.display().to_string();
+    let mut config =
+        text.as_deref().map_or(Ok(site.config.clone()), |text| SiteConfig::parse(text, &name))?;
+    let outcome = change(&mut config)?;
+    let new_text = e2e_config::render(&config, text.as_deref());
+    if text.as_ref() != Some(&new_text) {
+        SiteConfig::parse(&new_text, &name)?;
+        write_through_link(&site.path, &new_text)?;
     }
-    Ok(applies)
+    Ok(outcome)
 }
 
 /// A link to the file stays a link.

@@ -91,6 +91,13 @@ impl Site {
         })
     }
 
+    /// Whether it is new, or has a file only because its login was stored first.
+    pub(crate) fn is_unexplored(&self) -> bool {
+        let has_only_a_login = self.config.pages.is_empty()
+            && (self.config.auth.is_some() || !self.config.accounts.is_empty());
+        self.is_new || (has_only_a_login && !e2e_store::lock_file_beside(&self.path).exists())
+    }
+
     fn base_url(&self) -> Option<Url> {
         Url::parse(&self.config.base_url).ok()
     }

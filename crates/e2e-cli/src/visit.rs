@@ -2,22 +2,24 @@
 
 use std::path::Path;
 
+use e2e_auth::{Given, Logins};
 use e2e_browser::{Browser, LaunchOptions};
-use e2e_runner::{CancellationToken, Credentials, RunOptions};
+use e2e_config::{ANONYMOUS, DEFAULT_ACCOUNT, SiteConfig};
+use e2e_runner::{CancellationToken, RunOptions};
 use e2e_store::{Home, Settings};
 
 use crate::args::{Selection, VisitArgs};
-use crate::browser;
-use crate::exit::Outcome;
+use crate::exit::{Exit, Outcome};
 use crate::progress::Progress;
 use crate::site::Site;
+use crate::{asking, browser, logins};
 
 pub(crate) struct Visit<'a> {
     pub(crate) args: &'a VisitArgs,
     pub(crate) home: Home,
     pub(crate) settings: Settings,
     pub(crate) site: Site,
-    pub(crate) credentials: Option<Credentials>,
+    pub(crate) given: Given,
     pub(crate) progress: Progress,
     pub(crate) cancel: CancellationToken,
 }
@@ -38,13 +40,57 @@ impl<'a> Visit<'a> {
         cancel: CancellationToken,
         find: fn(&Home, &str) -> Outcome<Site>,
     ) -> Outcome<Self> {
-        let credentials = args.credentials()?;
         let home = Home::discover()?;
         let settings = Settings::load(&home)?;
-        let site = find(&home, &args.site)?;
+        let site = find(&home, &args.who.site)?;
         // An id that cannot name a folder must show now, and not when there are results to lose.
         home.site_file(&site.config.id)?;
-        Ok(Self { args, home, settings, site, credentials, progress: Progress::new(), cancel })
+        let given = logins::given(args, args.who.account.as_deref().unwrap_or(DEFAULT_ACCOUNT))?;
+        let mut visit =
+            Self { args, home, settings, site, given, progress: Progress::new(), cancel };
+        if visit.account() == ANONYMOUS && visit.given.names_a_login() {
+            return Err(Exit::Usage
+                .because("--as anonymous is signed out. Leave out --username and --password."));
+        }
+        visit.migrate()?;
+        Ok(visit)
+    }
+
+    pub(crate) fn account(&self) -> &str {
+        self.args.who.account.as_deref().unwrap_or(DEFAULT_ACCOUNT)
+    }
+
+    /// A site as this command's flags change it. Such a site is never written to its file.
+    pub(crate) fn effective(
+        &self,
+        mut site: SiteConfig,
+        base_url: Option<&str>,
+    ) -> Outcome<SiteConfig> {
+        if let Some(name) = &self.args.who.env {
+            site.enter_environment(name)
+                .map_err(|error| Exit::Usage.because(format!("--env: {error}")))?;
+        }
+        if let Some(url) = base_url {
+            site.rebase(url)
+                .map_err(|error| Exit::Usage.because(format!("--base-url: {error}")))?;
+        }
+        self.decide_hosts(&mut site);
+        let name = self.account();
+        if ![DEFAULT_ACCOUNT, ANONYMOUS].contains(&name)
+            && !site.accounts.contains_key(name)
+            && self.given.credentials(name)?.is_some()
+        {
+            site.accounts.insert(name.to_owned(), Default::default());
+        }
+        Ok(site)
+    }
+
+    /// Applies `--allow-host` and `--reject-host`.
+    pub(crate) fn decide_hosts(&self, site: &mut SiteConfig) {
+        for host in &self.args.allow_host {
+            site.allow_host(host);
+        }
+        self.args.reject_host.iter().for_each(|host| site.reject_host(host));
     }
 
     pub(crate) fn launch_options(&self) -> LaunchOptions {
@@ -56,12 +102,13 @@ impl<'a> Visit<'a> {
     }
 
     /// The options for replaying a selection of the site's tests.
-    pub(crate) fn run_options(&self, selection: &Selection) -> RunOptions {
+    pub(crate) fn run_options(&self, selection: &Selection, logins: &Logins) -> RunOptions {
         RunOptions {
             concurrency: self.args.concurrency,
             only: selection.only.iter().map(|id| id.trim().to_owned()).collect(),
-            base_url: selection.base_url.clone(),
-            credentials: self.credentials.clone(),
+            logins: Some(logins.clone()),
+            account: self.args.who.account.clone(),
+            confirmer: asking::confirmer(&self.progress),
             url_preflight: !self.args.skip_url_preflight,
             files_dir: self.site.path.parent().map(Path::to_owned),
             launch: self.launch_options(),

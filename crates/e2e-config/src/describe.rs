@@ -115,6 +115,8 @@ impl Display for Step {
                 )
             }
             Self::Goto { path } => write!(f, "go to {}", Escaped(path)),
+            Self::SetCookie { name, .. } => write!(f, "set the cookie {}", Quoted(name)),
+            Self::SetStorage { key, .. } => write!(f, "set {} in storage", Quoted(key)),
             Self::Expect { assertions } => write!(f, "expect {}", joined(assertions, " and ")),
             Self::Capture { name, target, attribute, regex } => {
                 write!(f, "capture {} from ", Escaped(name))?;

@@ -138,15 +138,19 @@ fn excerpt(line: &str, mark: Range<usize>, number: usize) -> String {
     drawn.lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
 }
 
-/// Hides the `user:password` of a URL byte for byte, as errors end up in CI logs.
+/// Hides a plaintext login and the `user:password` of a URL byte for byte, as errors end up in CI logs.
 fn without_credentials(line: &str) -> String {
-    static USER_INFO: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r#"(://|")([^/"\s]*:[^/"\s]*)@"#).ok());
-    let hide = |found: &Captures<'_>| format!("{}{}@", &found[1], "*".repeat(found[2].len()));
-    match line.contains('@').then(|| USER_INFO.as_ref()).flatten() {
-        Some(user_info) => user_info.replace_all(line, hide).into_owned(),
-        None => line.to_owned(),
-    }
+    static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+        let in_url = r#"(://|")([^/"\s]*:[^/"\s]*)(@)"#;
+        // The key may be misspelt, and the value unquoted or never closed.
+        let in_key = r#"(?i)((?:user_?name|pas\w*[sdw]|pwd|secret)["']?\s*[:：]\s*["']?)((?:[^"\\]|\\.)*)()"#;
+        [in_url, in_key].into_iter().filter_map(|pattern| Regex::new(pattern).ok()).collect()
+    });
+    let hide =
+        |found: &Captures<'_>| format!("{}{}{}", &found[1], "*".repeat(found[2].len()), &found[3]);
+    SECRETS
+        .iter()
+        .fold(line.to_owned(), |line, secret| secret.replace_all(&line, hide).into_owned())
 }
 
 fn printable(text: impl fmt::Display) -> String {

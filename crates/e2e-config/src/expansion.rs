@@ -60,6 +60,9 @@ fn in_step(step: &mut Step, lookup: &mut Lookup<'_>) -> Outcome {
             in_texts(files, lookup)
         }
         Step::Goto { path } => in_texts([path], lookup),
+        Step::SetCookie { name: key, value } | Step::SetStorage { key, value, area: _ } => {
+            in_texts([key, value], lookup)
+        }
         Step::Expect { assertions } => {
             assertions.iter_mut().try_for_each(|assertion| in_assertion(assertion, lookup))
         }

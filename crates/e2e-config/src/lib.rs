@@ -3,18 +3,23 @@
 //!
 //! It knows nothing of browsers or of the home folder.
 
+mod access_rules;
+mod account;
 mod address;
 mod assertion;
 mod container;
+mod deployment;
 mod describe;
 mod edit;
 mod error;
 mod expansion;
+mod host;
 mod js_regex;
 mod layout;
 mod merge;
 mod network;
 mod pattern;
+mod policy;
 mod problem;
 mod read;
 mod role;
@@ -28,17 +33,24 @@ mod syntax;
 mod target;
 mod template;
 
+pub use account::{
+    ANONYMOUS, Account, AuthSource, DEFAULT_ACCOUNT, Disproof, Fanout, Login, Plaintext,
+    RuntimeAuth, is_plain_name,
+};
 pub use address::{SiteUrlError, is_private_host, parse_site_url, site_id_for};
 pub use assertion::Assertion;
+pub use deployment::UnknownEnvironment;
 pub use edit::render;
 pub use error::ConfigError;
+pub use host::{DomainPolicy, HostError, HostPattern};
 pub use merge::{Merged, merge};
 pub use network::{ApiSuccess, FaultKind, KnownIssue, SafeRequest};
 pub use pattern::UrlPattern;
+pub use policy::{ActionKind, ActionPolicy};
 pub use read::{MAX_FILE_BYTES, MAX_NESTING, decode, read_text};
 pub use role::is_aria_role;
 pub use schema::json_schema;
-pub use site::{FORMAT_VERSION, Interaction, Login, Page, SiteConfig, Viewport};
-pub use step::{DialogAnswer, Step};
+pub use site::{Environment, FORMAT_VERSION, Interaction, Page, SiteConfig, Viewport};
+pub use step::{DialogAnswer, Step, StorageArea};
 pub use target::{Target, TextMatch};
 pub use template::{Placeholder, TemplateError, escape_template, expand};

@@ -82,6 +82,10 @@ fn merge_lists(site: &mut SiteConfig, base: &mut SiteConfig, generated: &SiteCon
         }
         base.origins.insert(name.clone(), origin.clone());
     }
+    // A new test may be for an account that is new too.
+    for name in generated.accounts.keys() {
+        site.accounts.entry(name.clone()).or_default();
+    }
     for pattern in &generated.background_requests {
         if add(&mut base.background_requests, pattern, PartialEq::eq) {
             add(&mut site.background_requests, pattern, PartialEq::eq);
@@ -134,6 +138,10 @@ fn vanished(base: &SiteConfig, mine: &SiteConfig, generated: &SiteConfig) -> Vec
     let mut ids = Vec::new();
     for page in &mine.pages {
         let Some(old) = find(&base.pages, &page.id) else { continue };
+        // An exploration sees only what its own account sees.
+        if generated.pages.first().is_some_and(|new| new.account != old.account) {
+            continue;
+        }
         let new = find(&generated.pages, &page.id);
         if new.is_none() && !page.assertions.is_empty() {
             ids.push(page.id.clone());

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use url::Url;
 
+use crate::access_rules::{self, check_role};
 use crate::address::parse_web_url;
 use crate::describe::is_control;
 use crate::error::Fault;
@@ -34,6 +35,7 @@ pub(crate) fn check(site: &SiteConfig) -> Checked {
             .under(key);
         }
     }
+    access_rules::check(site)?;
     site.api_success.iter().try_for_each(check_api_success).under("apiSuccess")?;
     each(&site.background_requests, check_pattern).under("backgroundRequests")?;
     each(&site.safe_requests, |request| check_safe_request(request, site)).under("safeRequests")?;
@@ -41,11 +43,14 @@ pub(crate) fn check(site: &SiteConfig) -> Checked {
     each(&site.exclude, check_pattern).under("exclude")?;
     each(&site.known_issues, check_known_issue).under("knownIssues")?;
     let mut ids = HashSet::new();
-    each(&site.pages, |page| check_id(&page.id, "page", &mut ids).and_then(|()| check_page(page)))
-        .under("pages")
+    each(&site.pages, |page| {
+        check_id(&page.id, "page", &mut ids).and_then(|()| check_page(page, site))
+    })
+    .under("pages")
 }
 
-fn check_page(page: &Page) -> Checked {
+fn check_page(page: &Page, site: &SiteConfig) -> Checked {
+    check_role(page.account.as_deref(), site)?;
     let mut scope = Scope::default();
     scope.check_template(&page.path).under("path")?;
     scope.check_steps(&page.open).under("open")?;
@@ -54,6 +59,7 @@ fn check_page(page: &Page) -> Checked {
     let mut ids = HashSet::new();
     each(&page.interactions, |interaction| {
         check_id(&interaction.id, "interaction of this page", &mut ids)?;
+        check_role(interaction.account.as_deref(), site)?;
         check_interaction(interaction, scope.clone())
     })
     .under("interactions")
@@ -130,7 +136,7 @@ fn web_url(text: &str) -> Result<Url, Fault> {
     })
 }
 
-fn check_base_url(text: &str) -> Checked {
+pub(crate) fn check_base_url(text: &str) -> Checked {
     let url = web_url(text)?;
     if url.query().is_some() || url.fragment().is_some() {
         return refuse(
@@ -141,7 +147,7 @@ fn check_base_url(text: &str) -> Checked {
     Ok(())
 }
 
-fn check_origin(text: &str) -> Checked {
+pub(crate) fn check_origin(text: &str) -> Checked {
     let url = web_url(text)?;
     if url.path() != "/" || url.query().is_some() || url.fragment().is_some() {
         let help = format!("write {}", cited(&url.origin().ascii_serialization()));

@@ -46,6 +46,9 @@ fn check_value(value: &mut Value, schema: &Value, name: &str) -> Checked {
         _ => std::slice::from_ref(schema),
     };
     let Some(form) = forms.iter().find(|form| form["type"] == type_of(value)) else {
+        if ["username", "password", "totpSecret"].contains(&name) {
+            return refuse("expected a string", "put it in double quotes");
+        }
         return wrong_type(value, forms);
     };
     match value {

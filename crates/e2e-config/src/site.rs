@@ -7,7 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::{Origin, Url};
 
-use crate::{ApiSuccess, Assertion, KnownIssue, SafeRequest, Step, UrlPattern};
+use crate::{
+    Account, ActionKind, ActionPolicy, ApiSuccess, Assertion, DomainPolicy, KnownIssue, Login,
+    RuntimeAuth, SafeRequest, Step, UrlPattern,
+};
 
 /// The version of the site file format that this release reads and writes.
 pub const FORMAT_VERSION: u32 = 1;
@@ -34,12 +37,40 @@ pub struct SiteConfig {
     /// Further origins that belong to the site, by name, such as `{"api": "https://api.example.com"}`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub origins: BTreeMap<String, String>,
+    /// Other deployments of the site, by the name that `--env` takes.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub environments: BTreeMap<String, Environment>,
     /// Where exploring starts. The default is the first page's path, or `/`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub start_path: Option<String>,
     /// Says that the tests need a login, and where to find it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub login: Option<Login>,
+    /// Where the default account's login is kept.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub auth: Option<Account>,
+    /// Further accounts, by the name that `as` takes.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub accounts: BTreeMap<String, Account>,
+    /// What runs have found out about sharing the login. The tool writes it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runtime_auth: Option<RuntimeAuth>,
+    /// The hosts that pages may reach: `host` with any port, `host:port` or `*.example.com`. The default is the site's own hosts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1))]
+    pub allowed_domains: Option<Vec<String>>,
+    /// Blocked hosts that are not suggested again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rejected_domains: Vec<String>,
+    /// What becomes of a blocked host that serves only static files. The default is `auto-static`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub allowed_domain_policy: Option<DomainPolicy>,
+    /// Limits on what tests and exploring may do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub action_policy: Option<ActionPolicy>,
+    /// The kinds of action that need a person's yes. With no terminal they are refused.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub confirm_actions: Vec<ActionKind>,
     /// Milliseconds allowed for one step or one group of assertions. The default is 5000.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1, max = LONGEST_TIMEOUT_MS))]
@@ -152,12 +183,16 @@ impl SiteConfig {
     }
 }
 
-/// Where the site's login is. It holds no credentials.
+/// Another deployment of the site.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Login {
-    /// A page that shows the login form, redirects to it or links to it.
-    pub path: String,
+pub struct Environment {
+    /// Replaces the site's `baseUrl`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base_url: Option<String>,
+    /// Replaces the site's `origins` of the same names.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub origins: BTreeMap<String, String>,
 }
 
 /// The size of the page in CSS pixels.
@@ -190,6 +225,9 @@ pub struct Page {
     /// The reason to skip this page and its interactions.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skip: Option<String>,
+    /// The account for this page and its interactions: a name from `accounts`, `default` or `anonymous`.
+    #[serde(rename = "as", default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<String>,
     /// Puts the page's test under the write guard. An interaction has its own `readOnly`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub read_only: bool,
@@ -221,6 +259,9 @@ pub struct Interaction {
     /// The reason to skip this test.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skip: Option<String>,
+    /// The account for this test. The default is its page's.
+    #[serde(rename = "as", default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<String>,
     /// Puts the test under the write guard. Without it, the test may write.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub read_only: bool,

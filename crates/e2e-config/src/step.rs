@@ -95,6 +95,24 @@ pub enum Step {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         regex: Option<String>,
     },
+    /// Sets a cookie for the current page's host.
+    SetCookie {
+        /// Its name.
+        #[schemars(length(min = 1))]
+        name: String,
+        /// Its value.
+        value: String,
+    },
+    /// Sets an entry in the web storage of the current page's origin.
+    SetStorage {
+        /// Its key.
+        key: String,
+        /// Its value.
+        value: String,
+        /// Which storage. The default is `local`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        area: Option<StorageArea>,
+    },
 }
 
 impl Step {
@@ -112,4 +130,14 @@ pub enum DialogAnswer {
     Accept,
     /// Presses Cancel.
     Dismiss,
+}
+
+/// One of a page's two web storages.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum StorageArea {
+    /// `localStorage`.
+    Local,
+    /// `sessionStorage`.
+    Session,
 }

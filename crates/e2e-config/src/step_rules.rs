@@ -82,13 +82,17 @@ fn check_step(step: &Step) -> Checked {
         | Step::Hover { target }
         | Step::Upload { target, .. } => Some(target),
         Step::Press { target, .. } | Step::Capture { target, .. } => target.as_ref(),
-        Step::Goto { .. } | Step::Expect { .. } => None,
+        Step::Goto { .. }
+        | Step::Expect { .. }
+        | Step::SetCookie { .. }
+        | Step::SetStorage { .. } => None,
     };
     target.map_or(Ok(()), check_target).under("target")?;
     match step {
         Step::Press { key, .. } if key.is_empty() => {
             refuse("the key is empty", "write one such as \"Enter\"").under("key")
         }
+        Step::SetCookie { name, .. } => not_blank(name).under("name"),
         Step::Upload { files, .. } => each(files, |file| not_blank(file)).under("files"),
         Step::Expect { assertions } if assertions.is_empty() => {
             refuse("this step checks nothing", "add an assertion, or remove the step")

@@ -17,6 +17,8 @@ pub enum Placeholder<'a> {
     Username,
     /// `${auth.password}`.
     Password,
+    /// `${auth.totp}`: the account's one-time code at this moment.
+    Totp,
     /// `${vars.NAME}`: a value that an earlier step captured.
     Var(&'a str),
     /// `${random}`: the same throughout one attempt of one test.
@@ -32,7 +34,7 @@ pub enum TemplateError {
     /// This is not the name of a placeholder.
     #[error(
         "unknown placeholder `${{{}}}`; use ${{env.NAME}}, ${{auth.username}}, ${{auth.password}}, \
-         ${{vars.NAME}} or ${{random}}, or write `$${{` for a literal `${{`",
+         ${{auth.totp}}, ${{vars.NAME}} or ${{random}}, or write `$${{` for a literal `${{`",
         Escaped(.0)
     )]
     Unknown(String),
@@ -58,6 +60,7 @@ impl<'a> Placeholder<'a> {
             None if name == "random" => Ok(Self::Random),
             Some(("auth", "username")) => Ok(Self::Username),
             Some(("auth", "password")) => Ok(Self::Password),
+            Some(("auth", "totp")) => Ok(Self::Totp),
             Some(("vars", name)) if is_variable_name(name) => Ok(Self::Var(name)),
             Some(("env", name)) if is_variable_name(name) => {
                 if name.to_uppercase().starts_with(RESERVED_PREFIX) {
@@ -74,6 +77,7 @@ impl<'a> Placeholder<'a> {
             Self::Env(_) => "set that environment variable",
             Self::Username => "pass --username or set AGENT_E2E_USERNAME",
             Self::Password => "pass --password or set AGENT_E2E_PASSWORD",
+            Self::Totp => "pass --totp-secret or set AGENT_E2E_TOTP_SECRET",
             Self::Var(_) => "add a `capture` step of that name before it",
             Self::Random => "it can be used only inside a test",
         };
@@ -87,6 +91,7 @@ impl fmt::Display for Placeholder<'_> {
             Self::Env(name) => write!(f, "${{env.{name}}}"),
             Self::Username => f.write_str("${auth.username}"),
             Self::Password => f.write_str("${auth.password}"),
+            Self::Totp => f.write_str("${auth.totp}"),
             Self::Var(name) => write!(f, "${{vars.{name}}}"),
             Self::Random => f.write_str("${random}"),
         }

@@ -1,7 +1,7 @@
 // What an audit does to a document. It shares nothing with the scripts that choose assertions, so
 // that what gets broken does not depend on what is asserted.
 
-const SITE_FRAME = "nav, aside, body > header, body > footer, [role=navigation], [role=banner], [role=contentinfo], [role=menu], [role=menubar], [role=tablist]";
+const SITE_FRAME = "nav, aside, #header, #footer, #menu, #nav, #sidebar, body > header, body > footer, [role=navigation], [role=banner], [role=contentinfo], [role=menu], [role=menubar], [role=tablist]";
 
 /** @param {Element[]} elements */
 function areaCoveredBy(elements) {

@@ -5,7 +5,6 @@ mod sabotage;
 use std::sync::Arc;
 use std::time::Instant;
 
-use e2e_auth::LoginState;
 use e2e_browser::Browser;
 use e2e_config::SiteConfig;
 use e2e_result::{
@@ -41,7 +40,6 @@ pub struct Auditor {
 struct Rounds<'a> {
     auditor: &'a Auditor,
     browser: &'a Browser,
-    login: Option<LoginState>,
 }
 
 /// One test's replay in one round.
@@ -65,6 +63,7 @@ impl Auditor {
             only: Vec::new(),
             base_url: None,
             url_preflight: false,
+            logins: Some(options.logins()),
             ..options
         };
         Ok(Self { runner, options, listener: Arc::new(|_| {}) })
@@ -87,9 +86,9 @@ impl Auditor {
             started_at: format!("{:.3}", jiff::Timestamp::now()),
             ..AuditResult::default()
         };
-        let login = self.options.cancel.run_until_cancelled(self.runner.log_in(browser)).await;
-        let login = login.ok_or(ExploreError::Interrupted)?.map_err(ExploreError::Unavailable)?;
-        let rounds = Rounds { auditor: &self, browser, login };
+        let reached = self.options.cancel.run_until_cancelled(self.runner.preflight(browser)).await;
+        reached.ok_or(ExploreError::Interrupted)?.map_err(ExploreError::Unavailable)?;
+        let rounds = Rounds { auditor: &self, browser };
 
         let mut green = rounds.replay(AuditRound::Untouched, self.runner.test_ids()).await?;
         audit.not_audited = green.iter().filter_map(|replay| not_audited(&replay.result)).collect();
@@ -179,10 +178,7 @@ impl Rounds<'_> {
         listener(&AuditEvent::Round { round, total: ids.len() });
         let (saboteur, listener) =
             (Arc::new(Saboteur::new(round, SiteScope::of(runner.site()))), Arc::clone(listener));
-        let own = own
-            .with_browser(self.browser.clone())
-            .with_login(self.login.clone())
-            .with_instrument(saboteur.clone());
+        let own = own.with_browser(self.browser.clone()).with_instrument(saboteur.clone());
         let run = own.on_event(move |event| {
             if let RunEvent::TestFinished { result } = event {
                 listener(&AuditEvent::Replayed { id: result.id.clone() });

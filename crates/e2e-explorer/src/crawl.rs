@@ -7,7 +7,7 @@ mod template;
 use std::time::Duration;
 
 use e2e_config::Step;
-use e2e_result::StopReason;
+use e2e_result::{BlockedHost, StopReason};
 use e2e_steps::{Risk, risk_of_label, risk_of_url};
 use tokio::time::Instant;
 use url::Url;
@@ -82,6 +82,8 @@ pub(crate) struct Crawl {
     pub(crate) ways: Vec<Way>,
     pub(crate) notes: Vec<(Option<usize>, Note)>,
     pub(crate) stopped: Option<StopReason>,
+    /// The hosts for want of which pages stayed empty.
+    pub(crate) missed_hosts: Vec<BlockedHost>,
     probes: Probes,
 }
 
@@ -227,6 +229,19 @@ impl Crawl {
                 }
                 None => self.notes.push((parent, Note::DeadLink { url: place.url, status })),
             },
+            Outcome::Starved(hosts) if parent.is_none() => {
+                return Err(ExploreError::StartPageStarved(hosts));
+            }
+            Outcome::Starved(hosts) => {
+                let names: Vec<_> = hosts.iter().map(|host| host.host.as_str()).collect();
+                let why = format!(
+                    "{} stays empty without {}, so it has no test",
+                    general_path(&place.url),
+                    names.join(" and ")
+                );
+                self.notes.push((parent, Note::Trouble(why)));
+                self.missed_hosts.extend(hosts);
+            }
             Outcome::SignsOut => {
                 let control = format!("link \"{words}\" to {path}");
                 self.notes.push((

@@ -137,6 +137,7 @@ impl Drafter<'_> {
             known_issues,
             interactions,
             skip: None,
+            account: None,
         }
     }
 

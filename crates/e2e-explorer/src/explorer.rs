@@ -3,17 +3,18 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use e2e_auth::LoginState;
+use e2e_auth::{Account, Logins};
 use e2e_browser::Browser;
-use e2e_config::{FaultKind, KnownIssue, Login, SiteConfig};
-use e2e_result::{Exploration, ExploreEvent, ExplorePhase, StopReason};
+use e2e_config::{DEFAULT_ACCOUNT, FaultKind, KnownIssue, Login, SiteConfig};
+use e2e_result::{BlockedHost, Exploration, ExploreEvent, ExplorePhase, StopReason};
+use e2e_runner::RunOptions;
 use tokio::time::Instant;
-use tokio_util::sync::CancellationToken;
 
 use crate::crawl::{Crawl, Note};
 use crate::draft::Drafter;
 use crate::observe::observe_again;
 use crate::pool::{Pool, lock};
+use crate::privacy::Privacy;
 use crate::route::Routes;
 use crate::shape::general_path;
 use crate::verify::Verifier;
@@ -42,8 +43,8 @@ pub struct Explored {
     pub site: SiteConfig,
     /// What was covered, found and left.
     pub exploration: Exploration,
-    /// The login, which a run can go on with.
-    pub login: Option<LoginState>,
+    /// The blocked hosts for want of which pages stayed empty. Those pages have no tests.
+    pub needed_hosts: Vec<BlockedHost>,
 }
 
 impl Explorer {
@@ -70,18 +71,20 @@ impl Explorer {
         let [planned_end, verifying] =
             SHARES.map(|share| began + self.options.time_limit.mul_f64(share));
         self.site.validate()?;
-        let begun = self.options.cancel.run_until_cancelled(self.begin(browser)).await;
-        let (site, login) = begun.ok_or(ExploreError::Interrupted)??;
-        let home = match &login {
-            Some(login)
-                if site.login.as_ref().is_some_and(|login| login.path == site.start_path()) =>
-            {
-                login.home().clone()
-            }
+        let logins = self
+            .options
+            .logins
+            .clone()
+            .unwrap_or_else(|| Logins::with_credentials(self.options.credentials.clone()));
+        let account = logins.account(self.account().unwrap_or(DEFAULT_ACCOUNT));
+        let begun = self.options.cancel.run_until_cancelled(self.begin(browser, &account)).await;
+        let site = begun.ok_or(ExploreError::Interrupted)??;
+        let home = match account.login() {
+            Some(login) if site.login_path() == site.start_path() => login.home().clone(),
             _ => start::start_url(&site)?,
         };
 
-        let mut pool = Pool::new(browser, site, &self.options, login, &*self.listener);
+        let mut pool = Pool::new(browser, site, &self.options, &logins, &*self.listener);
         let mut crawl = Crawl::default();
         pool.begin(ExplorePhase::Crawling, planned_end);
         crawl.run(&mut pool, home, planned_end).await?;
@@ -96,11 +99,13 @@ impl Explorer {
         pool.close_tabs();
         pool.begin(ExplorePhase::Verifying, verifying);
         let mut site = settings_from(&crawl, &pool);
-        let username =
-            self.options.credentials.as_ref().and_then(|credentials| credentials.username());
-        let drafter = Drafter { crawl: &crawl, routes: &routes, site: &site, username };
+        let username = account.username();
+        let privacy = Privacy::of(&site, username.as_deref(), logins.secrets());
+        let drafter =
+            Drafter { crawl: &crawl, routes: &routes, site: &site, username: username.as_deref() };
         let mut pages = drafter.pages(&subjects);
-        names::align(&mut pages, self.base.as_ref(), &self.site);
+        pages.iter_mut().for_each(|page| privacy.clean_page(page));
+        names::align(&mut pages, self.account(), self.base.as_ref(), &self.site);
         let mut exploration = drafter.notes(&subjects, &pages);
         // One odd page must not cost the user all the others.
         pages.retain(|page| {
@@ -112,18 +117,21 @@ impl Explorer {
             share_known_issues(&mut site, &crawl);
         }
 
-        let verifier = Verifier {
-            browser,
-            login: pool.login.as_ref(),
+        privacy.clean_settings(&mut site);
+
+        let options = RunOptions {
             concurrency: self.options.concurrency,
-            stop: CancellationToken::new(),
-            listener: Arc::clone(&self.listener),
+            logins: Some(logins.clone()),
+            confirmer: self.options.confirmer.clone(),
+            url_preflight: false,
+            ..RunOptions::default()
         };
+        let verifier = Verifier { browser, options, listener: Arc::clone(&self.listener) };
         let stop_in_time = async {
             if tokio::time::timeout_at(verifying, self.options.cancel.cancelled()).await.is_ok() {
                 tokio::time::sleep(AFTER_INTERRUPTION).await;
             }
-            verifier.stop.cancel();
+            verifier.options.cancel.cancel();
             std::future::pending().await
         };
         let (mut dropped, complete) = tokio::select! {
@@ -133,49 +141,55 @@ impl Explorer {
 
         exploration.findings.append(&mut unreached);
         exploration.findings.append(&mut dropped);
-        if let Some(credentials) = &self.options.credentials {
-            exploration
-                .findings
-                .iter_mut()
-                .for_each(|finding| finding.message = credentials.mask(&finding.message));
-        }
+        exploration.blocked_hosts = pool.blocked_hosts();
+        privacy.clean_notes(&mut exploration);
         exploration.pages_covered = site.pages.iter().filter(|page| page.skip.is_none()).count();
         exploration.stopped = match self.options.cancel.is_cancelled() {
             true => Some(StopReason::Interrupted),
             false => crawl.stopped.or((!complete).then_some(StopReason::TimeLimit)),
         };
-        if pool.login.is_none()
+        if account.login().is_none()
+            && self.account().is_none()
             && crawl.visits.first().is_some_and(|home| home.sight.survey.asks_for_password)
         {
             self.warn("the start page asks for a password. To explore behind it, pass --username and --password".to_owned());
         }
-        Ok(Explored { site, exploration, login: pool.login })
+        Ok(Explored { site, exploration, needed_hosts: BlockedHost::merge(crawl.missed_hosts) })
     }
 
-    /// The site with its true address and no pages, and its login.
+    /// The account that the tests must name.
+    fn account(&self) -> Option<&str> {
+        self.options.account.as_deref().filter(|name| *name != DEFAULT_ACCOUNT)
+    }
+
+    /// The site with its true address and no pages, once the account is logged in.
     async fn begin(
         &self,
         browser: &Browser,
-    ) -> Result<(SiteConfig, Option<LoginState>), ExploreError> {
+        account: &Account,
+    ) -> Result<SiteConfig, ExploreError> {
         let mut site = self.site.clone();
         start::pin_environment(&mut site);
         site.start_path = Some(site.start_path().to_owned());
         site.pages.clear();
         site.schema = None;
+        let will_log_in = account.will_log_in(&site);
         if self.options.url_preflight {
-            start::settle_address(browser, &mut site, &self.options, &|message| self.warn(message))
+            let has_login = will_log_in || site.needs_login(account.name());
+            start::settle_address(browser, &mut site, has_login, &|message| self.warn(message))
                 .await?;
         }
-        if self.options.credentials.is_some() {
+        if will_log_in {
             (self.listener)(&ExploreEvent::Phase { phase: ExplorePhase::LoggingIn });
         }
-        let login = start::log_in(browser, &site, &self.options).await?;
-        if login.is_some() {
-            site.login = site.login.take().or(Some(Login { path: site.start_path().to_owned() }));
-        } else if self.options.credentials.is_some() {
+        start::log_in(browser, &mut site, account, &self.options).await?;
+        if account.login().is_some() {
+            let path = Some(site.start_path().to_owned());
+            site.login.get_or_insert(Login { path, steps: Vec::new() });
+        } else if will_log_in {
             self.warn("found no login form, so the site is explored signed out".to_owned());
         }
-        Ok((site, login))
+        Ok(site)
     }
 
     fn warn(&self, message: String) {

@@ -178,6 +178,12 @@ pub(crate) fn effect_of(probe: &Probe, before: &Sight, after: &Sight) -> Effect 
     {
         return Effect::Harmful("it asks for confirmation".to_owned());
     }
+    let leaves = |sight: &Sight| {
+        sight.journal.out_of_bounds.iter().filter(|request| request.is_page).count()
+    };
+    if leaves(after) > leaves(before) {
+        return Effect::Nothing;
+    }
     let stays_a_tab =
         kind == ControlKind::Tab && after.journal.tabs_opened == 0 && blocked.is_none();
     if !listing

@@ -53,10 +53,23 @@ pub(crate) fn natural_id(shape: &Shape, start: &Shape) -> String {
     }
 }
 
-/// Gives each page the id that it had before, or else its own, made unique.
-pub(crate) fn align(pages: &mut [Page], base: Option<&SiteConfig>, mine: &SiteConfig) {
-    let generated_before = base.map_or(&[][..], |base| &base.pages);
-    let known = || generated_before.iter().chain(&mine.pages);
+/// Gives each page its account, and the id that it had before or else its own, made unique.
+pub(crate) fn align(
+    pages: &mut [Page],
+    account: Option<&str>,
+    base: Option<&SiteConfig>,
+    mine: &SiteConfig,
+) {
+    for (page, account) in pages.iter_mut().zip(account.into_iter().cycle()) {
+        (page.id, page.account) = (format!("{account}-{}", page.id), Some(account.to_owned()));
+    }
+    let mut generated_before = base.map(|base| base.pages.clone()).unwrap_or_default();
+    generated_before.retain(|old| old.account.as_deref() == account);
+    let known = || {
+        generated_before
+            .iter()
+            .chain(mine.pages.iter().filter(|old| old.account.as_deref() == account))
+    };
     let mut taken: Vec<String> = Vec::new();
     let mut unplaced = Vec::new();
     for page in pages.iter_mut() {

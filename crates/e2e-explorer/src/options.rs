@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
-use e2e_auth::{Credentials, LoginError};
+use e2e_auth::{Credentials, LoginError, Logins};
 use e2e_browser::BrowserError;
 use e2e_config::ConfigError;
+use e2e_result::BlockedHost;
 use e2e_runner::advice_for;
+use e2e_steps::Confirmer;
 use tokio_util::sync::CancellationToken;
 
 /// How to explore a site.
@@ -20,8 +22,16 @@ pub struct ExploreOptions {
     pub time_limit: Duration,
     /// How many tabs work at once.
     pub concurrency: usize,
-    /// What to log in with.
+    /// What the default account logs in with, unless `logins` is given.
     pub credentials: Option<Credentials>,
+    /// The accounts. A run that is given the same ones goes on with the exploration's login.
+    pub logins: Option<Logins>,
+    /// The account to explore as, which the tests then name. Without it, the default one.
+    pub account: Option<String>,
+    /// Who is asked about the steps that `confirmActions` lists. With nobody, they are refused.
+    pub confirmer: Option<Confirmer>,
+    /// Whether hosts of static files are allowed as the site's `allowedDomainPolicy` says.
+    pub adds_static_hosts: bool,
     /// Checks that the site answers before anything else.
     pub url_preflight: bool,
     /// Ends the exploration early, with the tests so far.
@@ -36,6 +46,10 @@ impl Default for ExploreOptions {
             time_limit: Duration::from_secs(300),
             concurrency: 3,
             credentials: None,
+            logins: None,
+            account: None,
+            confirmer: None,
+            adds_static_hosts: true,
             url_preflight: true,
             cancel: CancellationToken::new(),
         }
@@ -59,6 +73,9 @@ pub enum ExploreError {
         /// The origin that it leads to.
         to: String,
     },
+    /// The start page stays empty while it is kept from these hosts.
+    #[error("the start page stays empty while it is kept from {}", hosts_to_allow(.0))]
+    StartPageStarved(Vec<BlockedHost>),
     /// The start page is an error page.
     #[error("{url} answered {status}. Check the URL, and that the site is up")]
     StartPageBroken {
@@ -94,10 +111,31 @@ impl ExploreError {
     /// Whether the cause is in what was asked for, and not in the site or the browser.
     pub fn is_usage(&self) -> bool {
         matches!(self, Self::Site(_) | Self::LeavesTheSite { .. })
+            || !self.needed_hosts().is_empty()
+    }
+
+    /// The blocked hosts without which it seems that the site cannot be explored.
+    pub fn needed_hosts(&self) -> &[BlockedHost] {
+        match self {
+            Self::StartPageStarved(hosts) | Self::Login(LoginError::Blocked { hosts, .. }) => hosts,
+            _ => &[],
+        }
     }
 
     /// Whether it was cancelled.
     pub fn is_interrupted(&self) -> bool {
         matches!(self, Self::Interrupted)
     }
+}
+
+/// Names blocked hosts, and the flags that decide about them.
+pub fn hosts_to_allow(hosts: &[BlockedHost]) -> String {
+    let named: Vec<_> =
+        hosts.iter().map(|host| format!("{} ({})", host.host, host.uses())).collect();
+    let flags: Vec<_> = hosts.iter().map(|host| format!("--allow-host {}", host.host)).collect();
+    format!(
+        "{}. Pass {} for what you trust, or --reject-host for what the site can do without",
+        named.join(" and "),
+        flags.join(" ")
+    )
 }

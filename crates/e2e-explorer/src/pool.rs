@@ -7,23 +7,25 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use e2e_auth::LoginState;
-use e2e_browser::{Browser, BrowserError, Session, SessionOptions};
+use e2e_auth::{Account, Logins, Venue};
+use e2e_browser::{Browser, BrowserError, RequestKind, SessionOptions};
 use e2e_config::SiteConfig;
-use e2e_result::ExploreEvent;
-use e2e_steps::session_options;
+use e2e_result::{BlockedHost, ExploreEvent, HostUse};
+use e2e_steps::{allow_static_hosts, blocked_hosts, session_options};
 use futures::future::join_all;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
-use crate::shape::{decoded, path_of};
-use crate::tab::{Job, Learned, Outcome, Place, Tab};
-use crate::{ExploreError, ExploreOptions, start};
+use crate::shape::{decoded, general_path, path_of};
+use crate::starving::missed_hosts;
+use crate::tab::{Job, Learned, Outcome, Tab};
+use crate::{ExploreError, ExploreOptions};
 
 /// A site that signs us out more often than this cannot be explored.
 const MAX_LOGINS: usize = 8;
 /// This many jobs in a row with no answer mean that the site is down.
 const OUTAGE: usize = 6;
+pub(crate) const STATIC_ROUNDS: usize = 4;
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -31,17 +33,18 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 pub(crate) struct Pool<'a> {
     pub(crate) browser: &'a Browser,
-    /// Gains the safe requests that each wave learns.
+    /// Gains the safe requests and the hosts of static files that each wave learns.
     pub(crate) site: SiteConfig,
     pub(crate) options: &'a ExploreOptions,
-    pub(crate) login: Option<LoginState>,
+    accounts: &'a Logins,
+    pub(crate) account: Arc<Account>,
     pub(crate) emit: &'a (dyn Fn(&ExploreEvent) + Sync),
     /// The keys of controls that have been tried enough.
     pub(crate) settled: Vec<String>,
     pub(crate) learned: Arc<Mutex<Learned>>,
     /// No job starts after this.
     pub(crate) deadline: Instant,
-    idle: Mutex<Vec<Session>>,
+
     /// One for each tab. Jobs get their turns in order.
     turns: Semaphore,
     logins: usize,
@@ -56,19 +59,21 @@ impl<'a> Pool<'a> {
         browser: &'a Browser,
         site: SiteConfig,
         options: &'a ExploreOptions,
-        login: Option<LoginState>,
+        accounts: &'a Logins,
         emit: &'a (dyn Fn(&ExploreEvent) + Sync),
     ) -> Self {
         Self {
             browser,
             site,
             options,
-            login,
+            accounts,
+            account: accounts
+                .account(options.account.as_deref().unwrap_or(e2e_config::DEFAULT_ACCOUNT)),
             emit,
             settled: Vec::new(),
             learned: Arc::default(),
             deadline: Instant::now(),
-            idle: Mutex::default(),
+
             turns: Semaphore::new(options.concurrency.max(1)),
             logins: 1,
             done: AtomicUsize::new(0),
@@ -95,21 +100,60 @@ impl<'a> Pool<'a> {
 
     /// Says what was decided.
     pub(crate) fn tell(&self, message: String) {
-        let masked = self.options.credentials.as_ref().map(|secrets| secrets.mask(&message));
-        (self.emit)(&ExploreEvent::Detail { message: masked.unwrap_or(message) });
+        (self.emit)(&ExploreEvent::Detail { message: self.accounts.secrets().mask(&message) });
     }
 
     /// Closes the tabs, whose pages would go on polling.
     pub(crate) fn close_tabs(&self) {
-        lock(&self.idle).clear();
+        self.accounts.rest();
     }
 
     fn is_out_of_time(&self) -> bool {
         self.options.cancel.is_cancelled() || Instant::now() >= self.deadline
     }
 
-    /// The outcome of each job. If the session ends meanwhile, the job that ended it is found out.
+    /// The hosts that pages were kept from, and that are still not allowed.
+    pub(crate) fn blocked_hosts(&self) -> Vec<BlockedHost> {
+        let mut hosts = BlockedHost::merge(lock(&self.learned).blocked.clone());
+        hosts.retain(|each| each.host.parse().is_ok_and(|host| !self.site.allows_host(&host)));
+        hosts
+    }
+
+    /// The outcome of each job. One that lacked a script or a stylesheet is done again once its host is allowed.
     pub(crate) async fn run(&mut self, jobs: &[Job]) -> Result<Vec<Outcome>, ExploreError> {
+        let mut outcomes = self.run_wave(jobs).await?;
+        // A script may ask for another host's, and that for a third's.
+        for _ in 0..STATIC_ROUNDS {
+            let blocked = self.blocked_hosts();
+            if !self.options.adds_static_hosts
+                || allow_static_hosts(&mut self.site, &blocked).is_empty()
+            {
+                break;
+            }
+            let lacked_code = |outcome: &Outcome| match outcome {
+                Outcome::Seen { page, after } => {
+                    let stopped =
+                        &after.as_ref().map_or(page, |(_, after)| after).journal.out_of_bounds;
+                    let allowed = self.site.allowed_hosts();
+                    stopped.iter().any(|request| {
+                        request.kind != RequestKind::Asset
+                            && allowed.iter().any(|host| host.covers(&request.url))
+                    })
+                }
+                other => matches!(other, Outcome::Starved(_) | Outcome::Failed(_)),
+            };
+            let places: Vec<_> =
+                (0..jobs.len()).filter(|at| outcomes.get(*at).is_some_and(lacked_code)).collect();
+            let again: Vec<_> = places.iter().map(|at| jobs[*at].clone()).collect();
+            for (at, outcome) in places.into_iter().zip(self.run_wave(&again).await?) {
+                outcomes[at] = outcome;
+            }
+        }
+        Ok(outcomes)
+    }
+
+    /// If the session ends meanwhile, the job that ended it is found out.
+    async fn run_wave(&mut self, jobs: &[Job]) -> Result<Vec<Outcome>, ExploreError> {
         self.total += jobs.len();
         let began = Instant::now();
         let mut outcomes = Vec::new();
@@ -176,7 +220,7 @@ impl<'a> Pool<'a> {
         }
         let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
         if !matches!(outcome, Outcome::NotDone) {
-            let subject = decoded(path_of(&job.place.url));
+            let subject = self.accounts.secrets().mask(&decoded(path_of(&job.place.url)));
             (self.emit)(&ExploreEvent::Progress {
                 subject,
                 done: done.min(self.total),
@@ -209,37 +253,50 @@ impl<'a> Pool<'a> {
 
     async fn in_a_tab(&self, job: &Job, trial: usize) -> Outcome {
         let work = async {
-            let session = match self.clean_session().await {
-                Ok(session) => session,
+            let venue = self.venue();
+            let lease = match self.account.lease(&venue).await {
+                Ok(lease) => lease,
                 Err(error) => return Outcome::Unavailable(error),
             };
             let tab = Tab {
-                session: &session,
+                session: lease.session(),
                 site: &self.site,
-                login: self.login.as_ref(),
+                account: &self.account,
+                login: lease.login(),
+                confirmer: self.options.confirmer.as_ref(),
                 learned: &self.learned,
                 settled: &self.settled,
             };
             let outcome = tab.run(job, trial).await;
             // From here on the page is only waiting to be left, and may write nothing.
-            session.set_guard(Some(
+            tab.session.set_guard(Some(
                 e2e_steps::WriteGuard::of(&self.site)
                     .excluding(self.site.exclude.clone())
                     .into_filter(),
             ));
-            lock(&self.idle).push(session);
-            outcome
+            if lease.is_live() {
+                lease.note_secrets().await;
+            }
+            let mut blocked = blocked_hosts(
+                &tab.session.journal(),
+                &self.site,
+                &general_path(&job.place.url),
+                self.accounts.secrets(),
+            );
+            // A link or a button that leads to another site is not a need of this one.
+            blocked.retain(|host| host.kinds != [HostUse::Page]);
+            lease.end(&venue, true, true).await;
+            let missed = match &outcome {
+                Outcome::Seen { page, after: None } => missed_hosts(&page.survey, &blocked),
+                _ => Vec::new(),
+            };
+            lock(&self.learned).blocked.append(&mut blocked);
+            if missed.is_empty() { outcome } else { Outcome::Starved(missed) }
         };
         self.options.cancel.run_until_cancelled(work).await.unwrap_or(Outcome::NotDone)
     }
 
-    async fn clean_session(&self) -> Result<Session, BrowserError> {
-        let used = lock(&self.idle).pop();
-        if let Some(session) = used
-            && LoginState::reset(self.login.as_ref(), &session).await.is_ok()
-        {
-            return Ok(session);
-        }
+    fn venue(&self) -> Venue<'_> {
         let usual = session_options(&self.site);
         let (learned, listed) = (Arc::clone(&self.learned), Arc::clone(&usual.background));
         let options = SessionOptions {
@@ -250,21 +307,11 @@ impl<'a> Pool<'a> {
             keep_json: Arc::new(|_| true),
             ..usual
         };
-        let session = self.browser.session(options).await?;
-        if let Some(login) = &self.login {
-            login.give_to(&session).await?;
-        }
-        Ok(session)
+        Venue { browser: self.browser, site: &self.site, options }
     }
 
     async fn is_logged_in(&self) -> bool {
-        let Some(login) = &self.login else { return true };
-        let home = Job {
-            place: Place { url: login.home().clone(), steps: Vec::new() },
-            trials: Vec::new(),
-            controls: false,
-        };
-        !matches!(self.in_a_tab(&home, 0).await, Outcome::AsksForLogin)
+        self.account.login().is_none() || self.account.alone().await.is_alive(&self.venue()).await
     }
 
     async fn log_in_again(&mut self) -> Result<(), ExploreError> {
@@ -272,7 +319,6 @@ impl<'a> Pool<'a> {
         if self.logins > MAX_LOGINS {
             return Err(e2e_auth::LoginError::NotKept.into());
         }
-        self.login = start::log_in(self.browser, &self.site, self.options).await?;
-        Ok(())
+        Ok(self.account.alone().await.renew(&self.venue()).await?)
     }
 }

@@ -8,7 +8,6 @@ mod proposal;
 use std::sync::Arc;
 use std::time::Duration;
 
-use e2e_auth::LoginState;
 use e2e_browser::Browser;
 use e2e_config::{SiteConfig, Step};
 use e2e_result::{FailureKind, RunEvent, RunStatus, Severity, TestResult};
@@ -49,7 +48,6 @@ pub struct Review {
 struct Desk<'a> {
     reviewer: &'a Reviewer,
     browser: &'a Browser,
-    login: Option<LoginState>,
 }
 
 impl Reviewer {
@@ -61,6 +59,7 @@ impl Reviewer {
             only: Vec::new(),
             base_url: None,
             url_preflight: false,
+            logins: Some(options.logins()),
             ..options
         };
         Ok(Self { runner, options, listener: Arc::new(|_| {}) })
@@ -74,9 +73,9 @@ impl Reviewer {
 
     /// Replays the tests, and looks again at the pages of those that fail.
     pub async fn review(self, browser: &Browser) -> Result<Review, ExploreError> {
-        let login = self.options.cancel.run_until_cancelled(self.runner.log_in(browser)).await;
-        let login = login.ok_or(ExploreError::Interrupted)?.map_err(ExploreError::Unavailable)?;
-        let desk = Desk { reviewer: &self, browser, login };
+        let reached = self.options.cancel.run_until_cancelled(self.runner.preflight(browser)).await;
+        reached.ok_or(ExploreError::Interrupted)?.map_err(ExploreError::Unavailable)?;
+        let desk = Desk { reviewer: &self, browser };
         let site = self.runner.site();
         let mut review = Review::default();
         let mut open = Vec::new();
@@ -98,7 +97,10 @@ impl Reviewer {
             for (mut proposal, result, present) in std::mem::take(&mut open) {
                 match present.mend(&proposal.after.assertions, &result, proposal.test.contains('/'))
                 {
-                    Ok(assertions) => {
+                    Ok(mut assertions) => {
+                        let logins = self.options.logins();
+                        assertions
+                            .retain(|assertion| !logins.secrets().are_in(&assertion.to_string()));
                         proposal.after.assertions = assertions;
                         proposal.apply(&mut mended);
                         trying.push((proposal, present));
@@ -140,7 +142,6 @@ impl Desk<'_> {
         let listener = Arc::clone(&self.reviewer.listener);
         let run = runner
             .with_browser(self.browser.clone())
-            .with_login(self.login.clone())
             .on_event(move |event| listener(event))
             .run()
             .await;
@@ -160,6 +161,13 @@ impl Desk<'_> {
         let Some(failure) = &result.failure else { return Ok(None) };
         let body = &proposal.after;
         Ok(Some(match failure.kind {
+            _ if result
+                .blocked_hosts
+                .iter()
+                .any(|host| host.kinds.contains(&e2e_result::HostUse::Api)) =>
+            {
+                Err("its page was kept from a host, so approve or reject that first")
+            }
             _ if result.issues.iter().any(|issue| issue.severity == Severity::Failure) => {
                 Err("the page has an error, so fix the site or add to \"knownIssues\"")
             }
@@ -202,19 +210,17 @@ impl Desk<'_> {
 
         let options = ExploreOptions {
             concurrency: given.concurrency,
-            credentials: given.credentials.clone(),
+            account: result.account.clone(),
+            confirmer: given.confirmer.clone(),
+            adds_static_hosts: false,
             cancel: given.cancel.clone(),
             ..ExploreOptions::default()
         };
-        let mut pool = Pool::new(self.browser, site.clone(), &options, self.login.clone(), &|_| {});
+        let logins = given.logins();
+        let mut pool = Pool::new(self.browser, site.clone(), &options, &logins, &|_| {});
         pool.deadline = Instant::now() + NO_LIMIT;
         let outcomes = pool.run(&jobs).await?;
-        let mut values: Vec<_> = given
-            .credentials
-            .iter()
-            .filter_map(|credentials| credentials.username())
-            .map(str::to_owned)
-            .collect();
+        let mut values = Vec::from_iter(pool.account.username());
         if let Some(Outcome::Seen { page, .. }) = outcomes.get(3) {
             let listed = page.survey.links.iter().filter(|link| link.list.is_some());
             values.extend(listed.flat_map(|link| link.row.iter().chain([&link.text])).cloned());
@@ -236,6 +242,9 @@ impl Desk<'_> {
                     return Ok(Err(
                         "it changes data, so only a person can say what it should expect",
                     ));
+                }
+                Outcome::Starved(_) => {
+                    return Ok(Err("the page stays empty while a host is blocked"));
                 }
                 Outcome::AsksForLogin => return Ok(Err("the page asks for a login")),
                 _ => {}

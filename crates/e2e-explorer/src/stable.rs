@@ -29,7 +29,10 @@ const DANGLING: &[&str] =
     &["at", "by", "for", "from", "in", "is", "of", "on", "to", "since", "with", "as", "and"];
 
 /// Whether a record's value stands in a text as a whole word.
-fn spans_of<'a>(text: &'a str, value: &'a str) -> impl Iterator<Item = (usize, usize)> + 'a {
+pub(crate) fn spans_of<'a>(
+    text: &'a str,
+    value: &'a str,
+) -> impl Iterator<Item = (usize, usize)> + 'a {
     let joined = |one: Option<char>, other: Option<char>| {
         one.zip(other).is_some_and(|(one, other)| {
             one.is_ascii_alphanumeric() && other.is_ascii_alphanumeric()

@@ -1,13 +1,12 @@
 //! Before the crawl: find the address that really serves the site, and log in.
 
-use e2e_auth::{LoginError, LoginState};
+use e2e_auth::{Account, LoginError, Venue};
 use e2e_browser::{Browser, BrowserError, RequestKind};
-use e2e_config::{
-    FORMAT_VERSION, Login, SiteConfig, escape_template, is_private_host, site_id_for,
-};
-use e2e_steps::session_options;
+use e2e_config::{FORMAT_VERSION, SiteConfig, escape_template, is_private_host, site_id_for};
+use e2e_steps::{allow_static_hosts, session_options};
 use url::Url;
 
+use crate::pool::STATIC_ROUNDS;
 use crate::shape::path_of;
 use crate::{ExploreError, ExploreOptions};
 
@@ -62,7 +61,7 @@ fn url_of(site: &SiteConfig, path: &str) -> Result<Url, ExploreError> {
 pub(crate) async fn settle_address(
     browser: &Browser,
     site: &mut SiteConfig,
-    options: &ExploreOptions,
+    has_login: bool,
     warn: &(dyn Fn(String) + Sync),
 ) -> Result<(), ExploreError> {
     let start = start_url(site)?;
@@ -97,14 +96,14 @@ pub(crate) async fn settle_address(
             .map(|prefix| format!("/{prefix}"))
             .unwrap_or_default();
         site.base_url = landed.origin().ascii_serialization() + &prefix;
-    } else if !site.site_origins().contains(&landed.origin()) && options.credentials.is_none() {
+    } else if !site.site_origins().contains(&landed.origin()) && !has_login {
         return Err(ExploreError::LeavesTheSite {
             from: start.into(),
             to: landed.origin().ascii_serialization(),
         });
     }
     match status {
-        Some(401) if options.credentials.is_none() => Err(LoginError::NoCredentials.into()),
+        Some(401) if !has_login => Err(LoginError::NoCredentials.into()),
         // A login form may come with either.
         Some(401 | 403) => Ok(()),
         Some(status @ 400..) => Err(ExploreError::StartPageBroken { url: start.into(), status }),
@@ -120,22 +119,32 @@ async fn land(browser: &Browser, site: &SiteConfig) -> Result<(Url, Option<u16>)
         request.kind == RequestKind::Document && request.has_safe_method()
     })));
     let document = session.goto(&start).await?;
-    let first = session.journal().requests.first().map(|request| request.url.clone());
+    let journal = session.journal();
+    let stopped =
+        journal.out_of_bounds.iter().find(|request| request.is_page).map(|request| &request.url);
+    let first = stopped
+        .filter(|_| !document.shown)
+        .or(journal.requests.first().map(|request| &request.url))
+        .cloned();
     Ok((first.unwrap_or(start), document.status))
 }
 
-/// Logs in if there are credentials. `None` also if the site turns out to have no login.
+/// Logs an account in, after allowing any hosts of static files without which that fails.
 pub(crate) async fn log_in(
     browser: &Browser,
-    site: &SiteConfig,
+    site: &mut SiteConfig,
+    account: &Account,
     options: &ExploreOptions,
-) -> Result<Option<LoginState>, ExploreError> {
-    let Some(credentials) = &options.credentials else {
-        return if site.login.is_some() { Err(LoginError::NoCredentials.into()) } else { Ok(None) };
-    };
-    let start = url_of(site, site.login.as_ref().map_or(site.start_path(), |Login { path }| path))?;
-    match e2e_auth::log_in(browser, site, &start, credentials).await {
-        Err(LoginError::NoForm { .. }) if site.login.is_none() => Ok(None),
-        other => Ok(Some(other?)),
+) -> Result<(), ExploreError> {
+    for _ in 0..STATIC_ROUNDS {
+        let opened = account.open(&Venue::new(browser, site)).await;
+        let Err(LoginError::Blocked { hosts, password_sent, cause }) = &opened else {
+            return Ok(opened?);
+        };
+        let was_refused = *password_sent && matches!(**cause, LoginError::Refused { .. });
+        if was_refused || !options.adds_static_hosts || allow_static_hosts(site, hosts).is_empty() {
+            return Ok(opened?);
+        }
     }
+    Ok(account.open(&Venue::new(browser, site)).await?)
 }

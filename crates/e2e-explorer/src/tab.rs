@@ -4,13 +4,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use e2e_auth::LoginState;
+use e2e_auth::{Account, LoginState};
 use e2e_browser::{
     BrowserError, Guard, Journal, OutgoingRequest, Patience, RequestKind, Session, Settled,
 };
 use e2e_config::{SafeRequest, SiteConfig, Step, UrlPattern};
-use e2e_result::FailureKind;
-use e2e_steps::{Executor, Risk, SiteScope, Values, WriteGuard, risk_of_url};
+use e2e_result::{BlockedHost, FailureKind};
+use e2e_steps::{Confirmer, Executor, Risk, SiteScope, WriteGuard, risk_of_url};
 use serde_json::json;
 use url::Url;
 
@@ -84,6 +84,8 @@ pub(crate) enum Outcome {
     NotAPage,
     /// It showed the login. Whether the session has ended is for the caller to find out.
     AsksForLogin,
+    /// It stayed empty while it was kept from these hosts.
+    Starved(Vec<BlockedHost>),
     /// Doing it ends the session.
     SignsOut,
     Failed(String),
@@ -100,13 +102,17 @@ pub(crate) struct Learned {
     pub(crate) safe: Vec<SafeRequest>,
     /// Requests that did not end.
     pub(crate) background: Vec<UrlPattern>,
+    /// Hosts that pages were kept from.
+    pub(crate) blocked: Vec<BlockedHost>,
 }
 
 pub(crate) struct Tab<'a> {
     pub(crate) session: &'a Session,
     /// With the safe requests that earlier waves learned.
     pub(crate) site: &'a SiteConfig,
+    pub(crate) account: &'a Account,
     pub(crate) login: Option<&'a LoginState>,
+    pub(crate) confirmer: Option<&'a Confirmer>,
     pub(crate) learned: &'a Arc<Mutex<Learned>>,
     /// The keys of controls that have been tried enough.
     pub(crate) settled: &'a [String],
@@ -124,7 +130,8 @@ impl Tab<'_> {
 
     async fn try_run(&self, job: &Job, trial: usize) -> Result<Outcome, Halt> {
         let acting = Arc::new(AtomicBool::new(false));
-        self.session.set_guard(Some(self.guard(&job.place.url, Arc::clone(&acting))));
+        self.session
+            .set_guard(self.account.confine(Some(self.guard(&job.place.url, Arc::clone(&acting)))));
         let document = self.session.goto(&job.place.url).await?;
         if let Some(status @ 400..) = document.status {
             return Ok(if status == 401 && self.login.is_some() {
@@ -138,14 +145,18 @@ impl Tab<'_> {
         }
         self.settle(PATIENCE).await?;
         let site = SiteConfig { timeout_ms: Some(STEP_TIMEOUT_MS), ..self.site.clone() };
-        let mut executor = Executor::new(self.session, &site, Values::new(None)).read_only(true);
+        let mut executor = Executor::new(self.session, &site, self.account.values())
+            .read_only(true)
+            .confirming(self.confirmer);
         if !job.place.steps.is_empty() {
             acting.store(true, Ordering::Relaxed);
             self.perform(&mut executor, &job.place.steps).await?;
         }
         let steps = job.trials.get(trial);
         let mut page = self.look(job.controls && steps.is_none()).await?;
-        if page.survey.blank {
+        if page.survey.blank
+            && page.journal.out_of_bounds.iter().all(|request| request.kind == RequestKind::Asset)
+        {
             self.settle(LONG_PATIENCE).await?;
             page = self.look(job.controls && steps.is_none()).await?;
         }

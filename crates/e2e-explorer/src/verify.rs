@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use e2e_assert::Fault;
-use e2e_auth::LoginState;
+
 use e2e_browser::Browser;
 use e2e_config::{Assertion, FaultKind, Page, SiteConfig};
 use e2e_result::{
@@ -12,7 +12,6 @@ use e2e_result::{
     TestStatus,
 };
 use e2e_runner::{RunOptions, Runner};
-use tokio_util::sync::CancellationToken;
 
 use crate::explorer::Listener;
 use crate::proposals::{describe, excuse};
@@ -24,10 +23,8 @@ const UNVERIFIED: &str = "exploring ended before this test was verified; explore
 
 pub(crate) struct Verifier<'a> {
     pub(crate) browser: &'a Browser,
-    pub(crate) login: Option<&'a LoginState>,
-    pub(crate) concurrency: usize,
-    /// Ends the replays when the time is up.
-    pub(crate) stop: CancellationToken,
+    /// Its token ends the replays when the time is up.
+    pub(crate) options: RunOptions,
     pub(crate) listener: Listener,
 }
 
@@ -106,33 +103,23 @@ impl Verifier<'_> {
     ) -> Vec<Option<TestResult>> {
         let pages =
             ids.iter().enumerate().filter_map(|(at, id)| alone(site, id, at.to_string())).collect();
-        let options = RunOptions {
-            concurrency: self.concurrency,
-            url_preflight: false,
-            cancel: self.stop.clone(),
-            ..RunOptions::default()
-        };
-        let Ok(runner) = Runner::new(SiteConfig { pages, login: None, ..site.clone() }, options)
+        let Ok(runner) = Runner::new(SiteConfig { pages, ..site.clone() }, self.options.clone())
         else {
             return vec![None; ids.len()];
         };
         let (listener, done, names) = (Arc::clone(&self.listener), Arc::clone(done), ids.to_vec());
-        let runner = runner
-            .with_browser(self.browser.clone())
-            .with_login(self.login.cloned())
-            .on_event(move |event| {
-                if let RunEvent::TestFinished { result } = event
-                    && result.status != TestStatus::Skipped
-                    && let Some(subject) =
-                        result.page.parse().ok().and_then(|at: usize| names.get(at))
-                {
-                    listener(&ExploreEvent::Progress {
-                        subject: subject.clone(),
-                        done: done.fetch_add(1, Ordering::Relaxed) + 1,
-                        total,
-                    });
-                }
-            });
+        let runner = runner.with_browser(self.browser.clone()).on_event(move |event| {
+            if let RunEvent::TestFinished { result } = event
+                && result.status != TestStatus::Skipped
+                && let Some(subject) = result.page.parse().ok().and_then(|at: usize| names.get(at))
+            {
+                listener(&ExploreEvent::Progress {
+                    subject: subject.clone(),
+                    done: done.fetch_add(1, Ordering::Relaxed) + 1,
+                    total,
+                });
+            }
+        });
         let run = runner.run().await;
         let down = run.status == RunStatus::Error && run.summary.skipped > 0;
         let usable =

@@ -78,6 +78,7 @@ impl Word for FailureKind {
             Self::Assertion => "assertion",
             Self::Step => "step",
             Self::Health => "health",
+            Self::Policy => "policy",
             Self::Infrastructure => "infrastructure",
         }
     }

@@ -26,6 +26,9 @@ pub struct Exploration {
     /// What was already broken, or could not be tested.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<Finding>,
+    /// The hosts that pages were kept from, and that nobody had decided about.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub blocked_hosts: Vec<crate::BlockedHost>,
 }
 
 /// Why exploring ended early.

@@ -5,6 +5,7 @@
 mod audit;
 mod event;
 mod exploration;
+mod host;
 mod run;
 mod test;
 
@@ -14,6 +15,7 @@ pub use audit::{
 };
 pub use event::{ExploreEvent, ExplorePhase, RunEvent};
 pub use exploration::{AvoidedControl, Exploration, Finding, PendingForm, StopReason};
+pub use host::{BlockedHost, HostUse};
 pub use run::{AuthUse, CacheUse, ModelUse, RESULT_VERSION, RunResult, RunStatus, Summary};
 pub use test::{
     BlockedRequest, Failure, FailureKind, Mismatch, PageIssue, PageIssueKind, Severity, StepResult,

@@ -1,9 +1,10 @@
 //! The result of a whole run.
 
+use e2e_config::Fanout;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Exploration, TestResult, TestStatus};
+use crate::{BlockedHost, Exploration, TestResult, TestStatus};
 
 /// The version of the result format that this release writes.
 pub const RESULT_VERSION: u32 = 1;
@@ -39,6 +40,12 @@ pub struct RunResult {
     pub cache: CacheUse,
     /// How the login was shared among the tests.
     pub auth: AuthUse,
+    /// The hosts that pages were kept from, and that nobody has decided about.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blocked_hosts: Vec<BlockedHost>,
+    /// The hosts that were allowed during the run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub added_hosts: Vec<String>,
     /// What deserves attention but failed nothing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
@@ -114,12 +121,15 @@ pub struct CacheUse {
     pub missed: u64,
 }
 
-/// How the login was shared: `run-state` is one login whose state every test gets, and null is no login.
+/// How the login was shared. With several accounts, it is the one that was hardest to share.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct AuthUse {
-    /// What was planned.
-    pub planned_fanout: Option<String>,
+    /// What was planned, or null with no login.
+    pub planned_fanout: Option<Fanout>,
     /// What was used.
-    pub actual_fanout: Option<String>,
+    pub actual_fanout: Option<Fanout>,
+    /// How often a password was sent, for all accounts together.
+    #[serde(default)]
+    pub logins: usize,
 }

@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::BlockedHost;
+
 /// What happened in one test. The details are those of its last attempt.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -15,6 +17,9 @@ pub struct TestResult {
     pub page: String,
     /// The page's path, as the site file has it.
     pub path: String,
+    /// The account that it ran as, unless that is the default one.
+    #[serde(rename = "as", default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<String>,
     /// Where the browser was when the test ended.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
@@ -43,6 +48,9 @@ pub struct TestResult {
     /// Requests that the write guard stopped.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub blocked: Vec<BlockedRequest>,
+    /// The hosts that its pages were kept from, and that nobody has decided about.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blocked_hosts: Vec<BlockedHost>,
     /// What deserves attention but did not fail the test.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
@@ -130,7 +138,9 @@ pub enum FailureKind {
     Step,
     /// The page threw an exception, or one of its requests failed.
     Health,
-    /// The browser or the site was unavailable, so the test says nothing about the page.
+    /// `actionPolicy` or `confirmActions` stopped a step.
+    Policy,
+    /// The browser, the site or the login was unavailable, so the test says nothing about the page.
     Infrastructure,
 }
 

@@ -2,21 +2,24 @@
 
 use std::path::PathBuf;
 
-use e2e_auth::LoginState;
-use e2e_browser::{Browser, BrowserError, Session};
+use e2e_auth::{Account, Lease, Receipt, Venue};
+use e2e_browser::{BrowserError, RequestKind, Session};
 use e2e_config::{SiteConfig, Step};
-use e2e_result::{BlockedRequest, Failure, FailureKind, Severity, StepResult, TestResult};
-use e2e_steps::{Executor, SiteScope, Values, WriteGuard, session_options};
+use e2e_result::{
+    BlockedHost, BlockedRequest, Failure, FailureKind, HostUse, Severity, StepResult, TestResult,
+};
+use e2e_steps::{Executor, Secrets, SiteScope, Values, WriteGuard, blocked_hosts};
 
+use crate::masking::mask_secrets;
 use crate::plan::Test;
 use crate::{Instrument, Moment, RunOptions};
 
 /// What every attempt of a run shares.
 pub(crate) struct Stage<'a> {
-    pub(crate) browser: &'a Browser,
+    pub(crate) venue: Venue<'a>,
     pub(crate) site: &'a SiteConfig,
     pub(crate) options: &'a RunOptions,
-    pub(crate) login: Option<&'a LoginState>,
+    pub(crate) secrets: &'a Secrets,
     pub(crate) instrument: Option<&'a dyn Instrument>,
 }
 
@@ -24,24 +27,28 @@ pub(crate) struct Attempted {
     /// Everything but the status, the count of attempts and the time.
     pub(crate) result: TestResult,
     pub(crate) wrote: bool,
+    /// It wrote, and the site did not answer each write by asking for a login.
+    pub(crate) changed_data: bool,
+    pub(crate) receipt: Option<Receipt>,
 }
 
 impl Stage<'_> {
-    /// `spare` is the worker's session from its last attempt. Emptying it is cheaper than a new one.
     pub(crate) async fn attempt(
         &self,
         test: &Test<'_>,
         picture_name: &str,
-        spare: &mut Option<Session>,
+        account: &Account,
+        lease: Result<Lease<'_>, BrowserError>,
     ) -> Attempted {
         let mut result = test.blank_result();
-        let session = match self.clean_session(spare.take()).await {
-            Ok(session) => session,
+        let lease = match lease {
+            Ok(lease) => lease,
             Err(error) => {
                 result.failure = Some(Failure::new(FailureKind::Infrastructure, error.to_string()));
-                return Attempted { result, wrote: false };
+                return Attempted { result, wrote: false, changed_data: false, receipt: None };
             }
         };
+        let session = lease.session();
         let guard = WriteGuard::of(self.site);
         // A test that a person wrote for an excluded page may use what is excluded.
         let start = self.site.url_of(&test.page.path);
@@ -49,23 +56,30 @@ impl Stage<'_> {
         let is_excluded = start.is_ok_and(|start| exclude.iter().any(|each| each.covers(&start)));
         let excluded = exclude.iter().filter(|_| !is_excluded).cloned();
         session
-            .set_guard(test.read_only().then(|| guard.clone().excluding(excluded).into_filter()));
+            .set_guard(account.confine(
+                test.read_only().then(|| guard.clone().excluding(excluded).into_filter()),
+            ));
         let own_known = test.interaction.iter().flat_map(|interaction| &interaction.known_issues);
-        let mut executor =
-            Executor::new(&session, self.site, Values::new(self.options.credentials.clone()))
-                .excusing(test.page.known_issues.iter().chain(own_known))
-                .files_from(self.options.files_dir.as_deref())
-                .read_only(test.read_only())
-                .hurried(self.instrument.is_some_and(Instrument::expects_failures));
+        let mut executor = Executor::new(session, self.site, account.values())
+            .confirming(self.options.confirmer.as_ref())
+            .excusing(test.page.known_issues.iter().chain(own_known))
+            .files_from(self.options.files_dir.as_deref())
+            .read_only(test.read_only())
+            .hurried(self.instrument.is_some_and(Instrument::expects_failures));
 
         let steps = all_steps(test);
         result.failure =
-            self.perform(test, &steps, &session, &mut executor).await.err().map(|failure| *failure);
+            self.perform(test, &steps, session, &mut executor).await.err().map(|failure| *failure);
         result.issues = executor.issues();
         result.url = Some(session.url()).filter(|url| url.starts_with("http"));
+        if lease.is_live() || (result.failure.is_some() && self.instrument.is_none()) {
+            lease.note_secrets().await;
+        }
+        result.blocked_hosts = blocked_hosts(&session.journal(), self.site, &test.id, self.secrets);
         if let Some(failure) = &mut result.failure {
-            self.explain(failure, &result.issues, &session).await;
-            match self.take_picture(&session, picture_name).await {
+            self.explain(failure, &result.issues, &lease).await;
+            failure.message.extend(self.blame(&result.blocked_hosts));
+            match self.take_picture(session, executor.values(), picture_name).await {
                 Ok(path) => failure.screenshot = path.map(|path| path.display().to_string()),
                 Err(why) => result.warnings.push(format!("no screenshot: {why}")),
             }
@@ -85,32 +99,40 @@ impl Stage<'_> {
         mask_secrets(&mut result, &values);
 
         let scope = SiteScope::of(self.site);
-        let wrote = journal.unsafe_sent.iter().any(|request| {
-            let counts_visits =
-                request.kind == e2e_browser::RequestKind::Beacon && !scope.holds(&request.url);
+        let mut writes = journal.unsafe_sent.iter().filter(|request| {
+            let counts_visits = request.kind == RequestKind::Beacon && !scope.holds(&request.url);
             !counts_visits && !guard.allows(request)
         });
+        let wrote = writes.clone().next().is_some();
+        let changed_data = writes.any(|write| {
+            let mut answers = journal
+                .requests
+                .iter()
+                .filter(|each| each.method == write.method && each.url == write.url)
+                .peekable();
+            answers.peek().is_none() || answers.any(|each| !matches!(each.status, Some(401 | 403)))
+        });
         if let Some(instrument) = self.instrument {
-            instrument.at(Moment::Leaving, &test.id, &session).await;
+            instrument.at(Moment::Leaving, &test.id, session).await;
         }
         // After a failure, the retry or the next test gets a session that nothing has touched.
-        if result.failure.is_none() || self.instrument.is_some() {
-            *spare = Some(session);
-        }
-        Attempted { result, wrote }
+        let receipt =
+            lease.end(&self.venue, result.failure.is_none(), self.instrument.is_some()).await;
+        Attempted { result, wrote, changed_data, receipt: Some(receipt) }
     }
 
-    async fn clean_session(&self, used: Option<Session>) -> Result<Session, BrowserError> {
-        if let Some(session) = used
-            && LoginState::reset(self.login, &session).await.is_ok()
-        {
-            return Ok(session);
-        }
-        let session = self.browser.session(session_options(self.site)).await?;
-        if let Some(login) = self.login {
-            login.give_to(&session).await?;
-        }
-        Ok(session)
+    /// What a failure's message adds about the hosts that its page was kept from.
+    fn blame(&self, blocked: &[BlockedHost]) -> Option<String> {
+        let needed = blocked.iter().filter(|host| host.kinds != [HostUse::Beacon]);
+        let hosts: Vec<_> = needed.map(|host| host.host.as_str()).collect();
+        (!hosts.is_empty()).then(|| {
+            format!(
+                "; the page was kept from {}. If it needs that, run `agent-e2e allowed-domains approve {} {}`",
+                hosts.join(" and "),
+                self.site.id,
+                hosts.join(" ")
+            )
+        })
     }
 
     async fn perform(
@@ -125,13 +147,17 @@ impl Stage<'_> {
             .iter()
             .rposition(|step| !matches!(step, Step::Expect { .. } | Step::Capture { .. }));
         for (at, step) in steps.iter().enumerate() {
-            match self.instrument.filter(|_| Some(at) == arrival) {
-                Some(instrument) => {
-                    instrument.at(Moment::Arriving, &test.id, session).await;
-                    executor.step(step).await?;
-                    instrument.at(Moment::Arrived, &test.id, session).await;
-                }
-                None => executor.step(step).await?,
+            let instrument = self.instrument.filter(|_| Some(at) == arrival);
+            if let Some(instrument) = instrument {
+                instrument.at(Moment::Arriving, &test.id, session).await;
+            }
+            if at == 0 {
+                executor.load(&test.page.path).await?
+            } else {
+                executor.step(step).await?
+            }
+            if let Some(instrument) = instrument {
+                instrument.at(Moment::Arrived, &test.id, session).await;
             }
         }
         executor.check_health().await
@@ -142,8 +168,9 @@ impl Stage<'_> {
         &self,
         failure: &mut Failure,
         issues: &[e2e_result::PageIssue],
-        session: &Session,
+        lease: &Lease<'_>,
     ) {
+        let session = lease.session();
         failure.url = Some(session.url()).filter(|url| url.starts_with("http"));
         if failure.kind == FailureKind::Infrastructure {
             return;
@@ -161,20 +188,31 @@ impl Stage<'_> {
         let fault = issues.iter().find(|issue| issue.severity == Severity::Failure);
         if let Some(fault) = fault.filter(|_| failure.kind != FailureKind::Health) {
             failure.message = format!("{}; also, {}", failure.message, fault.message);
-        } else if let Some(login) = self.login
+        } else if let Some(login) = lease.login()
             && let Ok(Ok(true)) =
                 tokio::time::timeout(self.site.timeout(), login.is_missing_from(session)).await
         {
-            failure.message.push_str("; the page asks for a login, so the session may have ended");
+            failure.message.push_str("; the page asks for a login");
         }
     }
 
-    async fn take_picture(&self, session: &Session, name: &str) -> Result<Option<PathBuf>, String> {
+    async fn take_picture(
+        &self,
+        session: &Session,
+        values: &Values,
+        name: &str,
+    ) -> Result<Option<PathBuf>, String> {
         let Some(folder) =
             self.options.screenshot_dir.as_ref().filter(|_| session.url().starts_with("http"))
         else {
             return Ok(None);
         };
+        if let Some(pattern) = values.secret_pattern() {
+            session
+                .conceal(&pattern)
+                .await
+                .map_err(|error| format!("its secrets could not be hidden: {error}"))?;
+        }
         let picture = session.screenshot().await.map_err(|error| error.to_string())?;
         let path = folder.join(format!("{name}.jpg"));
         let saved = async {
@@ -211,25 +249,4 @@ fn with_steps_not_reached(mut done: Vec<StepResult>, steps: &[Step]) -> Vec<Step
         .collect();
     done.extend(rest);
     done
-}
-
-fn mask_secrets(result: &mut TestResult, values: &Values) {
-    let failure = result.failure.iter_mut().flat_map(|failure| {
-        let mismatches = failure.mismatches.iter_mut();
-        let compared = mismatches.flat_map(|each| {
-            [&mut each.expected, &mut each.seen].into_iter().chain(&mut each.closest)
-        });
-        compared.chain([&mut failure.message]).chain(&mut failure.url)
-    });
-    let steps = result
-        .steps
-        .iter_mut()
-        .flat_map(|step| step.log.iter_mut().chain(&mut step.healed).chain([&mut step.title]));
-    let issues =
-        result.issues.iter_mut().flat_map(|issue| issue.url.iter_mut().chain([&mut issue.message]));
-    let blocked = result.blocked.iter_mut().map(|request| &mut request.url);
-    let others = result.warnings.iter_mut().chain(&mut result.url);
-    for text in failure.chain(steps).chain(issues).chain(blocked).chain(others) {
-        *text = values.mask(text);
-    }
 }

@@ -14,15 +14,18 @@
 
 mod attempt;
 mod instrument;
+mod masking;
 mod options;
 mod plan;
 mod prepare;
+mod recovery;
 mod runner;
 
-pub use e2e_auth::{Credentials, LoginState};
+pub use e2e_auth::{Credentials, LoginSource, LoginState, Logins};
 pub use e2e_browser::{Browser, LaunchOptions};
 pub use e2e_config::SiteConfig;
 pub use e2e_result::{RunEvent, RunResult, RunStatus, TestResult, TestStatus};
+pub use e2e_steps::Confirmer;
 pub use instrument::{Instrument, Moment};
 pub use options::{RunError, RunOptions, new_run_id};
 pub use prepare::{advice_for, reach};

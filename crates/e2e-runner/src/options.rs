@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use e2e_auth::Credentials;
+use e2e_auth::{Credentials, Logins};
 use e2e_browser::LaunchOptions;
 use e2e_config::{ConfigError, SiteUrlError};
+use e2e_steps::Confirmer;
 use tokio_util::sync::CancellationToken;
 
 /// How to run a site's tests.
@@ -22,8 +23,14 @@ pub struct RunOptions {
     pub only: Vec<String>,
     /// Replaces the site's `baseUrl`.
     pub base_url: Option<String>,
-    /// What to log in with.
+    /// What the default account logs in with, unless `logins` is given.
     pub credentials: Option<Credentials>,
+    /// The accounts. Runs that are given the same ones share their logins, and leave them open.
+    pub logins: Option<Logins>,
+    /// The account of the tests that name none.
+    pub account: Option<String>,
+    /// Who is asked about the steps that `confirmActions` lists. With nobody, they are refused.
+    pub confirmer: Option<Confirmer>,
     /// Checks that the site answers before any test runs.
     pub url_preflight: bool,
     /// The run's id. Without it, a new one is made.
@@ -48,6 +55,9 @@ impl Default for RunOptions {
             only: Vec::new(),
             base_url: None,
             credentials: None,
+            logins: None,
+            account: None,
+            confirmer: None,
             url_preflight: true,
             run_id: None,
             screenshot_dir: None,
@@ -55,6 +65,13 @@ impl Default for RunOptions {
             launch: LaunchOptions::default(),
             cancel: CancellationToken::new(),
         }
+    }
+}
+
+impl RunOptions {
+    /// The accounts that a run with these options uses.
+    pub fn logins(&self) -> Logins {
+        self.logins.clone().unwrap_or_else(|| Logins::with_credentials(self.credentials.clone()))
     }
 }
 
@@ -71,6 +88,14 @@ pub enum RunError {
     /// The site has no tests.
     #[error("the site {0} has no tests. Explore it, or give a page assertions or interactions")]
     NoTests(String),
+    /// The site has no such account.
+    #[error("the site has no account {name:?}. It has: {}", known.join(", "))]
+    NoAccount {
+        /// What was asked for.
+        name: String,
+        /// The accounts that there are.
+        known: Vec<String>,
+    },
     /// A selection matches no test.
     #[error("no test matches {pattern:?}. {}", match nearest {
         Some(id) => format!("Did you mean {id:?}?"),

@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use e2e_auth::{LoginError, LoginState};
+use e2e_auth::{Account, LoginError, Venue};
 use e2e_browser::{Browser, BrowserError, RequestKind};
-use e2e_config::SiteConfig;
+use e2e_config::{DEFAULT_ACCOUNT, SiteConfig};
 use e2e_result::RunEvent;
 use e2e_steps::session_options;
-
-use crate::RunOptions;
 
 /// Checks that the site's server gives any HTTP response. It asks through the browser, so proxies
 /// and certificates are as the tests will find them, and for the icon, so that no page is run.
@@ -46,38 +44,39 @@ pub fn advice_for(error: &BrowserError) -> String {
     format!("{error}. {next}")
 }
 
-/// The login for the tests, or the reason that the run cannot begin.
-pub(crate) async fn prepare(
-    browser: &Browser,
-    site: &SiteConfig,
-    options: &RunOptions,
+/// Logs an account in, and warns of what is unusual about that.
+pub(crate) async fn open(
+    account: &Account,
+    venue: &Venue<'_>,
     emit: &(dyn Fn(&RunEvent) + Sync),
-) -> Result<Option<LoginState>, String> {
-    if options.url_preflight {
-        reach(browser, site).await.map_err(|error| advice_for(&error))?;
+) -> Result<(), LoginError> {
+    let is_first = account.will_log_in(venue.site);
+    if is_first {
+        emit(&RunEvent::LoggingIn);
     }
-    let Some(credentials) = &options.credentials else {
-        return if site.login.is_some() {
-            Err(LoginError::NoCredentials.to_string())
-        } else {
-            Ok(None)
-        };
+    match account.open(venue).await {
+        Err(LoginError::Blocked { cause, .. })
+            if matches!(*cause, LoginError::NoForm { .. })
+                && !venue.site.needs_login(account.name()) => {}
+        other => other?,
+    }
+    // Credentials in the environment may be meant for another site.
+    if is_first && account.login().is_none() {
+        let message =
+            format!("found no login form at {}, so the tests run signed out", venue.site.base_url);
+        emit(&RunEvent::Warning { message });
+    }
+    Ok(())
+}
+
+/// Why an account cannot be used, with the next step.
+pub(crate) fn login_problem(error: &LoginError, account: &Account, site: &SiteConfig) -> String {
+    let text = match error {
+        LoginError::Browser(error) => advice_for(error),
+        other => other.advice_for(&site.id, account.name()),
     };
-    emit(&RunEvent::LoggingIn);
-    let path = site.login.as_ref().map_or(site.start_path(), |login| &login.path);
-    let start = site
-        .url_of(path)
-        .map_err(|error| format!("the login's path {path:?} does not give a URL: {error}"))?;
-    match e2e_auth::log_in(browser, site, &start, credentials).await {
-        Ok(login) => Ok(Some(login)),
-        // Credentials in the environment may be meant for another site.
-        Err(LoginError::NoForm { url }) if site.login.is_none() => {
-            emit(&RunEvent::Warning {
-                message: format!("found no login form at {url}, so the tests run signed out"),
-            });
-            Ok(None)
-        }
-        Err(LoginError::Browser(error)) => Err(advice_for(&error)),
-        Err(error) => Err(error.to_string()),
+    match account.name() {
+        DEFAULT_ACCOUNT => text,
+        name => format!("as {name}: {text}"),
     }
 }

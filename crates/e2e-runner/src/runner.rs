@@ -1,20 +1,21 @@
 //! Schedules a run's tests, and decides when it stops and how it ended.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use e2e_auth::LoginState;
-use e2e_browser::{Browser, Session};
-use e2e_config::SiteConfig;
+use e2e_auth::{LoginError, Logins, Venue};
+use e2e_browser::Browser;
+use e2e_config::{Fanout, SiteConfig};
 use e2e_result::{
-    AuthUse, FailureKind, RESULT_VERSION, RunEvent, RunResult, RunStatus, Summary, TestResult,
+    BlockedHost, FailureKind, RESULT_VERSION, RunEvent, RunResult, RunStatus, Summary, TestResult,
     TestStatus,
 };
 use futures::future::join_all;
 
 use crate::attempt::{Attempted, Stage};
 use crate::plan::{self, Test};
-use crate::prepare::prepare;
+use crate::prepare::{advice_for, login_problem, open, reach};
 use crate::{Instrument, RunError, RunOptions, new_run_id};
 
 /// This many infrastructure failures in a row end the run.
@@ -25,7 +26,7 @@ pub struct Runner {
     site: SiteConfig,
     options: RunOptions,
     browser: Option<Browser>,
-    login: Option<LoginState>,
+    logins: Logins,
     instrument: Option<Arc<dyn Instrument>>,
     listener: Box<dyn Fn(&RunEvent) + Send + Sync>,
 }
@@ -40,7 +41,8 @@ struct Progress {
     /// Why no more tests are started.
     halt: Option<Halt>,
     warnings: Vec<String>,
-    logged_in: bool,
+    /// The hosts that the login was kept from.
+    blocked: Vec<BlockedHost>,
 }
 
 enum Halt {
@@ -53,15 +55,15 @@ impl Runner {
     /// Checks the site and the selection. Nothing is started yet.
     pub fn new(mut site: SiteConfig, options: RunOptions) -> Result<Self, RunError> {
         if let Some(base_url) = &options.base_url {
-            plan::rebase(&mut site, base_url)?;
+            site.rebase(base_url)?;
         }
         site.validate()?;
-        plan::select(&site, &options.only)?;
+        plan::select(&site, &options)?;
         Ok(Self {
             site,
+            logins: options.logins(),
             options,
             browser: None,
-            login: None,
             instrument: None,
             listener: Box::new(|_| {}),
         })
@@ -77,21 +79,17 @@ impl Runner {
         &self.site
     }
 
-    /// Does what [`Runner::run`] does first: checks that the site answers, and logs in. Several runs
-    /// can then share the login. The error says why no test could run.
-    pub async fn log_in(&self, browser: &Browser) -> Result<Option<LoginState>, String> {
-        prepare(browser, &self.site, &self.options, &*self.listener).await
+    /// Checks that the site answers, as [`Runner::run`] does first. The error says why it does not.
+    pub async fn preflight(&self, browser: &Browser) -> Result<(), String> {
+        match self.options.url_preflight {
+            true => reach(browser, &self.site).await.map_err(|error| advice_for(&error)),
+            false => Ok(()),
+        }
     }
 
     /// Uses a browser that is running, and leaves it running.
     pub fn with_browser(mut self, browser: Browser) -> Self {
         self.browser = Some(browser);
-        self
-    }
-
-    /// Uses a login that has been made, instead of logging in.
-    pub fn with_login(mut self, login: Option<LoginState>) -> Self {
-        self.login = login;
         self
     }
 
@@ -129,7 +127,12 @@ impl Runner {
             }
         }
 
-        let Progress { results, halt, mut warnings, logged_in, .. } =
+        match self.options.logins {
+            Some(_) => self.logins.rest(),
+            None => self.logins.close().await,
+        }
+
+        let Progress { results, halt, mut warnings, blocked, .. } =
             std::mem::take(&mut *lock(&progress));
         let not_run = match &halt {
             Some(Halt::MaxFailures(limit)) => {
@@ -150,7 +153,20 @@ impl Runner {
         if status == RunStatus::Passed && summary.skipped == summary.total {
             warnings.push("every selected test is skipped, so nothing was checked".to_owned());
         }
-        let fanout = logged_in.then(|| "run-state".to_owned());
+        if let Some(found) =
+            self.logins.conclusion().filter(|found| found.planned_fanout != found.actual_fanout)
+        {
+            let why = found.disproved.last().map_or("", |last| last.reason.as_str());
+            let how = if found.actual_fanout == Fanout::SharedSession {
+                "took turns in one session"
+            } else {
+                "each used a copy of a profile"
+            };
+            warnings.push(format!("the tests {how}, because {why}"));
+        }
+        let blocked_hosts = BlockedHost::merge(
+            tests.iter().flat_map(|test| test.blocked_hosts.clone()).chain(blocked),
+        );
         RunResult {
             version: RESULT_VERSION,
             run_id: self.options.run_id.clone().unwrap_or_else(new_run_id),
@@ -161,7 +177,8 @@ impl Runner {
             started_at: format!("{started_at:.3}"),
             duration_ms: millis(began),
             summary,
-            auth: AuthUse { planned_fanout: fanout.clone(), actual_fanout: fanout },
+            auth: self.logins.usage(),
+            blocked_hosts,
             warnings,
             tests,
             ..RunResult::default()
@@ -169,7 +186,7 @@ impl Runner {
     }
 
     fn tests(&self) -> Vec<Test<'_>> {
-        plan::select(&self.site, &self.options.only).unwrap_or_default()
+        plan::select(&self.site, &self.options).unwrap_or_default()
     }
 
     async fn run_tests(
@@ -189,29 +206,40 @@ impl Runner {
             }
             (self.listener)(event);
         };
-        let login = match &self.login {
-            Some(login) => Some(login.clone()),
-            None => prepare(&browser, &self.site, &self.options, &emit).await?,
-        };
-        lock(progress).logged_in = login.is_some();
+        self.preflight(&browser).await?;
         let stage = Stage {
-            browser: &browser,
+            venue: Venue::new(&browser, &self.site),
             site: &self.site,
             options: &self.options,
-            login: login.as_ref(),
+            secrets: self.logins.secrets(),
             instrument: self.instrument.as_deref(),
         };
+        let names: BTreeSet<_> =
+            tests.iter().filter(|test| test.skip().is_none()).map(|test| test.account).collect();
+        for account in names.into_iter().map(|name| self.logins.account(name)) {
+            open(&account, &stage.venue, &emit).await.map_err(|error| {
+                if let LoginError::Blocked { hosts, .. } = &error {
+                    lock(progress).blocked.clone_from(hosts);
+                }
+                login_problem(&error, &account, &self.site)
+            })?;
+        }
         let workers = self.options.concurrency.clamp(1, tests.len());
         join_all((0..workers).map(|_| self.work(&stage, tests, progress))).await;
         Ok(())
     }
 
     async fn work(&self, stage: &Stage<'_>, tests: &[Test<'_>], progress: &Mutex<Progress>) {
-        let mut spare = None;
         while let Some((at, test)) = take_next(tests, progress) {
             let result = match test.skip() {
                 Some(reason) => self.skip(test, reason),
-                None => self.run_test(stage, at, test, &mut spare).await,
+                None => match self.run_test(stage, at, test).await {
+                    Ok(result) => result,
+                    Err(why) => {
+                        lock(progress).halt = Some(Halt::Unavailable(why));
+                        return;
+                    }
+                },
             };
             let mut progress = lock(progress);
             match result.failure.as_ref() {
@@ -245,9 +273,8 @@ impl Runner {
         stage: &Stage<'_>,
         at: usize,
         test: &Test<'_>,
-        spare: &mut Option<Session>,
-    ) -> TestResult {
-        let began = Instant::now();
+    ) -> Result<TestResult, String> {
+        let (began, account) = (Instant::now(), self.logins.account(test.account));
         let readable: String = test
             .id
             .chars()
@@ -260,7 +287,9 @@ impl Runner {
             attempts += 1;
             (self.listener)(&RunEvent::TestStarted { id: test.id.clone() });
             let picture_name = format!("{}-{readable}-{attempts}", at + 1);
-            let Attempted { mut result, wrote } = stage.attempt(test, &picture_name, spare).await;
+            let attempted = stage.attempt_logged_in(test, &picture_name, &account).await;
+            let Attempted { mut result, wrote, .. } =
+                attempted.map_err(|error| login_problem(&error, &account, &self.site))?;
             let Some(failure) = result.failure.clone().filter(|_| attempts <= self.options.retries)
             else {
                 break result;
@@ -280,12 +309,12 @@ impl Runner {
             (None, 1) => TestStatus::Passed,
             (None, _) => TestStatus::Flaky,
         };
-        self.announce(TestResult {
+        Ok(self.announce(TestResult {
             attempts,
             duration_ms: millis(began),
             earlier_failures,
             ..result
-        })
+        }))
     }
 
     fn skip(&self, test: &Test<'_>, otherwise: &str) -> TestResult {

@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 use e2e_browser::{
     Action, ActionError, ActionLog, Attempt, BrowserError, DialogPolicy, Patience, Session, Settled,
 };
-use e2e_config::{Assertion, DialogAnswer, KnownIssue, SiteConfig, Step, Target};
+use e2e_config::{Assertion, DialogAnswer, KnownIssue, SiteConfig, Step, StorageArea, Target};
 use e2e_result::{Failure, FailureKind, Mismatch, PageIssue, Severity, StepResult, StepStatus};
 
 use crate::check::{Group, Outcome, SHORT_TIMERS, closest, never_settled};
 use crate::stop::{Stop, action_failure, browser_failure, stop, unexpandable};
-use crate::{Values, capture, heal, health};
+use crate::{Confirmer, Values, capture, heal, health, policy};
 
 /// With no request in flight, a spinner holds up the health check for no longer than this.
 const IDLE_SPINNER: Duration = Duration::from_secs(1);
@@ -24,6 +24,7 @@ pub struct Executor<'a> {
     values: Values,
     known: Vec<&'a KnownIssue>,
     files_dir: Option<&'a Path>,
+    confirmer: Option<&'a Confirmer>,
     read_only: bool,
     hurried: bool,
     steps: Vec<StepResult>,
@@ -39,6 +40,7 @@ impl<'a> Executor<'a> {
             values,
             known: site.known_issues.iter().collect(),
             files_dir: None,
+            confirmer: None,
             read_only: false,
             hurried: false,
             steps: Vec::new(),
@@ -58,6 +60,12 @@ impl<'a> Executor<'a> {
         self
     }
 
+    /// Sets who is asked about the steps that `confirmActions` lists. With nobody, they are refused.
+    pub fn confirming(mut self, confirmer: Option<&'a Confirmer>) -> Self {
+        self.confirmer = confirmer;
+        self
+    }
+
     /// Dismisses every `confirm` and `prompt`. The write guard is the caller's to set.
     pub fn read_only(mut self, read_only: bool) -> Self {
         self.read_only = read_only;
@@ -70,17 +78,43 @@ impl<'a> Executor<'a> {
         self
     }
 
-    /// Does one step.
+    /// Does one step, if the site's policies allow it.
     pub async fn step(&mut self, step: &Step) -> Result<(), Stop> {
+        let permitted = policy::permit(step, self.site, self.confirmer).await;
+        self.record(step, permitted).await
+    }
+
+    /// Loads the page that a test starts from, which no policy forbids.
+    pub async fn load(&mut self, path: &str) -> Result<(), Stop> {
+        self.record(&Step::Goto { path: path.to_owned() }, Ok(())).await
+    }
+
+    /// The values of the templates so far.
+    pub fn values(&self) -> &Values {
+        &self.values
+    }
+
+    async fn record(&mut self, step: &Step, permitted: Result<(), Stop>) -> Result<(), Stop> {
         if let Step::Expect { assertions } = step {
             return self.check(assertions).await;
         }
         let (began, before) = (Instant::now(), self.session.journal());
         let mut log = ActionLog::default();
-        let outcome = match step.expanded(&mut |placeholder| self.values.lookup(placeholder)) {
-            Ok(expanded) => self.perform(&expanded, &mut log).await,
-            Err(error) => Err(unexpandable(&error)),
+        let outcome = async {
+            permitted?;
+            let expanded = step.expanded(&mut |placeholder| self.values.lookup(placeholder));
+            let expanded = expanded.map_err(|error| unexpandable(&error))?;
+            policy::confine(
+                step,
+                &expanded,
+                self.values.credentials.as_ref(),
+                self.session,
+                self.site,
+            )
+            .await?;
+            self.perform(&expanded, &mut log).await
         };
+        let outcome = outcome.await;
         let after = self.session.journal();
         let dialogs = after.dialogs.iter().skip(before.dialogs.len()).map(|dialog| {
             let answer = if dialog.accepted { "accepted" } else { "dismissed" };
@@ -268,18 +302,38 @@ impl<'a> Executor<'a> {
                 self.values.capture(name, value);
                 Ok(())
             }
+            Step::SetCookie { name, value } => self
+                .session
+                .set_cookie(name, value)
+                .await
+                .map_err(|error| browser_failure(&error, FailureKind::Step)),
+            Step::SetStorage { key, value, area } => {
+                let set = self.session.set_storage(key, value, *area == Some(StorageArea::Session));
+                set.await.map_err(|error| browser_failure(&error, FailureKind::Step))
+            }
             Step::Expect { .. } => Ok(()),
         }
     }
 
     async fn goto(&self, path: &str, log: &mut ActionLog) -> Result<(), Stop> {
         let url = url_of(self.site, path)?;
+        let stopped_before = self.session.journal().out_of_bounds;
         let document = self
             .session
             .goto(&url)
             .await
             .map_err(|error| browser_failure(&error, FailureKind::Step))?;
         if !document.shown {
+            let stopped = self.session.journal().out_of_bounds;
+            if let Some(page) =
+                stopped.iter().skip(stopped_before.len()).find(|request| request.is_page)
+            {
+                let origin = page.url.origin().ascii_serialization();
+                return Err(stop(
+                    FailureKind::Step,
+                    format!("it leads to {origin}, which is not allowed"),
+                ));
+            }
             log.lines.push("the answer was not a page, so the tab stayed where it was".to_owned());
         }
         // Waiting for assertions on an error page would only hide the cause.

@@ -7,9 +7,10 @@ use e2e_config::{SafeRequest, SiteConfig, UrlPattern};
 use url::{Origin, Url};
 
 use crate::operation::{GraphQl, graphql_of, operation_of};
-use crate::risk::names_a_write;
+use crate::risk::{names_a_write, words_of};
 
-/// Lets through GET, HEAD, OPTIONS, GraphQL queries and the site's `safeRequests`, and nothing else.
+/// Lets through GET, HEAD, OPTIONS, GraphQL queries, the renewal of a login's token and the site's
+/// `safeRequests`, and nothing else.
 #[derive(Debug, Clone)]
 pub struct WriteGuard {
     safe: Vec<(Option<Origin>, SafeRequest)>,
@@ -44,8 +45,35 @@ impl WriteGuard {
             {
                 true
             }
-            _ => request.has_safe_method() || self.lists(request),
+            _ => request.has_safe_method() || self.lists(request) || Self::renews_login(request),
         }
+    }
+
+    /// Whether a request trades a login's token for a new one, as `POST /auth/refresh` does.
+    pub fn renews_login(request: &OutgoingRequest) -> bool {
+        let words = words_of(request.url.path());
+        let (before, end) = words.split_at(words.len().saturating_sub(2));
+        let has = |words: &[String], wanted: &[&str]| {
+            words.iter().any(|word| wanted.contains(&word.as_str()))
+        };
+        let (renewal, login) =
+            (["refresh", "renew"], ["token", "auth", "oauth", "session", "jwt", "login"]);
+        let offers_token =
+            words_of(&format!("{} {}", request.url.query().unwrap_or_default(), request.body))
+                .windows(2)
+                .any(|pair| pair == ["refresh", "token"]);
+        let is_named = match end {
+            [.., last] if has(end, &renewal) && has(end, &login) => last != "login",
+            [.., last] if renewal.contains(&last.as_str()) => {
+                offers_token
+                    || (before.is_empty() && end.iter().all(|word| word == last || word == "api"))
+            }
+            [.., last] => offers_token && login.contains(&last.as_str()),
+            [] => false,
+        };
+        // An application's or a key's token is data, and not our login.
+        let is_of_a_record = request.url.path().split('/').any(|part| part.parse::<u64>().is_ok());
+        is_named && !is_of_a_record && request.method == "POST" && request.method_override.is_none()
     }
 
     /// The entry for `safeRequests` that would allow a request, if it may be taken for a read when a

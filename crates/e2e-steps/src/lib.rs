@@ -4,21 +4,29 @@
 
 mod capture;
 mod check;
+mod credentials;
 mod executor;
 mod guard;
 mod heal;
 mod health;
+mod hosts;
 mod operation;
+mod policy;
 mod risk;
 mod scope;
+mod secrets;
 mod stop;
 mod values;
 
+pub use credentials::{BadTotpSecret, Credentials};
 pub use executor::Executor;
 pub use guard::WriteGuard;
 pub use heal::fallbacks;
 pub use health::faults_in;
+pub use hosts::{allow_static_hosts, blocked_hosts};
 pub use operation::operation_in;
+pub use policy::Confirmer;
 pub use risk::{Risk, risk_of_label, risk_of_url, words_of};
 pub use scope::{SiteScope, session_options};
-pub use values::{Credentials, Values};
+pub use secrets::Secrets;
+pub use values::Values;

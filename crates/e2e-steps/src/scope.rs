@@ -18,6 +18,10 @@ impl SiteScope {
         Self { origins: site.site_origins() }
     }
 
+    pub(crate) fn of_origins(origins: Vec<Origin>) -> Self {
+        Self { origins }
+    }
+
     /// Whether a URL is the site's. A site on plain HTTP includes its own HTTPS address.
     pub fn holds(&self, url: &Url) -> bool {
         let mut plain = url.clone();
@@ -37,6 +41,7 @@ pub fn session_options(site: &SiteConfig) -> SessionOptions {
         viewport: site.viewport(),
         ignore_certificate_errors: site.ignore_certificate_errors,
         navigation_timeout: site.navigation_timeout(),
+        allowed_hosts: Some(site.allowed_hosts()),
         // Another host's pictures and fonts change no verdict, and may be slow or out of reach.
         background: Arc::new(move |url, kind| {
             (kind == RequestKind::Asset && !scope.holds(url))

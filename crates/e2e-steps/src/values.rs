@@ -3,46 +3,16 @@
 use std::collections::BTreeMap;
 
 use e2e_config::Placeholder;
-use regex::{NoExpand, Regex};
 use secrecy::{ExposeSecret, SecretString};
 
-/// Masking anything shorter would garble a report and hide nothing.
-const SHORTEST_SECRET: usize = 4;
-const MASK: &str = "***";
-
-/// A username and password, or a password alone. The `Debug` form does not show the password.
-#[derive(Debug, Clone)]
-pub struct Credentials {
-    username: Option<String>,
-    password: SecretString,
-}
-
-impl Credentials {
-    /// Credentials from their parts.
-    pub fn new(username: Option<String>, password: String) -> Self {
-        Self { username, password: password.into() }
-    }
-
-    /// The username, if the login takes one.
-    pub fn username(&self) -> Option<&str> {
-        self.username.as_deref()
-    }
-
-    /// The password.
-    pub fn expose_password(&self) -> &str {
-        self.password.expose_secret()
-    }
-
-    /// A text with the password masked, in its URL-encoded and JSON-escaped spellings too.
-    pub fn mask(&self, text: &str) -> String {
-        mask(text, self.expose_password(), MASK)
-    }
-}
+use crate::{Credentials, Secrets, secrets};
 
 /// The values of templates during one attempt of one test.
 #[derive(Debug, Clone)]
 pub struct Values {
-    credentials: Option<Credentials>,
+    pub(crate) credentials: Option<Credentials>,
+    username: Option<String>,
+    secrets: Secrets,
     random: String,
     captured: BTreeMap<String, String>,
     /// The environment variables that were read. Any of them may be a secret.
@@ -53,17 +23,45 @@ impl Values {
     /// Fresh values, with a new `${random}`.
     pub fn new(credentials: Option<Credentials>) -> Self {
         let random = (0..8).map(|_| fastrand::digit(36)).collect();
-        Self { credentials, random, captured: BTreeMap::new(), read: BTreeMap::new() }
+        let username = credentials.as_ref().and_then(|given| given.username().map(str::to_owned));
+        let (captured, read) = (BTreeMap::new(), BTreeMap::new());
+        Self { credentials, username, secrets: Secrets::default(), random, captured, read }
+            .masking(Secrets::default())
     }
 
-    /// A text with the password masked, and each environment variable's value put back to its name.
+    /// Masks these secrets too.
+    pub fn masking(self, secrets: Secrets) -> Self {
+        self.credentials.iter().for_each(|credentials| credentials.add_to(&secrets));
+        Self { secrets, ..self }
+    }
+
+    /// Gives `${auth.username}` a value, for a login that has no credentials.
+    pub fn or_username(self, username: Option<String>) -> Self {
+        Self { username: self.username.or(username), ..self }
+    }
+
+    /// A text with the secrets masked, and each environment variable's value put back to its name.
     pub fn mask(&self, text: &str) -> String {
-        let text =
-            self.credentials.as_ref().map_or_else(|| text.to_owned(), |login| login.mask(text));
         let named = |text: String, (name, value): (&String, &SecretString)| {
-            mask(&text, value.expose_secret(), &format!("${{env.{name}}}"))
+            secrets::replace(&text, value.expose_secret(), &format!("${{env.{name}}}"))
         };
-        self.read.iter().fold(text, named)
+        self.read.iter().fold(self.secrets.mask(text), named)
+    }
+
+    /// A JavaScript regular expression for all that [`Values::mask`] hides.
+    pub fn secret_pattern(&self) -> Option<String> {
+        let read = Secrets::default();
+        self.read.values().for_each(|value| read.add(value.expose_secret()));
+        self.secrets
+            .pattern()
+            .into_iter()
+            .chain(read.pattern())
+            .reduce(|one, other| format!("{one}|{other}"))
+    }
+
+    /// What the steps have captured.
+    pub fn captured(&self) -> impl Iterator<Item = &str> {
+        self.captured.values().map(String::as_str)
     }
 
     pub(crate) fn capture(&mut self, name: &str, value: String) {
@@ -77,29 +75,11 @@ impl Values {
                 self.read.insert(name.to_owned(), value.clone().into());
                 Some(value)
             }
-            Placeholder::Username => self.credentials.as_ref()?.username.clone(),
+            Placeholder::Username => self.username.clone(),
             Placeholder::Password => Some(self.credentials.as_ref()?.expose_password().to_owned()),
+            Placeholder::Totp => self.credentials.as_ref()?.one_time_code(),
             Placeholder::Var(name) => self.captured.get(name).cloned(),
             Placeholder::Random => Some(self.random.clone()),
         }
-    }
-}
-
-fn mask(text: &str, secret: &str, replacement: &str) -> String {
-    if secret.chars().count() < SHORTEST_SECRET || text.len() < secret.len() {
-        return text.to_owned();
-    }
-    // Each encoder escapes its own choice of characters, so each character may be spelled any way.
-    let spellings = secret.chars().map(|letter| {
-        let plain = letter.to_string();
-        let percent: String = plain.bytes().map(|byte| format!("%{byte:02X}")).collect();
-        let json = serde_json::Value::from(plain.as_str()).to_string();
-        let plus = if letter == ' ' { r"|\+" } else { "" };
-        let (json, plain) = (regex::escape(&json[1..json.len() - 1]), regex::escape(&plain));
-        format!("(?:(?i-u:{percent})|{json}|{plain}{plus})")
-    });
-    match Regex::new(&spellings.collect::<String>()) {
-        Ok(pattern) => pattern.replace_all(text, NoExpand(replacement)).into_owned(),
-        Err(_) => text.replace(secret, replacement),
     }
 }

@@ -38,7 +38,7 @@ pub fn write_if_changed(path: &Path, text: &str) -> Result<bool, StoreError> {
 }
 
 /// Replaces a file with one that only its owner can read, from its first byte on.
-pub(crate) fn write_private(path: &Path, text: &str) -> Result<(), StoreError> {
+pub fn write_private(path: &Path, text: &str) -> Result<(), StoreError> {
     #[cfg_attr(not(unix), allow(unused_mut))]
     let mut options = OpenOptions::new();
     #[cfg(unix)]
@@ -48,6 +48,14 @@ pub(crate) fn write_private(path: &Path, text: &str) -> Result<(), StoreError> {
         options.preserve_mode(false).mode(0o600);
     }
     replace(path, text, &options)
+}
+
+/// Removes a file. One that is missing is no error.
+pub fn remove(path: &Path) -> Result<(), StoreError> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        other => other.map_err(StoreError::io("remove", path)),
+    }
 }
 
 fn replace(path: &Path, text: &str, options: &OpenOptions) -> Result<(), StoreError> {

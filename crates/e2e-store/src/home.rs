@@ -123,6 +123,31 @@ impl Home {
         Ok(lock_file_beside(&self.site_file(site)?))
     }
 
+    /// The key to stored logins, which is never in a project's folder.
+    pub fn vault_key_file(&self) -> Result<PathBuf, StoreError> {
+        Ok(self.own()?.join("vault.key"))
+    }
+
+    /// A site's encrypted passwords, which are never in a project's folder.
+    pub fn vault_file(&self, site: &str) -> Result<PathBuf, StoreError> {
+        Ok(self.own()?.join("vault").join(format!("{}.json", checked_id(site)?)))
+    }
+
+    /// A site's encrypted cookies and storage.
+    pub fn auth_state_file(&self, site: &str) -> Result<PathBuf, StoreError> {
+        Ok(self.sites_dir().join(format!("{}.auth-state.json", checked_id(site)?)))
+    }
+
+    /// The hosts that a site's pages were kept from.
+    pub fn blocked_hosts_file(&self, site: &str) -> Result<PathBuf, StoreError> {
+        Ok(self.root.join("blocked-hosts").join(format!("{}.json", checked_id(site)?)))
+    }
+
+    /// Waits until no other process is changing stored logins or their key.
+    pub fn lock_logins(&self) -> Result<FileLock, StoreError> {
+        FileLock::acquire(&self.own()?.join("locks").join("logins"))
+    }
+
     /// The ids of all sites, sorted.
     pub fn sites(&self) -> Result<Vec<String>, StoreError> {
         let mut ids = stems(&self.sites_dir(), ".json")?;

@@ -11,7 +11,7 @@ mod runs;
 mod settings;
 
 pub use error::StoreError;
-pub use file::{FileLock, MAX_FILE_BYTES, read_text, write_if_changed};
+pub use file::{FileLock, MAX_FILE_BYTES, read_text, remove, write_if_changed, write_private};
 pub use home::{HOME_VARIABLE, Home, HomeKind, lock_file_beside};
 pub use key::Key;
 pub use runs::RunFiles;

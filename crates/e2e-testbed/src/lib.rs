@@ -5,6 +5,7 @@ mod files;
 mod server;
 mod sessions;
 pub mod shop;
+mod tls;
 pub mod traps;
 
 pub use server::{Server, pages};

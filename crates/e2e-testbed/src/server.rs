@@ -39,6 +39,11 @@ impl Server {
         Ok(Self { port, requests, _stop: stop })
     }
 
+    /// Its port.
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
     /// The URL of a path. The empty path gives the origin.
     pub fn url(&self, path: &str) -> String {
         format!("http://127.0.0.1:{}{path}", self.port)

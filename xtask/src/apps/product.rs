@@ -87,7 +87,16 @@ impl Product<'_> {
     fn command(&self, verb: &str) -> Command {
         let mut command = Command::new(self.binary);
         command.args([verb, &self.url]);
+        command.args(
+            self.app
+                .api_host
+                .iter()
+                .filter(|_| verb == "explore")
+                .flat_map(|host| ["--allow-host", host]),
+        );
         command.env("AGENT_E2E_HOME", self.home()).env(browser::VARIABLE, self.browser);
+        // As in CI, no host is allowed unasked, so no request leaves this machine.
+        command.env("CI", "true");
         // An empty variable counts as unset.
         command.env("AGENT_E2E_USERNAME", self.app.username.unwrap_or_default());
         command.env("AGENT_E2E_PASSWORD", self.app.password.unwrap_or_default());

@@ -24,6 +24,8 @@ pub(super) struct Answer {
     pub(super) went_nowhere: bool,
     /// Its words or its status are those of a refusal, as a dashboard's words may be too.
     pub(super) complains: bool,
+    /// The password was not enough.
+    pub(super) asks_for_code: bool,
     /// What to say if the login turns out not to have worked.
     pub(super) refusal: LoginError,
 }
@@ -58,7 +60,9 @@ impl Login<'_> {
             let last_write = asked.iter().rfind(|each| is_write(each));
             let denied = last_write.is_some_and(|each| matches!(each.status, Some(401 | 403)));
             let wait = if denied { WORDS_WAIT } else { SILENT_WAIT };
-            if lingers && !refuses && !unanswered && silent < wait {
+            let asks_for_code = !sent.has_code && form::find_code(self.session).await?.is_some();
+            let stays = stays || (sent.has_code && form::find_code(self.session).await?.is_some());
+            if (lingers || stays) && !asks_for_code && !refuses && !unanswered && silent < wait {
                 self.session.next_change().await;
                 continue;
             }
@@ -73,7 +77,7 @@ impl Login<'_> {
             };
             standing.retain(|each| each.boxed && each.refuses());
             let words =
-                message::quote(if said.is_empty() { &standing } else { &said }, self.credentials);
+                message::quote(if said.is_empty() { &standing } else { &said }, self.secrets);
             let blocked = journal.blocked.get(sent.journal.blocked.len());
             let stuck = |reason| LoginError::Stuck { url: sent.url.to_string(), reason };
             let refused = |reason| LoginError::Refused { reason };
@@ -98,7 +102,10 @@ impl Login<'_> {
             };
             let unauthorized = broken.is_some_and(|each| each.status == Some(401));
             // A page that keeps the password would send it again if it were loaded again.
-            if stays && (refuses || unanswered || unauthorized) {
+            if stays && form::shows_captcha(self.session).await? {
+                return Err(LoginError::Captcha { url: sent.url.to_string() });
+            }
+            if stays && !asks_for_code && (refuses || unanswered || unauthorized) {
                 return Err(refusal);
             }
             let answered_in_place =
@@ -107,6 +114,7 @@ impl Login<'_> {
                 landing,
                 went_nowhere: stays || answered_in_place,
                 complains: refuses || broken.is_some(),
+                asks_for_code,
                 refusal,
             });
         }

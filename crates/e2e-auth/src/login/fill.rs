@@ -21,6 +21,8 @@ pub(super) struct Sent {
     pub(super) messages: Vec<Message>,
     pub(super) storage: StorageState,
     pub(super) journal: Journal,
+    /// A one-time code was sent, or its field was there and was left empty.
+    pub(super) has_code: bool,
 }
 
 impl Login<'_> {
@@ -35,7 +37,7 @@ impl Login<'_> {
             if since.elapsed() > FORM_WAIT {
                 let mut said = form::messages(self.session).await?;
                 said.retain(|each| !first.messages.contains(each));
-                let reason = message::quote(&said, self.credentials)
+                let reason = message::quote(&said, self.secrets)
                     .unwrap_or_else(|| "no password was asked for after the username".to_owned());
                 return Err(LoginError::Refused { reason });
             }
@@ -51,6 +53,12 @@ impl Login<'_> {
         let url = self.here().to_string();
         loop {
             let outcome = match self.screen(first).await? {
+                Some(_) if form::shows_captcha(self.session).await? => {
+                    return Err(LoginError::Captcha { url });
+                }
+                Some((frame, _)) if let Some(origin) = self.foreign_origin(&frame) => {
+                    return Err(LoginError::NotForOrigin { origin });
+                }
                 Some((_, form))
                     if form.username.is_some() && self.credentials.username().is_none() =>
                 {
@@ -92,6 +100,7 @@ impl Login<'_> {
             messages: form::messages(self.session).await?,
             storage: self.storage().await?,
             journal: Journal::default(),
+            has_code: form::find_code(self.session).await?.is_some(),
         };
         let typed = [
             form.username.as_ref().zip(self.credentials.username()),
@@ -106,6 +115,10 @@ impl Login<'_> {
             for action in [Action::Fill(text), Action::Press("End"), Action::Press("Tab")] {
                 self.session.act_on(action, &element, timeout).await?;
             }
+        }
+
+        if let Some((frame, code)) = form::find_code(self.session).await? {
+            self.type_code(&frame, &code).await?;
         }
 
         // Typing may have brought the button, and a script that started late may have emptied the fields.
@@ -139,7 +152,7 @@ impl Login<'_> {
         }
     }
 
-    fn has_asked_since(&self, sent: &Sent) -> bool {
+    pub(super) fn has_asked_since(&self, sent: &Sent) -> bool {
         self.session.journal().requests.iter().skip(sent.journal.requests.len()).any(|request| {
             request.kind == RequestKind::Document
                 || (request.kind == RequestKind::Data && !request.polled)

@@ -1,10 +1,9 @@
 //! Decides whether a login took. A page without the form may still be a refusal, and a page with
 //! the word "failed" a dashboard, so the proof is in pages that are loaded afresh.
 
-use std::collections::BTreeSet;
 use std::time::Instant;
 
-use e2e_browser::{BrowserError, StorageState};
+use e2e_browser::BrowserError;
 use e2e_steps::{WriteGuard, session_options};
 use url::Url;
 
@@ -12,7 +11,9 @@ use super::answer::Answer;
 use super::fill::Sent;
 use super::reach::Way;
 use super::{FORM_WAIT, Login, is_same_page, load_afresh};
+use crate::evidence::Evidence;
 use crate::gate::is_login_page;
+use crate::tokens::entries_of;
 use crate::{LoginError, LoginState, form};
 
 impl Login<'_> {
@@ -25,8 +26,8 @@ impl Login<'_> {
         state: &mut LoginState,
     ) -> Result<(), LoginError> {
         let moved = !is_same_page(&answer.landing, &sent.url) && answer.landing.has_host();
-        state.forms = sent.forms.clone();
-        state.opener = if let Way::Behind(caption) = way { Some(caption.clone()) } else { None };
+        let opener = if let Way::Behind(caption) = way { Some(caption.clone()) } else { None };
+        state.evidence = Some(Evidence::of_the_way(sent.forms.clone(), opener));
 
         let status = load_afresh(self.session, self.start).await?;
         let changed = !matches!(way, Way::Unmarked)
@@ -42,7 +43,7 @@ impl Login<'_> {
         }
 
         // The start page says nothing: it is the login page, or looks the same to everyone.
-        state.opener = None;
+        state.evidence = Some(Evidence::of_the_way(sent.forms.clone(), None));
         let start_shows_form = state.is_missing_from(self.session).await?;
         let failure = match answer.went_nowhere || answer.complains || moved {
             true => answer.refusal.clone(),
@@ -59,7 +60,7 @@ impl Login<'_> {
         let is_in = form::offers_sign_out(self.session).await?
             || (loads
                 && !answer.complains
-                && entries(&self.storage().await?) != entries(&sent.storage))
+                && entries_of(&self.storage().await?) != entries_of(&sent.storage))
             || (loads && moved && self.turns_strangers_away(landing, state).await?);
         if !is_in {
             return Err(failure);
@@ -99,10 +100,4 @@ impl Login<'_> {
             || elsewhere
             || state.is_missing_from(&stranger).await?)
     }
-}
-
-fn entries(state: &StorageState) -> BTreeSet<(&str, &str)> {
-    let cookies = state.cookies.iter().map(|cookie| (&*cookie.name, &*cookie.value));
-    let stored = state.origins.iter().flat_map(|each| each.local.iter().chain(&each.session));
-    cookies.chain(stored.map(|(key, value)| (&**key, &**value))).collect()
 }

@@ -40,6 +40,9 @@ impl Login<'_> {
         let (mut since, mut wait) = (None, FORM_WAIT);
         loop {
             self.session.settle(PATIENCE).await?;
+            if self.session.journal().out_of_bounds.iter().any(|request| request.is_page) {
+                return Err(LoginError::NoForm { url: self.start.to_string() });
+            }
             if let Some(url) = self.challenger() {
                 return Ok(Reached::Challenge(url));
             }

@@ -29,9 +29,7 @@ impl Source {
         let mirror = mirror.map(str::trim).filter(|mirror| !mirror.is_empty());
         let versions = base(mirror.unwrap_or(VERSIONS_HOST))?;
         let archives = base(mirror.unwrap_or(ARCHIVES_HOST))?;
-        // This fails only when the process has chosen a provider already, which serves as well.
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is quick to build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        crate::tls::prepare();
         let client = Client::builder().connect_timeout(patience).read_timeout(patience).build();
         Ok(Self { client: client.map_err(|error| failed(&versions, error))?, versions, archives })
     }

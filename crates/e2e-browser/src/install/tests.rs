@@ -84,7 +84,7 @@ async fn the_browser_is_unpacked_where_discovery_finds_it() {
 
     assert_eq!(fs::read(&program).unwrap(), b"content");
     assert_eq!(mirror.entries(), [folder()]);
-    assert_eq!(crate::discover::find(Some(mirror.home.path()), false), Some(program));
+    assert_eq!(crate::discover::find_browser(Some(mirror.home.path()), false), Some(program));
     let size = archive().len() as u64;
     assert_eq!(seen.lock().unwrap().last(), Some(&(size, Some(size))));
 }

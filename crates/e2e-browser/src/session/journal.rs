@@ -18,6 +18,8 @@ pub struct Journal {
     pub console_errors: Vec<ScriptError>,
     /// Requests that the guard stopped.
     pub blocked: Vec<OutgoingRequest>,
+    /// Requests that were stopped because their host is not allowed. They are in no other list.
+    pub out_of_bounds: Vec<OutOfBounds>,
     /// Requests with an unsafe method that were let through.
     pub unsafe_sent: Vec<OutgoingRequest>,
     /// The browser's own dialogs.
@@ -53,6 +55,19 @@ pub struct Request {
     pub polled: bool,
     /// The answer, if it is JSON and the session was asked to keep it.
     pub json: Option<Arc<Value>>,
+}
+
+/// A request for a host that is not allowed.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct OutOfBounds {
+    /// The HTTP method.
+    pub method: String,
+    /// The URL, which for a WebSocket begins with `ws`.
+    pub url: Url,
+    /// What it is for.
+    pub kind: RequestKind,
+    /// Whether it is for the page of a whole tab, and not for a frame or a part of a page.
+    pub is_page: bool,
 }
 
 /// What a request is for.

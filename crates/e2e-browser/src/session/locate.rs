@@ -15,6 +15,13 @@ pub struct Element {
     pub(super) handle: u64,
 }
 
+impl Element {
+    /// The document that it is in.
+    pub fn frame(&self) -> &Frame {
+        &self.frame
+    }
+}
+
 /// An element's text, value and states. A state that it cannot have is `None`.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -6,13 +6,14 @@ mod attach;
 mod console;
 mod follow_up;
 mod input;
+
 mod journal;
 mod locate;
 mod navigate;
 mod network;
 mod script;
 mod settle;
-mod storage;
+pub(crate) mod storage;
 mod tracker;
 mod upload;
 
@@ -23,21 +24,23 @@ use std::time::Duration;
 use base64::Engine;
 use chromiumoxide_cdp::cdp::browser_protocol::{browser, network as cdp_network, page, target};
 use chromiumoxide_types::Command;
-use e2e_config::Viewport;
-use serde_json::Value;
+use e2e_config::{HostPattern, Viewport};
+use serde_json::{Value, json};
 use url::Url;
 
 pub use act::{Action, ActionError, ActionLog, Attempt};
-pub use journal::{Dialog, Document, Journal, Request, RequestKind, ScriptError};
+pub use journal::{Dialog, Document, Journal, OutOfBounds, Request, RequestKind, ScriptError};
 pub use locate::{Element, ElementReading, PageIdentity};
 pub use script::{Frame, PageScript};
 pub use settle::{Patience, Settled};
-pub use storage::{Cookie, OriginStorage, StorageState};
+
 pub(crate) use tracker::Tracker;
 
-use crate::Browser;
+use crate::boundary::Boundary;
+use crate::browser::PROFILE_CONTEXT;
 use crate::error::{BrowserError, Result};
 use crate::intercept::{self, BasicAuth, Guard, Tamper};
+use crate::{Browser, Profile};
 
 /// How long the browser may take over its own housekeeping, on a machine under load.
 const HOUSEKEEPING: Duration = Duration::from_secs(30);
@@ -66,6 +69,18 @@ pub struct SessionOptions {
     pub background: RequestFilter,
     /// Requests whose JSON answers are kept in the journal.
     pub keep_json: UrlFilter,
+    /// The only hosts that any request may go to. `None` is every host.
+    pub allowed_hosts: Option<Vec<HostPattern>>,
+}
+
+impl SessionOptions {
+    pub(crate) async fn boundary(&self) -> Result<Option<Boundary>> {
+        let Some(hosts) = &self.allowed_hosts else { return Ok(None) };
+        Boundary::around(hosts)
+            .await
+            .map(Some)
+            .map_err(|error| BrowserError::NoLoopback(error.to_string()))
+    }
 }
 
 impl Default for SessionOptions {
@@ -78,6 +93,7 @@ impl Default for SessionOptions {
             navigation_timeout: Duration::from_secs(30),
             background: Arc::new(|_, _| false),
             keep_json: Arc::new(|_| false),
+            allowed_hosts: None,
         }
     }
 }
@@ -98,30 +114,31 @@ pub enum DialogPolicy {
 /// session closes its tabs.
 pub struct Session {
     browser: Browser,
-    context: String,
+    /// `None` for the context of the browser's profile.
+    context: Option<String>,
     tracker: Arc<Tracker>,
 }
 
 impl Session {
-    pub(crate) async fn open(browser: &Browser, options: SessionOptions) -> Result<Self> {
+    pub(crate) async fn open(
+        browser: &Browser,
+        context: Option<String>,
+        options: SessionOptions,
+        boundary: Option<Boundary>,
+    ) -> Result<Self> {
         let connection = &browser.router.connection;
-        let create = target::CreateBrowserContextParams {
-            dispose_on_detach: Some(true),
-            ..Default::default()
-        };
-        let created = connection.send(None, create).await?;
-        let context = created["browserContextId"].as_str().unwrap_or_default().to_owned();
-        let tracker = Arc::new(Tracker::new(connection.clone(), options, &browser.user_agent));
-        browser.router.add(&context, &tracker);
+        let tracker =
+            Arc::new(Tracker::new(connection.clone(), options, boundary, &browser.user_agent));
+        browser.router.add(context.as_deref().unwrap_or(PROFILE_CONTEXT), &tracker);
         let session = Self { browser: browser.clone(), context, tracker };
 
         let downloads = browser::SetDownloadBehaviorParams {
-            browser_context_id: Some(session.context_id()),
+            browser_context_id: session.context_id(),
             events_enabled: Some(true),
             ..browser::SetDownloadBehaviorParams::new(browser::SetDownloadBehaviorBehavior::Deny)
         };
         let tab = target::CreateTargetParams {
-            browser_context_id: Some(session.context_id()),
+            browser_context_id: session.context_id(),
             ..target::CreateTargetParams::new("about:blank")
         };
         // A person's click may copy, and a headless browser would refuse it with an exception.
@@ -129,7 +146,7 @@ impl Session {
         connection.post(
             None,
             browser::SetPermissionParams {
-                browser_context_id: Some(session.context_id()),
+                browser_context_id: session.context_id(),
                 ..browser::SetPermissionParams::new(clipboard, browser::PermissionSetting::Granted)
             },
         );
@@ -138,6 +155,27 @@ impl Session {
             session.tracker.until(HOUSEKEEPING, |state| state.tabs.first()?.prepared.clone());
         ready.await?.ok_or(BrowserError::Crashed)??;
         Ok(session)
+    }
+
+    /// Takes over those options that can change in an open session: which requests matter, and
+    /// further allowed hosts.
+    pub fn adapt(&self, options: &SessionOptions) {
+        let mut state = self.tracker.state();
+        state.background = Some(Arc::clone(&options.background));
+        state.keep_json = Some(Arc::clone(&options.keep_json));
+        if let Some((boundary, hosts)) =
+            self.tracker.boundary.as_ref().zip(options.allowed_hosts.as_ref())
+        {
+            boundary.widen(hosts);
+        }
+    }
+
+    /// Ends a session from [`Browser::profile_session`], and keeps its profile until that is dropped.
+    pub async fn into_profile(self) -> Result<Profile> {
+        if self.context.is_some() {
+            return Err(BrowserError::Script("this session has no profile".to_owned()));
+        }
+        self.browser.clone().into_profile().await
     }
 
     /// Has every request from now on, workers' included, pass a guard. `None` lifts it.
@@ -181,6 +219,18 @@ impl Session {
         self.tracker.options.navigation_timeout
     }
 
+    /// Replaces what a regular expression matches with stars, in the texts and fields of every frame.
+    pub async fn conceal(&self, pattern: &str) -> Result<()> {
+        let conceal = || async {
+            for frame in self.frames().await? {
+                self.call_base::<()>(&frame, "conceal", json!([pattern])).await?;
+            }
+            Ok(())
+        };
+        let concealed = tokio::time::timeout(SCREENSHOT_TIMEOUT, self.steadily(conceal)).await;
+        concealed.unwrap_or(Err(BrowserError::Unresponsive))
+    }
+
     /// A JPEG picture of the viewport.
     pub async fn screenshot(&self) -> Result<Vec<u8>> {
         let capture = page::CaptureScreenshotParams {
@@ -194,8 +244,8 @@ impl Session {
         base64::engine::general_purpose::STANDARD.decode(data).map_err(|_| BrowserError::Stale)
     }
 
-    fn context_id(&self) -> browser::BrowserContextId {
-        browser::BrowserContextId::new(&self.context)
+    fn context_id(&self) -> Option<browser::BrowserContextId> {
+        self.context.as_ref().map(browser::BrowserContextId::new)
     }
 
     /// Sends a command to the current tab.
@@ -207,9 +257,11 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        let dispose = target::DisposeBrowserContextParams::new(self.context_id());
+        let Some(context) = self.context.take() else { return };
+        let dispose =
+            target::DisposeBrowserContextParams::new(browser::BrowserContextId::new(&context));
         let disposed = self.tracker.connection.send(None, dispose);
-        let (router, context) = (Arc::clone(&self.browser.router), self.context.clone());
+        let router = Arc::clone(&self.browser.router);
         // The guard stays in force until the pages have said their last.
         if let Ok(runtime) = tokio::runtime::Handle::try_current() {
             runtime.spawn(async move {

@@ -166,7 +166,11 @@ impl Tracker {
                 }
             }
             "webSocketCreated" => {
-                push_bounded(&mut state.journal.sockets, event.text("/url").to_owned())
+                let is_stopped =
+                    |url| self.is_out_of_bounds(state, "GET", &url, RequestKind::Other, "");
+                if !event.text("/url").parse().is_ok_and(is_stopped) {
+                    push_bounded(&mut state.journal.sockets, event.text("/url").to_owned());
+                }
             }
             _ => {}
         }
@@ -183,12 +187,21 @@ impl Tracker {
         }
         let method = details["method"].as_str().unwrap_or("GET").to_owned();
         let kind = RequestKind::named(event.text("/type"));
+        let (id, frame) = (event.text("/requestId"), event.text("/frameId"));
+        if self.is_out_of_bounds(state, &method, &url, kind, frame) {
+            // If it was redirected there, its earlier hop ends here.
+            state.end_request(id);
+            if let Some(tab) = state.tab(frame).filter(|_| kind == RequestKind::Document) {
+                (tab.announced, tab.fruitless) = (None, true);
+            }
+            return;
+        }
         let identity = identity(&method, &url, details["postData"].as_str().unwrap_or_default());
         let polled = kind == RequestKind::Data
             && state.traffic.answered.get(&identity).is_some_and(|times| *times >= POLL_REPEATS);
         let awaited = !matches!(kind, RequestKind::Beacon | RequestKind::Other)
             && !polled
-            && !(self.options.background)(&url, kind);
+            && !state.background.as_ref().unwrap_or(&self.options.background)(&url, kind);
         let media_type = String::new();
         let request = Request {
             method,
@@ -203,7 +216,6 @@ impl Tracker {
         };
 
         // A redirect keeps its id, and takes the place of the request before it.
-        let (id, frame) = (event.text("/requestId"), event.text("/frameId"));
         let entry =
             state.traffic.open.get(id).map_or(state.journal.requests.len(), |open| open.entry);
         match state.journal.requests.get_mut(entry) {
@@ -236,7 +248,8 @@ impl Tracker {
         let wanted = state.journal.requests.get(open.entry).is_some_and(|request| {
             let textual =
                 request.media_type.contains("json") || request.media_type.starts_with("text/");
-            request.kind == RequestKind::Data && textual && (self.options.keep_json)(&request.url)
+            let keeps = state.keep_json.as_ref().unwrap_or(&self.options.keep_json);
+            request.kind == RequestKind::Data && textual && keeps(&request.url)
         });
         if !wanted || open.bytes > MAX_JSON_BYTES {
             state.end_request(id);

@@ -35,7 +35,6 @@ pub(super) static BASE: PageScript = PageScript {
         include_str!("../../page/find.js"),
         include_str!("../../page/aim.js"),
         include_str!("../../page/activity.js"),
-        include_str!("../../page/storage.js"),
     ),
 };
 

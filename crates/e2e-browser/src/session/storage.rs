@@ -1,86 +1,58 @@
-//! Saving and restoring cookies and web storage, and making a used session as good as new.
+//! Saving and restoring cookies and storage, and making a used session as good as new.
 
 use chromiumoxide_cdp::cdp::browser_protocol::{network, page, storage, target};
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 use url::Url;
 
-use super::{DialogPolicy, HOUSEKEEPING, Journal, Session};
+use super::{DialogPolicy, HOUSEKEEPING, Journal, PageScript, Session};
 use crate::error::{BrowserError, Result};
 use crate::intercept::BLANK_PATH;
+use crate::{Cookie, OriginStorage, StorageState};
 
-/// Cookies and web storage. It holds secrets, so its `Debug` form shows none of it.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct StorageState {
-    /// The cookies of every domain.
-    pub cookies: Vec<Cookie>,
-    /// The web storage of each origin that has any.
-    pub origins: Vec<OriginStorage>,
-}
-
-impl std::fmt::Debug for StorageState {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("StorageState").finish_non_exhaustive()
-    }
-}
-
-/// One cookie.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Cookie {
-    /// Its name.
-    pub name: String,
-    /// Its value.
-    pub value: String,
-    /// Its host, with a leading dot if subdomains get it too.
-    pub domain: String,
-    /// Its path.
-    pub path: String,
-    /// When it expires, in seconds since 1970, or -1 for the end of the session.
-    pub expires: f64,
-    /// Whether it is hidden from scripts.
-    pub http_only: bool,
-    /// Whether it is sent only over HTTPS.
-    pub secure: bool,
-    /// `Strict`, `Lax` or `None`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub same_site: Option<String>,
-}
-
-/// The web storage of one origin.
-#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct OriginStorage {
-    /// The origin, such as `https://example.com`.
-    pub origin: String,
-    /// The entries of `localStorage`.
-    pub local: Vec<(String, String)>,
-    /// The entries of `sessionStorage`.
-    pub session: Vec<(String, String)>,
-}
+pub(crate) static SCRIPT: PageScript = PageScript {
+    name: "storage",
+    source: concat!(
+        include_str!("../../page/cloning.js"),
+        include_str!("../../page/databases.js"),
+        include_str!("../../page/storage.js"),
+    ),
+};
 
 impl Session {
-    /// All cookies, and the web storage of the current tab's origin.
+    /// All cookies, and the storage of the current tab's origin. The page is left alone.
     pub async fn storage_state(&self) -> Result<StorageState> {
-        let ask = storage::GetCookiesParams { browser_context_id: Some(self.context_id()) };
-        let mut answer = self.tracker.connection.send(None, ask).await?;
-        let cookies = answer.get_mut("cookies").map(serde_json::Value::take).unwrap_or_default();
-        let origin = match self.call_main::<OriginStorage>("readStorage", json!([])).await {
-            // An error page or a sandboxed one has no storage.
-            Err(BrowserError::Script(_)) => None,
-            other => {
-                Some(other?).filter(|origin| !origin.local.is_empty() || !origin.session.is_empty())
-            }
-        };
-        let cookies = serde_json::from_value(cookies).unwrap_or_default();
-        Ok(StorageState { cookies, origins: Vec::from_iter(origin) })
+        Ok(StorageState {
+            origins: Vec::from_iter(self.read_storage().await?),
+            cookies: self.cookies().await?,
+        })
     }
 
-    /// Puts saved cookies and storage into a session that has not loaded a page yet. No server is asked.
+    /// All cookies, and the storage of these origins. It leaves the page first, which could otherwise
+    /// go on to change them. No server is asked.
+    pub async fn save(&self, origins: &[String]) -> Result<StorageState> {
+        let mut saved = Vec::new();
+        for origin in origins {
+            self.go_to_blank(origin).await?;
+            saved.extend(self.read_storage().await?);
+        }
+        Ok(StorageState { origins: saved, cookies: self.cookies().await? })
+    }
+
+    /// The origins of all documents since the session was opened or reset, sorted.
+    pub fn origins(&self) -> Vec<String> {
+        let mut origins = Vec::from_iter(self.tracker.state().origins.iter().cloned());
+        origins.sort();
+        origins
+    }
+
+    /// Puts saved cookies and storage in place of the session's own. No server is asked.
     pub async fn restore(&self, saved: &StorageState) -> Result<()> {
         for origin in &saved.origins {
             self.replace_storage(origin).await?;
+            self.add_databases(origin).await?;
         }
-        self.set_cookies(saved).await
+        self.replace_cookies(&saved.cookies).await
     }
 
     /// Empties the session's cookies, storage, history and journal, and restores saved state. Static
@@ -88,50 +60,93 @@ impl Session {
     ///
     /// The guard stays in force meanwhile. After an error, the session must be dropped.
     pub async fn reset(&self, saved: &StorageState) -> Result<()> {
-        let reset = tokio::time::timeout(HOUSEKEEPING / 6, self.wipe(saved)).await;
-        reset.unwrap_or(Err(BrowserError::Unresponsive))
+        let wipe = async {
+            for origin in self.leave(saved).await? {
+                let clear = |kinds: &str| {
+                    self.send(storage::ClearDataForOriginParams::new(&origin.origin, kinds))
+                };
+                // A service worker could write again.
+                clear("service_workers").await?;
+                self.replace_storage(&origin).await?;
+                clear("service_workers,indexeddb,cache_storage,file_systems,storage_buckets")
+                    .await?;
+                self.add_databases(&origin).await?;
+            }
+            self.replace_cookies(&saved.cookies).await?;
+            self.start_afresh().await
+        };
+        tokio::time::timeout(HOUSEKEEPING / 6, wipe)
+            .await
+            .unwrap_or(Err(BrowserError::Unresponsive))
     }
 
-    async fn wipe(&self, saved: &StorageState) -> Result<()> {
-        let connection = &self.tracker.connection;
-        let (origins, extra_tabs, cached_data) = self.tracker.update(|state| {
+    /// Like [`Session::reset`] for a session whose login cannot be put back: it removes only the
+    /// cookies, web storage entries and databases whose names `kept` does not have.
+    pub async fn tidy(&self, kept: &StorageState) -> Result<()> {
+        let tidy = async {
+            for origin in self.leave(kept).await? {
+                self.go_to_blank(&origin.origin).await?;
+                self.call_storage::<()>("pruneStorage", json!([origin])).await?;
+            }
+            let mut cookies = self.cookies().await?;
+            let count = cookies.len();
+            cookies.retain(|own| {
+                kept.cookies
+                    .iter()
+                    .any(|each| (&each.name, &each.domain) == (&own.name, &own.domain))
+            });
+            if cookies.len() < count {
+                self.replace_cookies(&cookies).await?;
+            }
+            self.start_afresh().await
+        };
+        tokio::time::timeout(HOUSEKEEPING, tidy).await.unwrap_or(Err(BrowserError::Unresponsive))
+    }
+
+    /// Sets a cookie for the current page's host.
+    pub async fn set_cookie(&self, name: &str, value: &str) -> Result<()> {
+        let (url, path) = (Some(self.url()), Some("/".to_owned()));
+        let set = self.send(network::SetCookieParams {
+            url,
+            path,
+            ..network::SetCookieParams::new(name, value)
+        });
+        match set.await {
+            Err(BrowserError::Protocol { message, .. }) => Err(BrowserError::Script(message)),
+            other => other.map(drop),
+        }
+    }
+
+    /// Sets an entry of the current page's `localStorage`, or of its `sessionStorage`.
+    pub async fn set_storage(&self, key: &str, value: &str, for_session: bool) -> Result<()> {
+        self.steadily(|| self.call_storage("setStorage", json!([key, value, for_session]))).await
+    }
+
+    /// Closes all tabs but the first. Returns the origins that were used or are wanted, each with
+    /// what it should hold.
+    async fn leave(&self, wanted: &StorageState) -> Result<Vec<OriginStorage>> {
+        let (used, extra_tabs) = self.tracker.update(|state| {
             state.last_input = None;
             state.tab_requested = None;
             state.dialog_policy = DialogPolicy::default();
             let extra_tabs = state.tabs.split_off(state.tabs.len().min(1));
-            (Vec::from_iter(state.origins.drain()), extra_tabs, state.traffic.cached_data)
+            (Vec::from_iter(state.origins.drain()), extra_tabs)
         });
         for tab in extra_tabs {
-            connection.send(None, target::CloseTargetParams::new(tab.id)).await?;
+            self.tracker.connection.send(None, target::CloseTargetParams::new(tab.id)).await?;
         }
-        let clear = |origin: &String, kinds: &str| {
-            self.send(storage::ClearDataForOriginParams::new(origin, kinds))
-        };
-        let others = origins
-            .iter()
-            .filter(|origin| saved.origins.iter().all(|kept| kept.origin != **origin));
-        let empty = others
-            .map(|origin| OriginStorage { origin: origin.clone(), ..OriginStorage::default() });
-        let wanted: Vec<_> = empty.chain(saved.origins.iter().cloned()).collect();
-        for origin in &wanted {
-            // A service worker would answer for our blank page.
-            clear(&origin.origin, "service_workers").await?;
-            self.replace_storage(origin).await?;
-            clear(
-                &origin.origin,
-                "service_workers,indexeddb,cache_storage,file_systems,storage_buckets",
-            )
-            .await?;
-        }
-        if cached_data {
+        let others = used
+            .into_iter()
+            .filter(|origin| wanted.origins.iter().all(|kept| kept.origin != *origin));
+        let empty = others.map(|origin| OriginStorage { origin, ..OriginStorage::default() });
+        Ok(empty.chain(wanted.origins.iter().cloned()).collect())
+    }
+
+    async fn start_afresh(&self) -> Result<()> {
+        if self.tracker.state().traffic.cached_data {
             self.send(network::ClearBrowserCacheParams::default()).await?;
         }
-        let cookies = storage::ClearCookiesParams { browser_context_id: Some(self.context_id()) };
-        tokio::try_join!(
-            connection.send(None, cookies),
-            self.send(page::ResetNavigationHistoryParams::default())
-        )?;
-        self.set_cookies(saved).await?;
+        self.send(page::ResetNavigationHistoryParams::default()).await?;
         self.tracker.update(|state| {
             state.journal = Journal::default();
             state.origins.clear();
@@ -143,29 +158,82 @@ impl Session {
         Ok(())
     }
 
-    async fn replace_storage(&self, wanted: &OriginStorage) -> Result<()> {
-        let Ok(blank) = Url::parse(&format!("{}{BLANK_PATH}", wanted.origin)) else {
-            return Ok(());
-        };
-        self.goto(&blank).await?;
-        self.call_main("replaceStorage", json!([wanted])).await
+    async fn go_to_blank(&self, origin: &str) -> Result<()> {
+        let blank = Url::parse(origin).and_then(|origin| origin.join(BLANK_PATH)).ok();
+        let blank = blank.filter(|url| url.scheme().starts_with("http"));
+        let blank =
+            blank.ok_or_else(|| BrowserError::Script(format!("{origin:?} is not an origin")))?;
+        // A service worker would answer for our page.
+        self.send(network::SetBypassServiceWorkerParams::new(true)).await?;
+        let loaded = self.goto(&blank).await;
+        self.send(network::SetBypassServiceWorkerParams::new(false)).await?;
+        loaded.map(drop)
     }
 
-    async fn set_cookies(&self, saved: &StorageState) -> Result<()> {
-        let cookies = saved.cookies.iter().filter_map(|cookie| {
-            let parsed: network::CookieParam = serde_json::from_value(json!(cookie)).ok()?;
-            Some(network::CookieParam {
-                expires: parsed.expires.clone().filter(|_| cookie.expires > 0.0),
-                ..parsed
-            })
-        });
-        let set = storage::SetCookiesParams {
-            cookies: cookies.collect(),
-            browser_context_id: Some(self.context_id()),
+    async fn read_storage(&self) -> Result<Option<OriginStorage>> {
+        match self.call_storage::<OriginStorage>("readStorage", json!([])).await {
+            // An error page or a sandboxed one has no storage.
+            Err(BrowserError::Script(_)) => Ok(None),
+            other => Ok(Some(other?).filter(|origin| !origin.is_empty())),
+        }
+    }
+
+    async fn replace_storage(&self, wanted: &OriginStorage) -> Result<()> {
+        self.go_to_blank(&wanted.origin).await?;
+        self.call_storage("replaceStorage", json!([wanted.local, wanted.session])).await
+    }
+
+    async fn add_databases(&self, wanted: &OriginStorage) -> Result<()> {
+        if wanted.databases.is_empty() {
+            return Ok(());
+        }
+        self.call_storage("writeDatabases", json!([wanted.databases])).await
+    }
+
+    async fn call_storage<T: DeserializeOwned>(&self, function: &str, args: Value) -> Result<T> {
+        self.call(&self.main_frame().await?, &SCRIPT, function, args).await
+    }
+
+    async fn cookies(&self) -> Result<Vec<Cookie>> {
+        let ask = storage::GetCookiesParams { browser_context_id: self.context_id() };
+        Ok(cookies_in(self.tracker.connection.send(None, ask).await?))
+    }
+
+    async fn replace_cookies(&self, cookies: &[Cookie]) -> Result<()> {
+        let connection = &self.tracker.connection;
+        let set = |cookies: &[Cookie]| {
+            let each = cookies.iter().filter_map(|cookie| {
+                let parsed: network::CookieParam = serde_json::from_value(json!(cookie)).ok()?;
+                Some(network::CookieParam {
+                    expires: parsed.expires.clone().filter(|_| cookie.expires > 0.0),
+                    ..parsed
+                })
+            });
+            connection.send(
+                None,
+                storage::SetCookiesParams {
+                    cookies: each.collect(),
+                    browser_context_id: self.context_id(),
+                },
+            )
         };
-        if !set.cookies.is_empty() {
-            self.tracker.connection.send(None, set).await?;
+        connection
+            .send(None, storage::ClearCookiesParams { browser_context_id: self.context_id() })
+            .await?;
+        if !cookies.is_empty() && set(cookies).await.is_err() {
+            // One cookie that this browser does not take must not cost the others.
+            for cookie in cookies.chunks(1) {
+                let _ = set(cookie).await;
+            }
         }
         Ok(())
     }
+}
+
+/// The cookies in the browser's answer, in an order that does not depend on when they were set.
+pub(crate) fn cookies_in(mut answer: Value) -> Vec<Cookie> {
+    let listed = answer.get_mut("cookies").map(Value::take).unwrap_or_default();
+    let mut cookies: Vec<Cookie> = serde_json::from_value(listed).unwrap_or_default();
+    cookies.sort_by(|one, other| (&one.domain, &one.name).cmp(&(&other.domain, &other.name)));
+    cookies
 }

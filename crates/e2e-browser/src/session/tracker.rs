@@ -8,22 +8,29 @@ use chromiumoxide_cdp::cdp::browser_protocol::page::HandleJavaScriptDialogParams
 use serde_json::Value;
 use tokio::sync::watch;
 use tokio::time::Instant;
+use url::Url;
 
 use super::console::{self, first_line};
 use super::network::Traffic;
 use super::script::WORLD_NAME;
 use super::upload::FileChooser;
-use super::{Dialog, DialogPolicy, Journal, SessionOptions};
+use super::{
+    Dialog, DialogPolicy, Journal, OutOfBounds, RequestFilter, RequestKind, SessionOptions,
+    UrlFilter,
+};
+use crate::boundary::Boundary;
 use crate::connection::{Connection, Event, lock};
 use crate::error::{BrowserError, Result};
 use crate::intercept::{BasicAuth, Guard, OutgoingRequest, Tamper};
 
 /// A page in a loop could otherwise fill the memory with its errors.
 const MAX_ENTRIES: usize = 200;
+const MAX_ALIKE: usize = 8;
 
 pub(crate) struct Tracker {
     pub(crate) connection: Connection,
     pub(super) options: SessionOptions,
+    pub(super) boundary: Option<Boundary>,
     pub(super) user_agent: String,
     state: Mutex<State>,
     changed: watch::Sender<()>,
@@ -38,6 +45,9 @@ pub(crate) struct State {
     pub(crate) basic_auth: Option<BasicAuth>,
     pub(crate) answered_challenges: HashSet<String>,
     pub(super) guard: Option<Guard>,
+    /// These two replace the options that the session was opened with.
+    pub(super) background: Option<RequestFilter>,
+    pub(super) keep_json: Option<UrlFilter>,
     pub(super) dialog_policy: DialogPolicy,
     pub(super) tabs: Vec<Tab>,
     pub(super) frames: HashMap<String, FrameState>,
@@ -119,9 +129,14 @@ impl State {
 }
 
 impl Tracker {
-    pub(crate) fn new(connection: Connection, options: SessionOptions, user_agent: &str) -> Self {
+    pub(crate) fn new(
+        connection: Connection,
+        options: SessionOptions,
+        boundary: Option<Boundary>,
+        user_agent: &str,
+    ) -> Self {
         let (user_agent, changed) = (user_agent.to_owned(), watch::Sender::new(()));
-        Self { connection, options, user_agent, state: Mutex::default(), changed }
+        Self { connection, options, boundary, user_agent, state: Mutex::default(), changed }
     }
 
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {
@@ -166,8 +181,37 @@ impl Tracker {
         }
     }
 
-    /// Asks the guard about a request, and notes the answer.
-    pub(crate) fn admit(&self, request: OutgoingRequest) -> bool {
+    /// Whether a request is for a host that is not allowed. If so, it is noted.
+    pub(super) fn is_out_of_bounds(
+        &self,
+        state: &mut State,
+        method: &str,
+        url: &Url,
+        kind: RequestKind,
+        frame: &str,
+    ) -> bool {
+        if self.boundary.as_ref().is_none_or(|boundary| boundary.allows(url)) {
+            return false;
+        }
+        let is_page = kind == RequestKind::Document && state.tab(frame).is_some();
+        let entry = OutOfBounds { method: method.to_owned(), url: url.clone(), kind, is_page };
+        let noted = &mut state.journal.out_of_bounds;
+        // One host's many pictures must not crowd out another host.
+        let alike =
+            noted.iter().filter(|other| other.kind == kind && other.url.origin() == url.origin());
+        if alike.count() < MAX_ALIKE && !noted.contains(&entry) {
+            push_bounded(noted, entry);
+        }
+        state.last_block = Some(Instant::now());
+        true
+    }
+
+    /// Asks the boundary and the guard about a request, and notes the answer.
+    pub(crate) fn admit(&self, request: OutgoingRequest, frame: &str) -> bool {
+        let OutgoingRequest { method, url, kind, .. } = &request;
+        if self.is_out_of_bounds(&mut self.state(), method, url, *kind, frame) {
+            return false;
+        }
         let guard = self.state().guard.clone();
         let allowed = guard.is_none_or(|guard| guard(&request));
         self.update(|state| {

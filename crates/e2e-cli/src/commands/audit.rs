@@ -18,10 +18,13 @@ pub(crate) async fn audit(args: AuditArgs, cancel: CancellationToken) -> Outcome
             .map(|()| std::path::absolute(dir).unwrap_or_else(|_| dir.clone()))?,
         None => visit.home.reports_dir().join(&visit.site.config.id),
     };
-    let auditor = Auditor::new(visit.site.config.clone(), visit.run_options(&args.selection))?;
+    let base_url = args.selection.base_url.as_deref();
+    let site = visit.effective(visit.site.config.clone(), base_url)?;
+    let logins = visit.logins(&site, base_url)?;
+    let auditor = Auditor::new(site, visit.run_options(&args.selection, &logins))?;
     let browser = visit.launch().await?;
     let audit = auditor.on_event(visit.progress.audit_listener()).audit(&browser).await;
-    browser.close().await;
+    visit.finish(browser, &logins, base_url).await;
     visit.progress.clear();
 
     let report = folder.join("audit.html");

@@ -3,8 +3,10 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use e2e_auth::Logins;
 use e2e_browser::Browser;
-use e2e_explorer::{ExploreOptions, Explored, Explorer};
+use e2e_config::{ANONYMOUS, SiteConfig};
+use e2e_explorer::{ExploreError, ExploreOptions, Explored, Explorer, LockFile, hosts_to_allow};
 use e2e_reporter::{count, inert_line, stop_reason};
 use e2e_result::{Exploration, StopReason};
 use e2e_runner::CancellationToken;
@@ -12,60 +14,179 @@ use e2e_runner::CancellationToken;
 use crate::args::{ExploreArgs, Reach, Scope};
 use crate::commands::list::tests_of;
 use crate::exit::{Exit, Outcome};
-use crate::saving::{self, Saved};
+use crate::saving::{self, Decided, Saved};
 use crate::site::Site;
 use crate::visit::Visit;
-use crate::{environment, output};
+use crate::{asking, environment, output};
 
 /// The most entries of one list in the summary.
 const MAX_LISTED: usize = 15;
 
 pub(crate) async fn explore(args: ExploreArgs, cancel: CancellationToken) -> Outcome<Exit> {
     let visit = Visit::prepare(&args.visit, cancel)?;
-    let explorer = visit.explorer(&args.reach, &args.scope)?;
+    let plan = visit.plan(&args.reach, &args.scope)?;
     let browser = visit.launch().await?;
-    let explored = visit.explore(explorer, &browser).await;
-    browser.close().await;
-    let explored = explored?;
+    let logins = plan.logins.clone();
+    let saved = async {
+        let (explored, hosts) = visit.explore(plan, &browser).await?;
+        Ok((visit.save(&args.scope, &explored, &hosts)?, explored))
+    };
+    let saved: Outcome<_> = saved.await;
+    visit.finish(browser, &logins, None).await;
+    let (saved, explored) = saved?;
 
-    let saved = saving::save(&visit.home, &visit.site, &args.scope, &explored)?;
     output::print(&format!(
         "{}\nReplay them with `agent-e2e run {}`.\n",
         summary(&visit.site, &explored.exploration, &saved),
         visit.site.argument(&visit.home)
     ))?;
+    check_hosts(&explored)?;
     Ok(if visit.was_interrupted(&explored) { Exit::Interrupted } else { Exit::Success })
 }
 
+/// Fails if pages were left out for want of a host.
+pub(crate) fn check_hosts(explored: &Explored) -> Outcome<()> {
+    match explored.needed_hosts.as_slice() {
+        [] => Ok(()),
+        hosts => Err(Exit::Usage.because(format!(
+            "pages that stay empty were left out. They were kept from {}, and explore again.",
+            hosts_to_allow(hosts)
+        ))),
+    }
+}
+
+/// An exploration that is ready to begin.
+pub(crate) struct Plan {
+    site: SiteConfig,
+    base: Option<LockFile>,
+    options: ExploreOptions,
+    verbose: bool,
+    pub(crate) logins: Logins,
+}
+
 impl Visit<'_> {
-    pub(crate) fn explorer(&self, reach: &Reach, scope: &Scope) -> Outcome<Explorer> {
-        let mut config = self.site.config.clone();
-        saving::add_scope(&mut config, scope);
-        if config != self.site.config {
-            config.validate().map_err(|error| {
+    pub(crate) fn plan(&self, reach: &Reach, scope: &Scope) -> Outcome<Plan> {
+        let mut site = self.effective(self.site.config.clone(), None)?;
+        saving::add_scope(&mut site, scope);
+        if site != self.site.config {
+            site.validate().map_err(|error| {
                 let (problem, help) = (error.message(), error.help());
                 Exit::Usage.because(format!("--include or --exclude: {problem}; {help}"))
             })?;
         }
-        let lock = if self.site.is_new { None } else { saving::read_lock(&self.site.path)? };
+        self.check_account(&site)?;
+        let base = if self.site.is_new { None } else { saving::read_lock(&self.site.path)? };
+        let logins = self.logins(&site, None)?;
         let mut options = ExploreOptions::default();
         options.depth = reach.depth;
         options.max_pages = reach.max_pages.map(NonZeroUsize::get);
         options.time_limit = Duration::from_secs(scope.time_limit.get().into());
         options.concurrency = self.args.concurrency;
-        options.credentials.clone_from(&self.credentials);
+        options.logins = Some(logins.clone());
+        options.account.clone_from(&self.args.who.account);
+        options.confirmer = asking::confirmer(&self.progress);
+        options.adds_static_hosts = !environment::is_ci();
         options.url_preflight = !self.args.skip_url_preflight;
         options.cancel = self.cancel.clone();
-        let explorer = Explorer::new(config, options).with_base(lock.map(|lock| lock.site));
-        Ok(explorer.on_event(self.progress.explore_listener(scope.verbose)))
+        Ok(Plan { site, base, options, verbose: scope.verbose, logins })
+    }
+
+    pub(crate) fn check_account(&self, site: &SiteConfig) -> Outcome<()> {
+        let known: Vec<_> = site.account_names().chain([ANONYMOUS]).collect();
+        match self.account() {
+            name if known.contains(&name) => Ok(()),
+            name => Err(Exit::Usage.because(format!(
+                "the site has no account {name:?}. It has: {}. To add it, pass --username and --password.",
+                known.join(", ")
+            ))),
+        }
+    }
+
+    pub(crate) fn save(
+        &self,
+        scope: &Scope,
+        explored: &Explored,
+        hosts: &Decided,
+    ) -> Outcome<Saved> {
+        let saved = saving::save(
+            &self.home,
+            &self.site,
+            scope,
+            explored,
+            hosts,
+            self.args.who.env.is_some(),
+        )?;
+        self.note_blocked(&explored.exploration.blocked_hosts);
+        Ok(saved)
+    }
+
+    /// Explores. On a terminal, it asks about the hosts that pages seem to need, and starts again.
+    async fn explore_asking(&self, plan: Plan, browser: &Browser) -> Outcome<(Explored, Decided)> {
+        let Plan { mut site, base, options, verbose, .. } = plan;
+        let mut hosts = Decided {
+            allowed: self.args.allow_host.clone(),
+            rejected: self.args.reject_host.clone(),
+        };
+        loop {
+            let explorer = Explorer::new(site.clone(), options.clone())
+                .with_base(base.as_ref().map(|lock| lock.site.clone()));
+            let explored =
+                explorer.on_event(self.progress.explore_listener(verbose)).explore(browser).await;
+            self.progress.clear();
+            let needed = explored
+                .as_ref()
+                .map_or_else(ExploreError::needed_hosts, |explored| &explored.needed_hosts);
+            if needed.is_empty() || !asking::can_ask() || self.cancel.is_cancelled() {
+                if explored.is_err() && !self.site.is_new {
+                    self.note_blocked(needed);
+                }
+                let explored = explored.map_err(|error| match error {
+                    ExploreError::Login(error)
+                        if !matches!(error, e2e_auth::LoginError::Blocked { .. }) =>
+                    {
+                        self.login_failure(&error)
+                    }
+                    other => other.into(),
+                })?;
+                let listed = explored
+                    .site
+                    .allowed_domains
+                    .iter()
+                    .flatten()
+                    .filter_map(|host| host.parse().ok());
+                let own = SiteConfig { allowed_domains: None, ..explored.site.clone() };
+                for host in listed.filter(|host| !site.allows_host(host) && !own.allows_host(host))
+                {
+                    self.progress.note(&format!("Allowed {host}, which serves only static files."));
+                    hosts.allowed.push(host);
+                }
+                return Ok((explored, hosts));
+            }
+            for (blocked, host) in
+                needed.iter().filter_map(|blocked| Some((blocked, blocked.host.parse().ok()?)))
+            {
+                if asking::about_host(blocked)? {
+                    site.allow_host(&host);
+                    hosts.allowed.push(host);
+                } else {
+                    site.reject_host(&host);
+                    hosts.rejected.push(host);
+                }
+            }
+        }
     }
 
     /// Explores, and fails unless that gave at least one page.
-    pub(crate) async fn explore(&self, explorer: Explorer, browser: &Browser) -> Outcome<Explored> {
-        self.progress.note(&format!("Exploring {}", self.site.config.base_url));
-        let explored = explorer.explore(browser).await;
-        self.progress.clear();
-        let explored = explored?;
+    pub(crate) async fn explore(
+        &self,
+        plan: Plan,
+        browser: &Browser,
+    ) -> Outcome<(Explored, Decided)> {
+        self.progress.note(&format!("Exploring {}", plan.site.base_url));
+        let (explored, hosts) = self.explore_asking(plan, browser).await?;
+        if explored.site.pages.is_empty() {
+            check_hosts(&explored)?;
+        }
         if explored.site.pages.is_empty() {
             return Err(if self.was_interrupted(&explored) {
                 Exit::Interrupted
@@ -84,7 +205,7 @@ impl Visit<'_> {
                  compare it with. Explore on your own machine, commit the site file and run that.",
             );
         }
-        Ok(explored)
+        Ok((explored, hosts))
     }
 
     pub(crate) fn was_interrupted(&self, explored: &Explored) -> bool {

@@ -72,13 +72,13 @@ pub(crate) fn tests(site: &str) -> Outcome<()> {
     output::print(&output::table(std::iter::once(head).chain(rows)))
 }
 
-fn last_run(home: &Home, site: &str) -> Option<RunResult> {
+pub(crate) fn last_run(home: &Home, site: &str) -> Option<RunResult> {
     let run = home.runs(site).ok()?.pop()?;
     let text = read_text(&home.run_files(site, &run).ok()?.result).ok()??;
     serde_json::from_str(&text).ok()
 }
 
-fn describe(run: &RunResult) -> String {
+pub(crate) fn describe(run: &RunResult) -> String {
     let status = match run.status {
         RunStatus::Passed => "passed",
         RunStatus::Failed => "failed",

@@ -1,9 +1,13 @@
 //! One module for each command.
 
 pub(crate) mod audit;
+pub(crate) mod auth;
 pub(crate) mod config;
+pub(crate) mod doctor;
+pub(crate) mod domains;
 pub(crate) mod explore;
 pub(crate) mod list;
+pub(crate) mod repair;
 pub(crate) mod review;
 pub(crate) mod run;
 pub(crate) mod schedule;

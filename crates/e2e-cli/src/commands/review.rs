@@ -15,10 +15,13 @@ use crate::{output, saving};
 
 pub(crate) async fn review(args: ReviewArgs, cancel: CancellationToken) -> Outcome<Exit> {
     let visit = Visit::of_existing(&args.visit, cancel)?;
-    let reviewer = Reviewer::new(visit.site.config.clone(), visit.run_options(&args.selection))?;
+    let base_url = args.selection.base_url.as_deref();
+    let site = visit.effective(visit.site.config.clone(), base_url)?;
+    let logins = visit.logins(&site, base_url)?;
+    let reviewer = Reviewer::new(site, visit.run_options(&args.selection, &logins))?;
     let browser = visit.launch().await?;
     let review = reviewer.on_event(visit.progress.run_listener()).review(&browser).await;
-    browser.close().await;
+    visit.finish(browser, &logins, base_url).await;
     visit.progress.clear();
     let review = review?;
 
@@ -28,7 +31,7 @@ pub(crate) async fn review(args: ReviewArgs, cancel: CancellationToken) -> Outco
         output::print(&diff(proposal))?;
         // Saved one by one, so that an interruption loses no answer.
         let is_wanted = args.accept || (can_ask && ask()?);
-        if is_wanted && saving::accept(&visit.home, &visit.site, proposal)? {
+        if is_wanted && saving::edit(&visit.home, &visit.site, |site| Ok(proposal.apply(site)))? {
             accepted += 1;
             continue;
         }

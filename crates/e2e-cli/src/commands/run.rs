@@ -4,6 +4,7 @@ use std::fs;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
+use e2e_auth::Logins;
 use e2e_browser::Browser;
 use e2e_config::{SiteConfig, parse_site_url};
 use e2e_result::{RESULT_VERSION, RunResult, RunStatus};
@@ -11,17 +12,17 @@ use e2e_runner::{CancellationToken, RunOptions, Runner, new_run_id};
 use e2e_store::RunFiles;
 
 use crate::args::{RunArgs, Scope};
-use crate::commands::explore;
+use crate::commands::explore::{self, Plan};
 use crate::exit::{Exit, Fatal, Outcome};
 use crate::visit::Visit;
 use crate::{environment, output, saving};
 
-struct Run<'a> {
-    args: &'a RunArgs,
-    visit: Visit<'a>,
+pub(super) struct Run<'a> {
+    pub(super) args: &'a RunArgs,
+    pub(super) visit: Visit<'a>,
     id: String,
     files: RunFiles,
-    base_url: Option<String>,
+    pub(super) base_url: Option<String>,
     started: jiff::Timestamp,
 }
 
@@ -65,44 +66,64 @@ impl<'a> Run<'a> {
     }
 
     async fn replay(&self) -> Outcome<RunResult> {
-        let Visit { site, progress, .. } = &self.visit;
-        // Before the launch, so that a wrong selection costs no download.
-        let known = (!site.is_new).then(|| self.runner(site.config.clone())).transpose()?;
-        let browser = self.visit.launch().await?;
+        let (visit, base_url) = (&self.visit, self.base_url.as_deref());
+        // All that can be wrong with the input shows before the launch, which may be a download.
+        let plan = visit
+            .site
+            .is_unexplored()
+            .then(|| visit.plan(&self.args.reach, &Scope::default()))
+            .transpose()?;
+        let mut site = visit.effective(visit.site.config.clone(), base_url)?;
+        let logins = match &plan {
+            Some(plan) if base_url.is_none() => plan.logins.clone(),
+            _ => visit.logins(&site, base_url)?,
+        };
+        if plan.is_none() {
+            self.runner(site.clone(), &logins, None)?;
+        }
+        let browser = visit.launch().await?;
         let result = async {
-            let runner = match known {
-                Some(runner) => runner,
-                None => self.explore_first(&browser).await?,
-            };
-            Ok(runner.with_browser(browser.clone()).on_event(progress.run_listener()).run().await)
+            if let Some(plan) = plan {
+                site = visit.effective(self.explore_first(plan, &browser).await?, base_url)?;
+            }
+            self.run_with_hosts(site, &logins, &browser).await
         };
         let result = result.await;
-        browser.close().await;
+        visit.finish(browser, &logins, base_url).await;
         result
     }
 
-    async fn explore_first(&self, browser: &Browser) -> Outcome<Runner> {
-        let (visit, scope) = (&self.visit, Scope::default());
-        let explored = visit.explore(visit.explorer(&self.args.reach, &scope)?, browser).await?;
+    async fn explore_first(&self, plan: Plan, browser: &Browser) -> Outcome<SiteConfig> {
+        let (visit, logins) = (&self.visit, plan.logins.clone());
+        let (explored, hosts) = visit.explore(plan, browser).await?;
         let is_interrupted = visit.was_interrupted(&explored);
         if !is_interrupted {
             // A selection that matches nothing is bad input, which changes no file.
-            self.runner(explored.site.clone())?;
+            self.runner(explored.site.clone(), &logins, None)?;
         }
-        let saved = saving::save(&visit.home, &visit.site, &scope, &explored)?;
+        let saved = visit.save(&Scope::default(), &explored, &hosts)?;
         visit.progress.note(&explore::summary(&visit.site, &explored.exploration, &saved));
+        explore::check_hosts(&explored)?;
         if is_interrupted {
             return Err(Exit::Interrupted.because(format!(
                 "interrupted while exploring. Go on with `agent-e2e explore {}`.",
                 visit.site.argument(&visit.home)
             )));
         }
-        Ok(self.runner(saved.merged.site)?.with_login(explored.login))
+        Ok(saved.merged.site)
     }
 
-    fn runner(&self, site: SiteConfig) -> Outcome<Runner> {
+    /// `only` replaces the selection.
+    pub(super) fn runner(
+        &self,
+        site: SiteConfig,
+        logins: &Logins,
+        only: Option<Vec<String>>,
+    ) -> Outcome<Runner> {
         let Self { args, visit, .. } = self;
+        let usual = visit.run_options(&args.selection, logins);
         let options = RunOptions {
+            only: only.unwrap_or_else(|| usual.only.clone()),
             retries: args.retries.unwrap_or(environment::is_ci().into()),
             // Repeating a write is for the user to ask for.
             retry_writes: args.retries.is_some(),
@@ -110,7 +131,7 @@ impl<'a> Run<'a> {
 
             run_id: Some(self.id.clone()),
             screenshot_dir: Some(self.files.screenshots.clone()),
-            ..visit.run_options(&args.selection)
+            ..usual
         };
         Ok(Runner::new(site, options)?)
     }

@@ -2,14 +2,21 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used)]
 
+mod accounts;
 mod bad_input;
+mod boundary;
 mod config;
 mod exploring;
+mod fanout;
 mod help;
+mod importing;
 mod interrupting;
 mod list;
+mod logging_in;
 mod maintaining;
+mod portal;
 mod replaying;
 mod sandbox;
 mod schedule;
 mod sites;
+mod vault;

@@ -64,6 +64,30 @@ impl Sandbox {
         self.write(&path, &format!("{site:#}\n"));
     }
 
+    pub(crate) fn browser(&self) -> PathBuf {
+        machines_browser().or_else(|| e2e_browser::find_browser(None, false)).unwrap()
+    }
+
+    /// A program that stands in for a browser with a window, on a machine with no display.
+    pub(crate) fn windowless_browser(&self) -> String {
+        let path = self.path("browser.sh");
+        self.write(
+            &path,
+            &format!("#!/bin/sh\nexec '{}' --headless \"$@\"\n", self.browser().display()),
+        );
+        fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+        path.display().to_string()
+    }
+
+    /// The site file of the site `shop`.
+    pub(crate) fn shop(&self) -> Value {
+        serde_json::from_str(&self.read(self.home("sites/shop.json"))).unwrap()
+    }
+
+    pub(crate) async fn run_with(&self, variables: &[(&str, &str)], args: &[&str]) -> Ran {
+        self.ran(&self.command(args).envs(variables.iter().copied()).output().await.unwrap())
+    }
+
     pub(crate) fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(PROGRAM);
         command.args(args).current_dir(self.path("work")).env_clear().kill_on_drop(true);
@@ -72,7 +96,7 @@ impl Sandbox {
         command.envs(env::var_os("PATH").map(|path| ("PATH", path)));
         // Not a URL, so that a machine with no browser fails these tests and downloads nothing.
         command.env("AGENT_E2E_BROWSER_MIRROR", "none");
-        if ["run", "explore", "audit", "review"].contains(args.first().unwrap_or(&"")) {
+        if ["run", "explore", "audit", "review", "auth"].contains(args.first().unwrap_or(&"")) {
             command.envs(machines_browser().map(|path| ("AGENT_E2E_BROWSER", path)));
         }
         command.envs(self.variables.iter().cloned());
@@ -153,6 +177,17 @@ impl Ran {
     #[track_caller]
     pub(crate) fn exiting(self, code: i32) -> Self {
         assert_eq!(self.code, code, "\n{}\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn saying(self, words: &str) -> Self {
+        assert!(
+            self.stdout.contains(words) || self.stderr.contains(words),
+            "{words:?} is not in\n{}\n{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 

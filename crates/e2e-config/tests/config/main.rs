@@ -1,6 +1,7 @@
 //! The site file, through the crate's public interface.
 #![allow(clippy::unwrap_used)]
 
+mod access;
 mod addresses;
 mod errors;
 mod merging;

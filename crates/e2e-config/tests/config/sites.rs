@@ -73,13 +73,21 @@ fn with_ids<T: std::fmt::Debug>(
 
 fn page() -> impl Strategy<Value = Page> {
     let test = || (option::weighted(0.3, text()), any::<bool>(), steps(), assertions(), issues());
-    let interaction = test().prop_map(|(skip, read_only, steps, assertions, known_issues)| {
-        Interaction { id: String::new(), skip, read_only, steps, assertions, known_issues }
-    });
+    let interaction =
+        test().prop_map(|(skip, read_only, steps, assertions, known_issues)| Interaction {
+            id: String::new(),
+            account: None,
+            skip,
+            read_only,
+            steps,
+            assertions,
+            known_issues,
+        });
     (test(), with_ids(interaction, |it| &mut it.id)).prop_map(
         |((skip, read_only, open, assertions, known_issues), interactions)| Page {
             id: String::new(),
             path: "/".into(),
+            account: None,
             skip,
             read_only,
             open,

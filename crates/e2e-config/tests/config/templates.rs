@@ -10,6 +10,7 @@ fn lookup(placeholder: Placeholder<'_>) -> Option<String> {
         Placeholder::Env(name) | Placeholder::Var(name) => name,
         Placeholder::Username => "a.b (1)",
         Placeholder::Password => "${random}",
+        Placeholder::Totp => "123456",
         Placeholder::Random => "r4nd",
     };
     Some(value.to_owned())

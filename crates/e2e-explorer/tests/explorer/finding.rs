@@ -8,7 +8,7 @@ use axum::response::Html;
 use axum::routing::get;
 use e2e_testbed::pages;
 
-use crate::bench::{explore, explore_pages, ids, serve, table};
+use crate::bench::{explore, explore_pages, ids, json, serve, table};
 
 #[tokio::test]
 async fn menus_that_are_drawn_on_click_or_hover_and_links_in_shadow_roots_are_followed() {
@@ -173,4 +173,14 @@ async fn a_malformed_link_and_an_error_page_cost_no_other_test() {
         explored.exploration.findings[0].message,
         "/old shows an error page, so it has no test"
     );
+}
+
+#[tokio::test]
+async fn a_page_that_is_drawn_in_slices_is_waited_for() {
+    let home = "<p>Powered by us</p><script>
+        const { port1, port2 } = new MessageChannel(), end = performance.now() + 900;
+        port1.onmessage = () => performance.now() < end ? port2.postMessage(null) : document.body.innerHTML += '<h1>Orders</h1>';
+        port2.postMessage(null)</script>";
+    let site = explore_pages(&[("/", home)]).await.0.site;
+    assert!(json(&site).contains("Orders"), "{}", json(&site));
 }

@@ -14,6 +14,7 @@ mod judging;
 mod navigation;
 mod observing;
 mod readiness;
+mod secrets;
 mod sessions;
 mod targets;
 mod text;

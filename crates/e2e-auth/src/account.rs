@@ -1,0 +1,235 @@
+//! One account during a run: its login, and the sessions that carry it.
+
+mod fanout;
+mod lease;
+mod renewal;
+mod warm;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use e2e_browser::{Browser, Guard, Profile, RequestKind, Session, SessionOptions, StorageState};
+use e2e_config::{Disproof, Fanout, RuntimeAuth, SiteConfig};
+use e2e_steps::{Credentials, Secrets, Values, session_options};
+use tokio::sync::RwLock;
+
+pub use self::lease::{Lease, Receipt};
+pub use self::renewal::Alone;
+use crate::tokens::{add_tokens, entries_of};
+use crate::{LoginError, LoginSource, LoginState};
+
+/// Where an account's sessions are opened.
+#[derive(Clone)]
+pub struct Venue<'a> {
+    /// The browser.
+    pub browser: &'a Browser,
+    /// The site.
+    pub site: &'a SiteConfig,
+    /// What the sessions' pages see.
+    pub options: SessionOptions,
+}
+
+impl<'a> Venue<'a> {
+    /// A venue with the site's own settings.
+    pub fn new(browser: &'a Browser, site: &'a SiteConfig) -> Self {
+        Self { browser, site, options: session_options(site) }
+    }
+}
+
+/// One account. It logs in once, lends sessions that have the login, and renews it for all of them.
+pub struct Account {
+    name: String,
+    pub(crate) source: LoginSource,
+    secrets: Secrets,
+    /// Held for reading by each lease, and for writing by whoever must be alone with the login.
+    turns: RwLock<()>,
+    standing: Mutex<Standing>,
+}
+
+#[derive(Default)]
+struct Standing {
+    is_open: bool,
+    /// The source's state, until it has been tried.
+    untried: Option<LoginState>,
+    login: Option<Arc<LoginState>>,
+    /// What each worker gets a copy of.
+    template: Option<Profile>,
+    idle: Vec<Seat>,
+    planned: Option<Fanout>,
+    fanout: Option<Fanout>,
+    disproved: Vec<Disproof>,
+    /// It is not tried again, because accounts lock.
+    failure: Option<LoginError>,
+    logins: usize,
+    /// Counts the replacements of the login.
+    generation: u64,
+    /// When the latest look that found the login alive began.
+    proven_at: Option<Instant>,
+    /// The site has replaced a token, so the state that the run began with is of no more use.
+    is_spent: bool,
+    signs: renewal::Signs,
+}
+
+/// A session that is not lent at the moment.
+struct Seat {
+    session: Arc<Session>,
+    /// For a session that keeps its own login and is never emptied: what it began with.
+    kept: Option<StorageState>,
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Account {
+    pub(crate) fn new(name: &str, source: LoginSource, secrets: Secrets) -> Self {
+        source.credentials.iter().for_each(|credentials| credentials.add_to(&secrets));
+        source.state.iter().for_each(|state| add_tokens(&state.storage, &secrets));
+        let standing =
+            Mutex::new(Standing { untried: source.state.clone(), ..Standing::default() });
+        Self { name: name.to_owned(), source, secrets, turns: RwLock::default(), standing }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether [`Account::open`] will try to log in.
+    pub fn will_log_in(&self, site: &SiteConfig) -> bool {
+        !self.standing().is_open && self.has_a_way_in(site)
+    }
+
+    /// Logs in unless that is done, and finds a way to share the login that works. A site that turns
+    /// out to have no login, and is not said to need one, leaves the account signed out.
+    pub async fn open(&self, venue: &Venue<'_>) -> Result<(), LoginError> {
+        let alone = self.alone().await;
+        if self.standing().is_open {
+            return alone.revive(venue).await;
+        }
+        let is_needed = venue.site.needs_login(&self.name);
+        if self.has_a_way_in(venue.site) {
+            match self.establish(venue).await {
+                Err(LoginError::NoForm { .. }) if !is_needed => {}
+                other => other?,
+            }
+        } else if is_needed {
+            return Err(self.source.problem.clone().unwrap_or(LoginError::NoCredentials));
+        }
+        let mut standing = self.standing();
+        (standing.is_open, standing.failure) = (true, None);
+        Ok(())
+    }
+
+    /// The login, once there is one.
+    pub fn login(&self) -> Option<Arc<LoginState>> {
+        self.standing().login.clone()
+    }
+
+    /// The name that the account logs in with, if that is known.
+    pub fn username(&self) -> Option<String> {
+        let given = self.source.credentials.as_ref().and_then(Credentials::username);
+        given.map(str::to_owned).or_else(|| self.login()?.username.clone())
+    }
+
+    /// Whether it has a password.
+    pub fn has_credentials(&self) -> bool {
+        self.source.credentials.is_some()
+    }
+
+    /// Fresh values for the templates of one attempt.
+    pub fn values(&self) -> Values {
+        Values::new(self.source.credentials.clone())
+            .masking(self.secrets.clone())
+            .or_username(self.username())
+    }
+
+    /// A guard that also keeps a stored password, or a profile's data, where it belongs.
+    pub fn confine(&self, guard: Option<Guard>) -> Option<Guard> {
+        let guard = self
+            .source
+            .credentials
+            .as_ref()
+            .map_or(guard.clone(), |credentials| credentials.confine(guard));
+        let Some(hosts) = self.source.profile.as_ref().map(|profile| profile.hosts.clone()) else {
+            return guard;
+        };
+        Some(Arc::new(move |request| {
+            (request.kind != RequestKind::Document
+                || hosts.iter().any(|host| host.covers(&request.url)))
+                && guard.as_ref().is_none_or(|guard| guard(request))
+        }))
+    }
+
+    /// How the login is shared, and what did not work.
+    pub fn conclusion(&self) -> Option<RuntimeAuth> {
+        let standing = self.standing();
+        Some(RuntimeAuth {
+            planned_fanout: standing.planned?,
+            actual_fanout: standing.fanout?,
+            disproved: standing.disproved.clone(),
+        })
+    }
+
+    /// Where the site keeps the login, such as `cookies` or `IndexedDB`.
+    pub fn kept_in(&self) -> Vec<&'static str> {
+        let Some(login) = self.login() else { return Vec::new() };
+        let entries = entries_of(&login.storage);
+        let has_tokens = login.basic.is_some() || entries.iter().any(|entry| entry.is_secret());
+        let telling = entries.iter().filter(|entry| entry.is_secret() || !has_tokens);
+        let mut places: Vec<_> = telling.map(|entry| entry.place.name()).collect();
+        places.dedup();
+        places.extend(login.basic.iter().map(|_| "HTTP Basic"));
+        places
+    }
+
+    /// Whether a login that has ended would show on the home page.
+    pub fn can_tell(&self) -> bool {
+        self.login()
+            .is_some_and(|login| login.evidence.as_ref().is_some_and(|evidence| evidence.tells()))
+    }
+
+    /// How often it has sent its password.
+    pub fn logins(&self) -> usize {
+        self.standing().logins
+    }
+
+    pub(crate) fn is_refused(&self) -> bool {
+        matches!(self.standing().failure, Some(LoginError::Refused { .. }))
+    }
+
+    pub(crate) fn is_spent(&self) -> bool {
+        self.standing().is_spent
+    }
+
+    pub(crate) fn rest(&self) {
+        self.standing().idle.retain(|seat| seat.kept.is_some());
+    }
+
+    pub(crate) async fn close(&self) {
+        let seats = std::mem::take(&mut self.standing().idle);
+        let is_shared = self.standing().fanout == Some(Fanout::SharedSession);
+        if let Some((seat, login)) = seats.first().zip(self.login()).filter(|_| is_shared)
+            && let Ok(storage) = lease::latest_state(&seat.session, &login).await
+        {
+            self.adopt(LoginState { storage, ..(*login).clone() });
+            self.standing().is_spent = true;
+        }
+        let mut standing = self.standing();
+        (standing.is_open, standing.template) = (false, None);
+        standing.untried = standing.login.as_deref().cloned().or(standing.untried.take());
+    }
+
+    fn adopt(&self, login: LoginState) {
+        add_tokens(&login.storage, &self.secrets);
+        self.standing().login = Some(Arc::new(login));
+    }
+
+    fn has_a_way_in(&self, site: &SiteConfig) -> bool {
+        self.source.state.is_some() || self.source.profile.is_some() || self.can_log_in(site)
+    }
+
+    fn standing(&self) -> MutexGuard<'_, Standing> {
+        lock(&self.standing)
+    }
+}

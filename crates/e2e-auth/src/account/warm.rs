@@ -1,0 +1,166 @@
+//! Getting one session that is logged in: from a profile, a saved state or the password.
+
+use std::sync::Arc;
+
+use e2e_browser::{BrowserError, Profile, Session, StorageState};
+use e2e_config::{ANONYMOUS, DEFAULT_ACCOUNT, Placeholder, SiteConfig};
+
+use super::{Account, Venue};
+use crate::evidence::{Evidence, Look};
+use crate::gate::Gate;
+use crate::login::log_in_with;
+use crate::login::steps::{steps_of, uses};
+use crate::state::{is_for_any, usual_home};
+use crate::{LoginError, LoginState, ProfileLogin};
+
+/// A session that is logged in.
+pub(super) struct Warm {
+    pub(super) session: Session,
+    /// With what the session holds now.
+    pub(super) login: LoginState,
+    /// What it was given, if it got the login as a copy.
+    pub(super) given: Option<StorageState>,
+}
+
+impl Account {
+    /// Whether it can make a new login.
+    pub(super) fn can_log_in(&self, site: &SiteConfig) -> bool {
+        let (steps, secret) =
+            (steps_of(site), [Placeholder::Username, Placeholder::Password, Placeholder::Totp]);
+        let needs_nothing = self.name == DEFAULT_ACCOUNT
+            && !steps.is_empty()
+            && !steps.iter().any(|step| uses(step, &secret));
+        self.name != ANONYMOUS && (self.source.credentials.is_some() || needs_nothing)
+    }
+
+    pub(super) async fn warm(&self, venue: &Venue<'_>) -> Result<Warm, LoginError> {
+        let is_first = self.login().is_none();
+        if let Some(profile) = self.source.profile.as_ref().filter(|_| is_first)
+            && let Some(warm) = self.open_profile(venue, profile).await?
+        {
+            return Ok(warm);
+        }
+        let saved = self.standing().untried.clone();
+        let copy = match &saved {
+            Some(saved) => self.copy(venue, saved, None).await?,
+            None => None,
+        };
+        self.standing().untried = None;
+        match copy {
+            Some(warm) => Ok(warm),
+            None => self.log_in(venue, venue.browser.session(venue.options.clone()).await?).await,
+        }
+    }
+
+    pub(super) async fn log_in(
+        &self,
+        venue: &Venue<'_>,
+        session: Session,
+    ) -> Result<Warm, LoginError> {
+        let Venue { browser, site, .. } = venue;
+        if let Some(failure) = self.standing().failure.clone() {
+            return Err(failure);
+        }
+        if !self.can_log_in(site) {
+            return Err(self.source.problem.clone().unwrap_or(LoginError::Expired));
+        }
+        let path = site.login_path().replace("$${", "${");
+        let start = site
+            .url_of(&path)
+            .map_err(|error| BrowserError::Unreachable { url: path, reason: error.to_string() })?;
+        let made = log_in_with(
+            &session,
+            browser,
+            site,
+            &start,
+            self.source.credentials.as_ref(),
+            &self.secrets,
+        )
+        .await;
+        let mut standing = self.standing();
+        standing.logins += usize::from(matches!(made, Ok(_) | Err(LoginError::Refused { .. })));
+        match &made {
+            Err(error @ LoginError::Refused { .. }) => standing.failure = Some(error.clone()),
+            Err(LoginError::Blocked { password_sent: true, cause, .. })
+                if matches!(**cause, LoginError::Refused { .. }) =>
+            {
+                standing.logins += 1;
+            }
+            _ => {}
+        }
+        Ok(Warm { session, login: made?, given: None })
+    }
+
+    /// A new session with a login, perhaps on a copy of a profile.
+    pub(super) async fn session_with(
+        &self,
+        venue: &Venue<'_>,
+        login: Option<&LoginState>,
+        profile: Option<&Profile>,
+    ) -> Result<Session, BrowserError> {
+        let session = match profile {
+            Some(_) => venue.browser.profile_session(profile, venue.options.clone()).await?,
+            None => venue.browser.session(venue.options.clone()).await?,
+        };
+        self.guard(venue, &session);
+        if let Some(login) = login {
+            login.give_to(&session).await?;
+        }
+        Ok(session)
+    }
+
+    /// Such a session, if its home page finds it logged in.
+    pub(super) async fn copy(
+        &self,
+        venue: &Venue<'_>,
+        login: &LoginState,
+        profile: Option<&Profile>,
+    ) -> Result<Option<Warm>, BrowserError> {
+        let session = self.session_with(venue, Some(login), profile).await?;
+        let checked = self.check(venue, session, login.clone()).await?;
+        Ok(checked.map(|warm| Warm { given: Some(login.storage.clone()), ..warm }))
+    }
+
+    /// Loads the home page, and learns the evidence of a login that was made elsewhere.
+    pub(super) async fn check(
+        &self,
+        venue: &Venue<'_>,
+        session: Session,
+        mut login: LoginState,
+    ) -> Result<Option<Warm>, BrowserError> {
+        let own = Look::at(&session, venue.site, &login.home).await?;
+        let is_out = match &login.evidence {
+            Some(evidence) => evidence.is_out(&own),
+            None => {
+                let stranger = Look::of_a_stranger(venue.browser, venue.site, &login.home).await?;
+                login.evidence = Some(Evidence::between(&own, &stranger, Evidence::default()));
+                own.asks_for_login() || own.is_signed_out_like(&stranger)
+            }
+        };
+        if is_out {
+            return Ok(None);
+        }
+        login.storage = session.save(&login.storing_origins()).await?;
+        Ok(Some(Warm { session, login, given: None }))
+    }
+
+    /// The guard for a look at the home page.
+    pub(super) fn guard(&self, venue: &Venue<'_>, session: &Session) {
+        session.set_guard(self.confine(Some(Arc::new(Gate::default()).guard(venue.site, None))));
+    }
+
+    async fn open_profile(
+        &self,
+        venue: &Venue<'_>,
+        source: &ProfileLogin,
+    ) -> Result<Option<Warm>, BrowserError> {
+        let Some(home) = usual_home(venue.site) else { return Ok(None) };
+        let session = self.session_with(venue, None, Some(&source.profile)).await?;
+        let mut login = LoginState { origins: venue.site.site_origins(), ..LoginState::at(home) };
+        login.storage = session.save(&login.storing_origins()).await?;
+        login.storage.cookies.retain(|cookie| is_for_any(cookie, &source.hosts));
+        login.give_to(&session).await?;
+        let given = Some(login.storage.clone());
+        Ok(self.check(venue, session, login).await?.map(|warm| Warm { given, ..warm }))
+    }
+}

@@ -1,0 +1,101 @@
+//! The hosts that a session may reach.
+//!
+//! Interception misses WebSockets and some workers' requests, so the boundary is a proxy, through
+//! which the browser must send everything. Allowed hosts that need no company proxy bypass it.
+
+mod relay;
+
+use std::io;
+use std::sync::{Arc, Mutex};
+
+use e2e_config::HostPattern;
+use hyper_util::client::proxy::matcher::{Intercept, Matcher};
+use tokio::net::TcpListener;
+use tokio::task::{JoinHandle, JoinSet};
+use url::{Host, Url};
+
+use crate::connection::lock;
+
+/// A proxy on loopback that lets through only the allowed hosts. It ends when it is dropped.
+pub(crate) struct Boundary {
+    rules: Arc<Rules>,
+    port: u16,
+    serving: JoinHandle<()>,
+}
+
+struct Rules {
+    hosts: Mutex<Vec<HostPattern>>,
+    company: Matcher,
+}
+
+impl Boundary {
+    pub(crate) async fn around(hosts: &[HostPattern]) -> io::Result<Self> {
+        let listener = TcpListener::bind("127.0.0.1:0").await?;
+        let port = listener.local_addr()?.port();
+        let rules =
+            Arc::new(Rules { hosts: Mutex::new(hosts.to_vec()), company: Matcher::from_system() });
+        let shared = Arc::clone(&rules);
+        let serving = tokio::spawn(async move {
+            let mut connections = JoinSet::new();
+            while let Ok((stream, _)) = listener.accept().await {
+                while connections.try_join_next().is_some() {}
+                connections.spawn(relay::serve(stream, Arc::clone(&shared)));
+            }
+        });
+        Ok(Self { rules, port, serving })
+    }
+
+    pub(crate) fn address(&self) -> String {
+        format!("http://127.0.0.1:{}", self.port)
+    }
+
+    /// Without `<-loopback>`, the browser would send loopback and link-local hosts past any proxy.
+    pub(crate) fn bypass_list(&self) -> String {
+        let is_direct = |host: &&HostPattern| {
+            let sample = host.to_string().replace('*', "any");
+            let urls = ["http", "https"].map(|scheme| Url::parse(&format!("{scheme}://{sample}")));
+            urls.iter().flatten().all(|url| self.rules.company_proxy(url).is_none())
+        };
+        let hosts = lock(&self.rules.hosts);
+        let direct = hosts.iter().filter(is_direct).map(|host| format!(";{host}"));
+        format!("<-loopback>{}", direct.collect::<String>())
+    }
+
+    pub(crate) fn allows(&self, url: &Url) -> bool {
+        self.rules.allows(url)
+    }
+
+    /// The bypass list is fixed when a session opens, so a boundary can only grow.
+    pub(crate) fn widen(&self, more: &[HostPattern]) {
+        let mut hosts = lock(&self.rules.hosts);
+        for host in more {
+            if !hosts.contains(host) {
+                hosts.push(host.clone());
+            }
+        }
+    }
+}
+
+impl Drop for Boundary {
+    fn drop(&mut self) {
+        self.serving.abort();
+    }
+}
+
+impl Rules {
+    fn allows(&self, url: &Url) -> bool {
+        let is_network = matches!(url.scheme(), "http" | "https" | "ws" | "wss");
+        !is_network || lock(&self.hosts).iter().any(|host| host.covers(url))
+    }
+
+    /// As in a browser, this machine is never reached through a company's proxy.
+    fn company_proxy(&self, url: &Url) -> Option<Intercept> {
+        let is_here = match url.host()? {
+            Host::Domain(name) => name == "localhost" || name.ends_with(".localhost"),
+            Host::Ipv4(address) => address.is_loopback(),
+            Host::Ipv6(address) => address.is_loopback(),
+        };
+        let origin = url.origin().ascii_serialization().parse().ok()?;
+        self.company.intercept(&origin).filter(|_| !is_here)
+    }
+}

@@ -1,0 +1,134 @@
+//! Reading a site's state out of a person's running browser, without disturbing it.
+
+use std::time::Duration;
+
+use chromiumoxide_cdp::cdp::browser_protocol::{fetch, network, page, storage, target};
+use chromiumoxide_cdp::cdp::js_protocol::runtime;
+use serde_json::Value;
+use url::{Origin, Position, Url};
+
+use crate::connection::Connection;
+use crate::error::{BrowserError, Result};
+use crate::intercept::{BLANK_PATH, blank_page};
+use crate::session::storage::{SCRIPT, cookies_in};
+use crate::transport::Transport;
+use crate::{OriginStorage, StorageState};
+
+/// A newer Chrome asks its user before it lets anyone in.
+const CONNECTING: Duration = Duration::from_secs(60);
+const READING: Duration = Duration::from_secs(30);
+
+/// The cookies and storage that a browser with remote debugging holds for some origins, and for no
+/// others. `endpoint` is its `http://` or `ws://` address.
+pub async fn state_in_running_browser(endpoint: &Url, origins: &[Origin]) -> Result<StorageState> {
+    let connected = tokio::time::timeout(CONNECTING, connect(endpoint)).await;
+    let Transport { outgoing, incoming } =
+        connected.unwrap_or(Err("no answer".into())).map_err(|reason| {
+            BrowserError::NotRunning {
+                url: endpoint[Position::BeforeHost..Position::AfterPort].to_owned(),
+                reason: reason.to_string(),
+            }
+        })?;
+    let connection = Connection::new(outgoing);
+    let events = connection.read(incoming, |event| {
+        if event.method == "Fetch.requestPaused" {
+            connection
+                .post(event.channel.as_deref(), blank_page(event.text("/requestId").to_owned()));
+        }
+    });
+    tokio::select! {
+        state = tokio::time::timeout(READING, read(&connection, origins)) => state.unwrap_or(Err(BrowserError::Unresponsive)),
+        () = events => Err(BrowserError::Disconnected),
+    }
+}
+
+async fn connect(endpoint: &Url) -> Result<Transport, Box<dyn std::error::Error + Send + Sync>> {
+    if endpoint.scheme().starts_with("ws") {
+        return Ok(Transport::over_socket(endpoint.as_str()).await?);
+    }
+    crate::tls::prepare();
+    let asked =
+        reqwest::Client::builder().no_proxy().build()?.get(endpoint.join("/json/version")?).send();
+    let answer = asked.await.map_err(|_| "nothing listens there")?.bytes().await?;
+    let about: Value = serde_json::from_slice(&answer).unwrap_or_default();
+    Ok(Transport::over_socket(
+        about["webSocketDebuggerUrl"].as_str().ok_or("that is not a browser")?,
+    )
+    .await?)
+}
+
+async fn read(connection: &Connection, origins: &[Origin]) -> Result<StorageState> {
+    let targets = connection.send(None, target::GetTargetsParams::default()).await?;
+    let mut state = StorageState::default();
+    let mut context = None;
+    for origin in origins {
+        let tab = targets["targetInfos"].as_array().into_iter().flatten().find(|tab| {
+            let url = tab["url"].as_str().and_then(|url| Url::parse(url).ok());
+            tab["type"] == "page" && url.is_some_and(|url| url.origin() == *origin)
+        });
+        context = context.or(tab.and_then(|tab| tab["browserContextId"].as_str()));
+        // Only a tab that is open has `sessionStorage`.
+        let stored = match tab {
+            Some(tab) => read_tab(connection, text(tab, "/targetId"), None).await,
+            None => {
+                let opened =
+                    connection.send(None, target::CreateTargetParams::new("about:blank")).await?;
+                let stored = read_tab(connection, text(&opened, "/targetId"), Some(origin)).await;
+                connection
+                    .send(None, target::CloseTargetParams::new(text(&opened, "/targetId")))
+                    .await?;
+                stored
+            }
+        };
+        state.origins.extend(stored?.filter(|stored| !stored.is_empty()));
+    }
+    // The tab may be in a private window. The usual context cannot be asked for by its id.
+    let in_context =
+        storage::GetCookiesParams { browser_context_id: context.map(|id| id.to_owned().into()) };
+    let cookies = match connection.send(None, in_context).await {
+        Ok(cookies) => cookies,
+        Err(_) => connection.send(None, storage::GetCookiesParams::default()).await?,
+    };
+    state.cookies = cookies_in(cookies);
+    state.cookies.retain(|cookie| {
+        origins.iter().any(|origin| matches!(origin, Origin::Tuple(_, host, _) if cookie.is_for(&host.to_string())))
+    });
+    Ok(state)
+}
+
+async fn read_tab(
+    connection: &Connection,
+    tab: String,
+    go_to: Option<&Origin>,
+) -> Result<Option<OriginStorage>> {
+    let attach = target::AttachToTargetParams {
+        flatten: Some(true),
+        ..target::AttachToTargetParams::new(tab.clone())
+    };
+    let channel = text(&connection.send(None, attach).await?, "/sessionId");
+    let to = Some(channel.as_str());
+    if let Some(origin) = go_to {
+        connection.send(to, fetch::EnableParams::default()).await?;
+        connection.send(to, network::EnableParams::default()).await?;
+        connection.send(to, network::SetBypassServiceWorkerParams::new(true)).await?;
+        connection
+            .send(to, page::NavigateParams::new(origin.ascii_serialization() + BLANK_PATH))
+            .await?;
+    }
+    let world = connection.send(to, page::CreateIsolatedWorldParams::new(tab)).await?;
+    let evaluate = runtime::EvaluateParams {
+        context_id: world["executionContextId"].as_i64().map(runtime::ExecutionContextId::new),
+        await_promise: Some(true),
+        return_by_value: Some(true),
+        ..runtime::EvaluateParams::new(format!(
+            "(() => {{ {}\nreturn readStorage(); }})()",
+            SCRIPT.source
+        ))
+    };
+    let answer = connection.send(to, evaluate).await?;
+    Ok(serde_json::from_value(answer["result"]["value"].clone()).ok())
+}
+
+fn text(answer: &Value, pointer: &str) -> String {
+    answer.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned()
+}

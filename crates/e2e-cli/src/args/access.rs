@@ -1,0 +1,108 @@
+//! The commands for logins and hosts. Doc comments here are the text of `--help`.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use e2e_config::{HostPattern, is_plain_name};
+use url::Url;
+
+use super::VisitArgs;
+
+/// A site, one of its deployments and one of its accounts.
+#[derive(Args, Default)]
+pub(crate) struct Who {
+    /// A site id, a URL or the path of a site file
+    pub(crate) site: String,
+    /// Use this one of the site's "environments"
+    #[arg(long, value_name = "NAME")]
+    pub(crate) env: Option<String>,
+    /// Use this account; "anonymous" is signed out
+    #[arg(long = "as", value_name = "ACCOUNT", value_parser = plain_name)]
+    pub(crate) account: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum AuthCommand {
+    /// Log in by hand in a window, through single sign-on, a second factor or a captcha
+    Login {
+        #[command(flatten)]
+        who: Who,
+        /// Keep the state under this name, and refresh it after each run
+        #[arg(long, value_name = "NAME", value_parser = plain_name)]
+        session: Option<String>,
+    },
+    /// Take the site's login from a running Chrome, or from a file
+    Import {
+        #[command(flatten)]
+        who: Who,
+        /// A Playwright storageState file, or one from `auth export`
+        #[arg(required_unless_present = "browser_url", conflicts_with = "browser_url")]
+        file: Option<PathBuf>,
+        /// The remote debugging address of a Chrome, such as http://127.0.0.1:9222
+        #[arg(long, value_name = "URL")]
+        browser_url: Option<Url>,
+        /// Keep the state under this name, and refresh it after each run
+        #[arg(long, value_name = "NAME", value_parser = plain_name)]
+        session: Option<String>,
+    },
+    /// Write the login, not encrypted, for AGENT_E2E_AUTH_STATE
+    Export {
+        #[command(flatten)]
+        visit: VisitArgs,
+        /// Write this file, which only you can read, instead of standard output
+        #[arg(long, short, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// Take the login from copies of a Chrome profile
+    Profile {
+        #[command(flatten)]
+        who: Who,
+        /// The profile's name, or its folder
+        #[arg(long, value_name = "NAME|PATH")]
+        profile: String,
+    },
+    /// Try the login, and say how tests can share it
+    Doctor {
+        #[command(flatten)]
+        visit: VisitArgs,
+        /// Print the findings as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Remove an account's reference, and all that is stored for it
+    Clear {
+        #[command(flatten)]
+        who: Who,
+    },
+}
+
+#[derive(Subcommand)]
+pub(crate) enum DomainsCommand {
+    /// Show the allowed and rejected hosts, and the blocked ones with their evidence
+    Inspect {
+        #[command(flatten)]
+        hosts: Hosts,
+        /// Print them as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Let pages reach a host; with none, ask about each blocked one
+    Approve(Hosts),
+    /// Keep a host blocked, and stop suggesting it
+    Reject(Hosts),
+    /// Take a host out of the allowed and the rejected ones
+    Remove(Hosts),
+}
+
+#[derive(Args)]
+pub(crate) struct Hosts {
+    /// A site id, a URL or the path of a site file
+    pub(crate) site: String,
+    /// A host with any port, a host:port, or *.example.com
+    #[arg(value_name = "HOST")]
+    pub(crate) hosts: Vec<HostPattern>,
+}
+
+fn plain_name(text: &str) -> Result<String, &'static str> {
+    if is_plain_name(text) { Ok(text.to_owned()) } else { Err("use A to Z, digits, - and _") }
+}

@@ -1,0 +1,61 @@
+//! Which kinds of action a site's tests may take.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Step;
+
+/// Limits on what tests and exploring may do.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ActionPolicy {
+    /// The kinds of action that are never taken.
+    pub deny: Vec<ActionKind>,
+}
+
+/// The `action` of a step that does something.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[expect(missing_docs, reason = "each is the step of that name")]
+#[non_exhaustive]
+pub enum ActionKind {
+    Click,
+    Fill,
+    Select,
+    Check,
+    Uncheck,
+    Press,
+    Hover,
+    Upload,
+    Goto,
+    SetCookie,
+    SetStorage,
+}
+
+impl fmt::Display for ActionKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl Step {
+    /// Its kind, unless it only reads the page.
+    pub fn kind(&self) -> Option<ActionKind> {
+        Some(match self {
+            Self::Click { .. } => ActionKind::Click,
+            Self::Fill { .. } => ActionKind::Fill,
+            Self::Select { .. } => ActionKind::Select,
+            Self::Check { .. } => ActionKind::Check,
+            Self::Uncheck { .. } => ActionKind::Uncheck,
+            Self::Press { .. } => ActionKind::Press,
+            Self::Hover { .. } => ActionKind::Hover,
+            Self::Upload { .. } => ActionKind::Upload,
+            Self::Goto { .. } => ActionKind::Goto,
+            Self::SetCookie { .. } => ActionKind::SetCookie,
+            Self::SetStorage { .. } => ActionKind::SetStorage,
+            Self::Expect { .. } | Self::Capture { .. } => return None,
+        })
+    }
+}

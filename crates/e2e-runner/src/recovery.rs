@@ -1,0 +1,76 @@
+//! Keeps a login that ends in mid-run from being reported as a failed test.
+
+use e2e_auth::{Account, LoginError};
+use e2e_result::FailureKind;
+
+use crate::Instrument;
+use crate::attempt::{Attempted, Stage};
+use crate::plan::Test;
+
+/// How often one attempt is made again with a newer login.
+const MOST_REPEATS: usize = 3;
+
+impl Stage<'_> {
+    /// One attempt. If it fails and the login has ended, the login is renewed and the attempt is made
+    /// again, with no other test beside it.
+    pub(crate) async fn attempt_logged_in(
+        &self,
+        test: &Test<'_>,
+        picture_name: &str,
+        account: &Account,
+    ) -> Result<Attempted, LoginError> {
+        let mut attempted =
+            self.attempt(test, picture_name, account, account.lease(&self.venue).await).await;
+        if !self.may_be_the_logins(&attempted, account) {
+            return Ok(attempted);
+        }
+        let alone = account.alone().await;
+        for repeat in 0..=MOST_REPEATS {
+            let Some(receipt) =
+                attempted.receipt.as_ref().filter(|_| self.may_be_the_logins(&attempted, account))
+            else {
+                break;
+            };
+            if !alone.recover(&self.venue, receipt, repeat > 0).await? {
+                break;
+            }
+            let why = match repeat {
+                _ if attempted.changed_data => {
+                    "the login ended during this test, which had sent a write and so was not run again"
+                }
+                MOST_REPEATS => "the login ended during each attempt of this test",
+                _ => {
+                    if let Some(picture) =
+                        attempted.result.failure.and_then(|failure| failure.screenshot)
+                    {
+                        let _ = tokio::fs::remove_file(picture).await;
+                    }
+                    attempted = self
+                        .attempt(test, picture_name, account, alone.lease(&self.venue).await)
+                        .await;
+                    attempted
+                        .result
+                        .warnings
+                        .push("ran again, because the login had ended".to_owned());
+                    continue;
+                }
+            };
+            if let Some(failure) = &mut attempted.result.failure {
+                (failure.kind, failure.message) =
+                    (FailureKind::Infrastructure, format!("{why}: {}", failure.message));
+            }
+            break;
+        }
+        Ok(attempted)
+    }
+
+    fn may_be_the_logins(&self, attempted: &Attempted, account: &Account) -> bool {
+        // Where failures are expected, a look at the login after each would double the time.
+        let is_worth_a_look = !self.instrument.is_some_and(Instrument::expects_failures)
+            || attempted.receipt.as_ref().is_some_and(|receipt| receipt.looked_signed_out());
+        let kind = attempted.result.failure.as_ref().map(|failure| failure.kind);
+        matches!(kind, Some(FailureKind::Assertion | FailureKind::Step | FailureKind::Health))
+            && is_worth_a_look
+            && account.login().is_some()
+    }
+}

@@ -1,0 +1,96 @@
+//! Whether a step may be taken at all.
+
+use std::sync::Arc;
+
+use e2e_browser::Session;
+use e2e_config::{Placeholder, SiteConfig, Step};
+use e2e_result::FailureKind;
+use futures::future::BoxFuture;
+use url::Url;
+
+use crate::Credentials;
+use crate::stop::{Stop, stop};
+
+type Ask = dyn Fn(Step) -> BoxFuture<'static, bool> + Send + Sync;
+
+/// Asks a person about a step that `confirmActions` lists. The step's templates are not expanded.
+#[derive(Clone)]
+pub struct Confirmer(Arc<Ask>);
+
+impl Confirmer {
+    /// From a function that answers whether the step may be taken.
+    pub fn new<F: Future<Output = bool> + Send + 'static>(
+        ask: impl Fn(Step) -> F + Send + Sync + 'static,
+    ) -> Self {
+        Self(Arc::new(move |step| Box::pin(ask(step))))
+    }
+}
+
+impl std::fmt::Debug for Confirmer {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("Confirmer")
+    }
+}
+
+pub(crate) async fn permit(
+    step: &Step,
+    site: &SiteConfig,
+    confirmer: Option<&Confirmer>,
+) -> Result<(), Stop> {
+    let Some(kind) = step.kind() else { return Ok(()) };
+    let why = match confirmer {
+        _ if site.action_policy.as_ref().is_some_and(|policy| policy.deny.contains(&kind)) => {
+            format!("\"actionPolicy\" denies {kind}")
+        }
+        _ if !site.confirm_actions.contains(&kind) => return Ok(()),
+        Some(confirmer) if confirmer.0(step.clone()).await => return Ok(()),
+        Some(_) => "it was not confirmed".to_owned(),
+        None => format!("\"confirmActions\" lists {kind}, and there is no terminal to ask on"),
+    };
+    Err(stop(FailureKind::Policy, format!("refused to {step}: {why}")))
+}
+
+/// Keeps a stored password, or its one-time code, from a page or an address that it is not for.
+pub(crate) async fn confine(
+    step: &Step,
+    expanded: &Step,
+    credentials: Option<&Credentials>,
+    session: &Session,
+    site: &SiteConfig,
+) -> Result<(), Stop> {
+    let mut is_secret = false;
+    let _ = step.expanded(&mut |placeholder| {
+        is_secret |= matches!(placeholder, Placeholder::Password | Placeholder::Totp);
+        Some(String::new())
+    });
+    let Some(credentials) = credentials.filter(|_| is_secret) else { return Ok(()) };
+    let mut places = vec![session.url()];
+    match expanded {
+        Step::Goto { path } => places = Vec::from_iter(site.url_of(path).map(String::from)),
+        // The target may be in a frame, and may take a moment to appear.
+        Step::Fill { target, .. } | Step::Select { target, .. } => {
+            let began = std::time::Instant::now();
+            let mut found = Vec::new();
+            while found.is_empty() && began.elapsed() < site.timeout() {
+                found = session.find(target).await.unwrap_or_default();
+                if found.is_empty() {
+                    session.next_change().await;
+                }
+            }
+            places = found.iter().map(|element| session.url_of(element.frame())).collect();
+            places.push(session.url());
+        }
+        _ => {}
+    }
+    let mut urls = places.iter().filter_map(|place| Url::parse(place).ok()).filter(Url::has_host);
+    match urls.find(|url| !credentials.may_go_to(url)) {
+        Some(url) => Err(stop(
+            FailureKind::Policy,
+            format!(
+                "refused to {step}: the stored password is not for {}. To send it there, pass --username and --password",
+                url.origin().ascii_serialization()
+            ),
+        )),
+        None => Ok(()),
+    }
+}
