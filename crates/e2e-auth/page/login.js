@@ -21,6 +21,7 @@
   const ONE_TIME = /one.?time|\b(t?otp|2fa|mfa|passcode)\b|two.?(factor|step)|(authenticat\w+|verification|security|digit) code|authenticator|动态(码|口令|密码)|验证码|安全码|验证器/i;
   const CAPTCHA_WORDS = /^.{0,12}(拖动.{0,4}滑块|按住滑块|向右滑动|依次点击|(slide|drag).{0,20} to (verify|complete)|not a robot|verify you are human)/i;
   const CAPTCHA_WIDGET = ".g-recaptcha, .h-captcha, .cf-turnstile, .geetest_holder, .nc_wrapper, iframe[src*=captcha], iframe[src*='challenges.cloudflare']";
+  const CONSENT = [/^(reject|decline|deny|(only |strictly )?(necessary|essential))|拒绝|必要/i, /^(accept|allow|agree|i agree|got it|ok)\b|接受|同意|知道了/i];
   const MOST_TEXT_FIELDS = 4;
 
   /** @type {(field: Element) => string} everything that says what a field is for */
@@ -158,14 +159,33 @@
     return best ? formForRust(best) : null;
   };
 
-  /** The first of two screens: a lone field for the username, under a heading that says "Log in". */
+  /** The first of two screens: a lone field for the username, on a page that says it is for logging in. */
   const findUsernameForm = () => {
     const [username, ...others] = fieldsIn(document).filter((each) => !NEVER_USERNAME.test(purposeOf(each)));
     if (!username || others.length || usernameScore(username) < 2) return null;
     const button = buttonFor(username);
     const titled = descendantsOf(document).some((each) => roleOf(each) === "heading" && isVisible(each) && LOG_IN.test(captionOf(each)));
     const proceeds = button && /^(continue|next|继续|下一步)$/i.test(captionOf(button.element));
-    return titled && proceeds ? formForRust({ username, submit: button.element, sure: false }) : null;
+    const announced = titled || username.autocomplete.includes("username") || LOGIN_HREF.test(location.href);
+    // Beside a tab for passwords or a field for a code, such a button sends a text message.
+    const isOnlyWay = fieldsIn(document).length === 1 && !descendantsOf(document).some((each) => isVisible(each) && PASSWORD_TAB.test(visibleTextOf(each)));
+    const logsIn = button && isOnlyWay && ONLY_LOG_IN.test(captionOf(button.element));
+    return button && announced && (proceeds || logsIn) ? formForRust({ username, submit: button.element, sure: false }) : null;
+  };
+
+  /**
+   * The button that sends away a notice about cookies, if that covers a field. Declining comes first.
+   * @param {number} field
+   */
+  const findConsentButton = (field) => {
+    const box = boxOf(elementOf(field));
+    const hit = elementAt(box.x + box.width / 2, box.y + box.height / 2);
+    if (!hit || reaches(hit, elementOf(field))) return null;
+    const isNotice = (/** @type {Element} */ each) =>
+      styleOf(each).position === "fixed" && !isInside(elementOf(field), each) && /cookie/i.test(visibleTextOf(each));
+    const buttons = descendantsOf(document).filter((each) => isVisible(each) && isPressable(each) && closestWhere(each, isNotice));
+    const found = CONSENT.flatMap((words) => buttons.filter((each) => words.test(captionOf(each))));
+    return found.length ? handleOf(found[0]) : null;
   };
 
   /** Controls that may lead to the form, likeliest first. Only a link counts while it is hidden. */
@@ -244,5 +264,5 @@
     return { fields: found.map(handleOf), submit: button && button.does !== "other" ? handleOf(button.element) : null };
   };
 
-  Object.assign(globalThis, { findCodeForm, showsCaptcha, findLoginForm, findUsernameForm, findLoginOpeners, offersSignOut, pageMessages });
+  Object.assign(globalThis, { findCodeForm, findConsentButton, showsCaptcha, findLoginForm, findUsernameForm, findLoginOpeners, offersSignOut, pageMessages });
 }

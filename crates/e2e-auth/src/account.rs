@@ -109,7 +109,7 @@ impl Account {
         }
         let is_needed = venue.site.needs_login(&self.name);
         if self.has_a_way_in(venue.site) {
-            match self.establish(venue).await {
+            match Box::pin(self.establish(venue)).await {
                 Err(LoginError::NoForm { .. }) if !is_needed => {}
                 other => other?,
             }

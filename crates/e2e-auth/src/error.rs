@@ -50,7 +50,9 @@ pub enum LoginError {
         reason: String,
     },
     /// A field or button could not be used.
-    #[error("could not complete the login form at {url}: {reason}. Run with --headed to watch it")]
+    #[error(
+        "could not complete the login form at {url}: {reason}. Run with --headed to watch it, or spell the login out in \"login.steps\""
+    )]
     Stuck {
         /// The form's page.
         url: String,
@@ -96,7 +98,7 @@ pub enum LoginError {
     Stored(String),
     /// The login failed while its page was kept from other hosts.
     #[error(
-        "the login failed while its page was kept from {}. If you trust {}, pass {}",
+        "the login failed while its page was kept from {}. If you trust {}, pass {}; `agent-e2e allowed-domains approve` keeps that for later runs",
         hosts.iter().map(|host| format!("{} ({})", host.host, host.uses())).collect::<Vec<_>>().join(" and "),
         if hosts.len() == 1 { "it" } else { "them" },
         hosts.iter().map(|host| format!("--allow-host {}", host.host)).collect::<Vec<_>>().join(" ")

@@ -73,6 +73,15 @@ pub(crate) async fn find_code(
     Ok(found.into_iter().find_map(|(frame, form)| Some((frame, form?))))
 }
 
+/// The button that sends away a notice about cookies, if that covers a field.
+pub(crate) async fn consent_button(
+    session: &Session,
+    frame: &Frame,
+    field: &Field,
+) -> Result<Option<u64>, BrowserError> {
+    session.call(frame, &SCRIPT, "findConsentButton", json!([field.handle])).await
+}
+
 pub(crate) async fn shows_captcha(session: &Session) -> Result<bool, BrowserError> {
     Ok(in_each_frame::<bool>(session, "showsCaptcha").await?.iter().any(|(_, shows)| *shows))
 }

@@ -79,6 +79,9 @@ impl Keyring {
                 }
                 (credentials, _) => credentials?,
             };
+            if credentials.is_some() {
+                self.check_destination(site, named)?;
+            }
             let source = match site.account(name) {
                 _ if credentials.is_some() || state.is_some() => {
                     LoginSource { credentials, state, ..LoginSource::default() }
@@ -94,6 +97,25 @@ impl Keyring {
             logins = logins.with(name, source);
         }
         Ok(logins)
+    }
+
+    /// A password that comes with a URL is for that URL, or for the same host over HTTPS.
+    fn check_destination(&self, site: &SiteConfig, named: &[Origin]) -> Result<(), KeyringError> {
+        let base = site.site_origins().into_iter().next();
+        let leads_to_base = |origin: &Origin| match (origin, &base) {
+            (Origin::Tuple(_, host, port), Some(Origin::Tuple(scheme, own_host, own_port))) => {
+                let is_upgrade = scheme == "https" && (own_port == port || *own_port == 443);
+                base.as_ref() == Some(origin) || (host == own_host && is_upgrade)
+            }
+            _ => false,
+        };
+        match named.last() {
+            Some(origin) if self.environment.is_none() && !named.iter().any(leads_to_base) => {
+                let (named, base_url) = (origin.ascii_serialization(), site.base_url.clone());
+                Err(KeyringError::Elsewhere { named, base_url })
+            }
+            _ => Ok(()),
+        }
     }
 
     fn stored(

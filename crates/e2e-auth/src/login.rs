@@ -19,7 +19,7 @@ use e2e_steps::{Credentials, Secrets, SiteScope, blocked_hosts, session_options}
 use url::Url;
 
 use crate::evidence::{Evidence, Look};
-use crate::gate::Gate;
+use crate::gate::{Gate, is_login_page};
 use crate::{LoginError, LoginState, form, message};
 use reach::Reached;
 
@@ -98,10 +98,21 @@ pub(crate) async fn log_in_with(
         state.storage = session.save(&session.origins()).await?;
         Ok(state)
     };
-    work.await.map_err(|error| {
-        let error = error.masked(&|text| secrets.mask(text));
+    Box::pin(work).await.map_err(|error| {
+        let error = unless_sent_to_log_in(error, session, start).masked(&|text| secrets.mask(text));
         with_blocked_hosts(error, session, site, secrets, gate.has_sent())
     })
+}
+
+/// A site whose start page redirects to a login page has a login, although no form was found.
+fn unless_sent_to_log_in(error: LoginError, session: &Session, start: &Url) -> LoginError {
+    let landing = session.journal().requests.first().map(|page| page.url.clone());
+    match landing.filter(|url| is_login_page(url) && !is_login_page(start)) {
+        Some(url) if matches!(error, LoginError::NoForm { .. }) => {
+            LoginError::Stuck { url: url.into(), reason: "no form there was recognised".to_owned() }
+        }
+        _ => error,
+    }
 }
 
 /// Blames the boundary, unless the site itself said no or the hosts cannot have mattered.

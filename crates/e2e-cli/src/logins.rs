@@ -114,7 +114,9 @@ impl Visit<'_> {
                     } else {
                         "login's state"
                     };
-                    self.progress.note(&format!("Kept the {what}, encrypted. The next run needs no --username or --password."));
+                    let named =
+                        self.args.who.account.as_ref().map(|name| format!(" with --as {name}"));
+                    self.progress.note(&format!("Kept the {what}, encrypted. The next run{} needs no --username or --password.", named.unwrap_or_default()));
                 }
                 config.set_account(self.account(), kept);
             }
@@ -126,6 +128,7 @@ impl Visit<'_> {
             };
             let found = logins
                 .conclusion()
+                .filter(|_| self.args.who.env.is_none())
                 .filter(|found| Some(gist(found)) != config.runtime_auth.as_ref().map(gist));
             config.runtime_auth = found.or(config.runtime_auth.take());
             Ok(())

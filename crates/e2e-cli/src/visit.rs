@@ -69,6 +69,8 @@ impl<'a> Visit<'a> {
         if let Some(name) = &self.args.who.env {
             site.enter_environment(name)
                 .map_err(|error| Exit::Usage.because(format!("--env: {error}")))?;
+            // It describes the usual deployment.
+            site.runtime_auth = None;
         }
         if let Some(url) = base_url {
             site.rebase(url)

@@ -144,7 +144,8 @@ fn without_credentials(line: &str) -> String {
         let in_url = r#"(://|")([^/"\s]*:[^/"\s]*)(@)"#;
         // The key may be misspelt, and the value unquoted or never closed.
         let in_key = r#"(?i)((?:user_?name|pas\w*[sdw]|pwd|secret)["']?\s*[:：]\s*["']?)((?:[^"\\]|\\.)*)()"#;
-        [in_url, in_key].into_iter().filter_map(|pattern| Regex::new(pattern).ok()).collect()
+        let whole = r#"("auth"\s*:\s*")((?:[^"\\]|\\.)*)()"#;
+        [in_url, in_key, whole].into_iter().filter_map(|pattern| Regex::new(pattern).ok()).collect()
     });
     let hide =
         |found: &Captures<'_>| format!("{}{}{}", &found[1], "*".repeat(found[2].len()), &found[3]);

@@ -118,7 +118,10 @@ impl FromStr for HostPattern {
 }
 
 fn is_public_top_level(name: &str) -> bool {
-    !name.contains('.')
+    let is_suffix = psl::suffix(name.as_bytes()).is_some_and(|suffix| {
+        suffix.as_bytes() == name.as_bytes() && suffix.typ() != Some(psl::Type::Private)
+    });
+    is_suffix
         && Url::parse(&format!("http://a.{name}")).is_ok_and(|url| !crate::is_private_host(&url))
 }
 

@@ -77,7 +77,8 @@ impl Explorer {
             .clone()
             .unwrap_or_else(|| Logins::with_credentials(self.options.credentials.clone()));
         let account = logins.account(self.account().unwrap_or(DEFAULT_ACCOUNT));
-        let begun = self.options.cancel.run_until_cancelled(self.begin(browser, &account)).await;
+        let begun =
+            self.options.cancel.run_until_cancelled(Box::pin(self.begin(browser, &account))).await;
         let site = begun.ok_or(ExploreError::Interrupted)??;
         let home = match account.login() {
             Some(login) if site.login_path() == site.start_path() => login.home().clone(),
@@ -135,7 +136,7 @@ impl Explorer {
             std::future::pending().await
         };
         let (mut dropped, complete) = tokio::select! {
-            verified = verifier.verify(&mut site) => verified,
+            verified = Box::pin(verifier.verify(&mut site)) => verified,
             never = stop_in_time => never,
         };
 

@@ -267,7 +267,7 @@ impl<'a> Pool<'a> {
                 learned: &self.learned,
                 settled: &self.settled,
             };
-            let outcome = tab.run(job, trial).await;
+            let outcome = Box::pin(tab.run(job, trial)).await;
             // From here on the page is only waiting to be left, and may write nothing.
             tab.session.set_guard(Some(
                 e2e_steps::WriteGuard::of(&self.site)
@@ -293,7 +293,7 @@ impl<'a> Pool<'a> {
             lock(&self.learned).blocked.append(&mut blocked);
             if missed.is_empty() { outcome } else { Outcome::Starved(missed) }
         };
-        self.options.cancel.run_until_cancelled(work).await.unwrap_or(Outcome::NotDone)
+        self.options.cancel.run_until_cancelled(Box::pin(work)).await.unwrap_or(Outcome::NotDone)
     }
 
     fn venue(&self) -> Venue<'_> {

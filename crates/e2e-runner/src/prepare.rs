@@ -5,7 +5,7 @@ use std::sync::Arc;
 use e2e_auth::{Account, LoginError, Venue};
 use e2e_browser::{Browser, BrowserError, RequestKind};
 use e2e_config::{DEFAULT_ACCOUNT, SiteConfig};
-use e2e_result::RunEvent;
+use e2e_result::{HostUse, RunEvent};
 use e2e_steps::session_options;
 
 /// Checks that the site's server gives any HTTP response. It asks through the browser, so proxies
@@ -55,8 +55,9 @@ pub(crate) async fn open(
         emit(&RunEvent::LoggingIn);
     }
     match account.open(venue).await {
-        Err(LoginError::Blocked { cause, .. })
+        Err(LoginError::Blocked { cause, hosts, .. })
             if matches!(*cause, LoginError::NoForm { .. })
+                && !hosts.iter().any(|host| host.kinds.contains(&HostUse::Page))
                 && !venue.site.needs_login(account.name()) => {}
         other => other?,
     }

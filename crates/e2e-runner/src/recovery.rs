@@ -1,6 +1,6 @@
-//! Keeps a login that ends in mid-run from being reported as a failed test.
+//! Keeps a login that ends in mid-run from deciding a test.
 
-use e2e_auth::{Account, LoginError};
+use e2e_auth::{Account, LoginError, Receipt};
 use e2e_result::FailureKind;
 
 use crate::Instrument;
@@ -21,13 +21,15 @@ impl Stage<'_> {
     ) -> Result<Attempted, LoginError> {
         let mut attempted =
             self.attempt(test, picture_name, account, account.lease(&self.venue).await).await;
-        if !self.may_be_the_logins(&attempted, account) {
+        if !self.may_be_the_logins(test, &attempted, account) {
             return Ok(attempted);
         }
         let alone = account.alone().await;
         for repeat in 0..=MOST_REPEATS {
-            let Some(receipt) =
-                attempted.receipt.as_ref().filter(|_| self.may_be_the_logins(&attempted, account))
+            let Some(receipt) = attempted
+                .receipt
+                .as_ref()
+                .filter(|_| self.may_be_the_logins(test, &attempted, account))
             else {
                 break;
             };
@@ -64,7 +66,12 @@ impl Stage<'_> {
         Ok(attempted)
     }
 
-    fn may_be_the_logins(&self, attempted: &Attempted, account: &Account) -> bool {
+    fn may_be_the_logins(&self, test: &Test<'_>, attempted: &Attempted, account: &Account) -> bool {
+        // Loose assertions hold on the login page too. A test with steps may sign out on purpose.
+        if attempted.result.failure.is_none() {
+            let only_looks = test.steps().is_empty() && test.page.open.is_empty();
+            return only_looks && attempted.receipt.as_ref().is_some_and(Receipt::was_turned_away);
+        }
         // Where failures are expected, a look at the login after each would double the time.
         let is_worth_a_look = !self.instrument.is_some_and(Instrument::expects_failures)
             || attempted.receipt.as_ref().is_some_and(|receipt| receipt.looked_signed_out());

@@ -116,7 +116,7 @@ impl Runner {
             let halt = match self
                 .options
                 .cancel
-                .run_until_cancelled(self.run_tests(&tests, &progress))
+                .run_until_cancelled(Box::pin(self.run_tests(&tests, &progress)))
                 .await
             {
                 Some(outcome) => outcome.err().map(Halt::Unavailable),
@@ -163,6 +163,12 @@ impl Runner {
                 "each used a copy of a profile"
             };
             warnings.push(format!("the tests {how}, because {why}"));
+        } else if self.options.concurrency > 1
+            && self.logins.conclusion().is_some_and(|found| {
+                found.actual_fanout == Fanout::SharedSession && !found.disproved.is_empty()
+            })
+        {
+            warnings.push("the tests took turns in one session, as \"runtimeAuth\" says they must. `agent-e2e auth doctor` tries the other ways again".to_owned());
         }
         let blocked_hosts = BlockedHost::merge(
             tests.iter().flat_map(|test| test.blocked_hosts.clone()).chain(blocked),

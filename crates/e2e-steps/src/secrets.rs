@@ -10,6 +10,8 @@ const SHORTEST: usize = 4;
 const SHORTEST_PART: usize = 8;
 /// Only this much of a token is spelled out in its pattern.
 const LONGEST_SPELLED: usize = 256;
+/// Masking a default such as these would garble every path, and so give it away.
+const DEFAULTS: [&str; 6] = ["admin", "demo", "guest", "root", "test", "user"];
 const MASK: &str = "***";
 
 /// Passwords and tokens. Clones share one list, and the `Debug` form shows none of it.
@@ -30,10 +32,13 @@ impl std::fmt::Debug for Secrets {
 }
 
 impl Secrets {
-    /// Adds a secret, unless it has fewer than four characters.
+    /// Adds a secret, unless it has fewer than four characters or is a default such as "admin".
     pub fn add(&self, secret: &str) {
         let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if secret.chars().count() >= SHORTEST && all.iter().all(|known| known.text != secret) {
+        if secret.chars().count() >= SHORTEST
+            && !DEFAULTS.contains(&secret)
+            && all.iter().all(|known| known.text != secret)
+        {
             all.push(Secret { text: secret.to_owned(), pattern: pattern_of(secret), regex: None });
             // One may be a part of another.
             all.sort_by_key(|each| std::cmp::Reverse(each.text.len()));
@@ -46,7 +51,7 @@ impl Secrets {
         all.iter_mut().fold(text.to_owned(), |text, secret| secret.replace_in(text, MASK))
     }
 
-    /// Whether a text holds one. A password such as "admin" is a word that any page may use, and does not count.
+    /// Whether a text holds one. A password such as "orders" is a word that any page may use, and does not count.
     pub fn are_in(&self, text: &str) -> bool {
         let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let is_a_word =

@@ -44,12 +44,18 @@ pub struct Receipt {
     pub(super) generation: u64,
     pub(super) ended: Instant,
     pub(super) looked_signed_out: bool,
+    was_turned_away: bool,
 }
 
 impl Receipt {
     /// Whether the page asked for a login, or the site answered that there is none.
     pub fn looked_signed_out(&self) -> bool {
         self.looked_signed_out
+    }
+
+    /// Whether addresses or statuses alone say so. This is known after a pass too.
+    pub fn was_turned_away(&self) -> bool {
+        self.was_turned_away
     }
 }
 
@@ -150,6 +156,12 @@ impl Lease<'_> {
     /// Whether the page asks for a login, or the site has answered that there is none.
     pub async fn looks_signed_out(&self, venue: &Venue<'_>) -> bool {
         let Some(login) = &self.login else { return false };
+        let asks = tokio::time::timeout(GLANCE, login.is_missing_from(&self.session));
+        self.was_turned_away(venue) || matches!(asks.await, Ok(Ok(true)))
+    }
+
+    fn was_turned_away(&self, venue: &Venue<'_>) -> bool {
+        let Some(login) = &self.login else { return false };
         let (journal, scope) = (self.session.journal(), SiteScope::of(venue.site));
         let stopped = journal
             .out_of_bounds
@@ -164,18 +176,20 @@ impl Lease<'_> {
             || pages.any(|url| {
                 login.evidence.as_ref().is_some_and(|evidence| evidence.turns_away_to(&url))
             })
-            || matches!(
-                tokio::time::timeout(GLANCE, login.is_missing_from(&self.session)).await,
-                Ok(Ok(true))
-            )
     }
 
     /// Gives the session back. After a failure it is not lent again, unless `reuse` says so.
     pub async fn end(mut self, venue: &Venue<'_>, passed: bool, reuse: bool) -> Receipt {
         let looked_signed_out = !passed && self.looks_signed_out(venue).await;
+        let was_turned_away = self.was_turned_away(venue);
         self.is_reusable = passed || reuse;
         let _ = tokio::time::timeout(GLANCE, self.note_changes(passed)).await;
-        Receipt { generation: self.generation, ended: Instant::now(), looked_signed_out }
+        Receipt {
+            generation: self.generation,
+            ended: Instant::now(),
+            looked_signed_out,
+            was_turned_away,
+        }
     }
 
     /// If this copy's page has renewed the login's token, the other copies need the new one.

@@ -85,7 +85,7 @@ impl Alone<'_> {
             standing.fanout.filter(|fanout| is_by_use && *fanout != Fanout::SharedSession)
         };
         culprit.into_iter().for_each(|fanout| self.account.disprove(fanout, ROTATES));
-        let renewed = self.account.establish(venue).await;
+        let renewed = Box::pin(self.account.establish(venue)).await;
         self.account.standing().failure = renewed.clone().err();
         renewed
     }

@@ -117,7 +117,7 @@ impl Account {
         profile: Option<&Profile>,
     ) -> Result<Option<Warm>, BrowserError> {
         let session = self.session_with(venue, Some(login), profile).await?;
-        let checked = self.check(venue, session, login.clone()).await?;
+        let checked = Box::pin(self.check(venue, session, login.clone())).await?;
         Ok(checked.map(|warm| Warm { given: Some(login.storage.clone()), ..warm }))
     }
 

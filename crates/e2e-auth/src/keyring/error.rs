@@ -35,6 +35,16 @@ pub enum KeyringError {
     /// There is a username, and no password in this variable.
     #[error("a username was given without a password. Set {0} or pass --password.")]
     NoPassword(String),
+    /// The user gave a password with a URL, and that URL's site file points to another origin.
+    #[error(
+        "the password was given for {named}, and the site file leads to {base_url}, so it was not sent. Pass the one that you mean as --base-url"
+    )]
+    Elsewhere {
+        /// The origin that the user named.
+        named: String,
+        /// The site file's `baseUrl`.
+        base_url: String,
+    },
     /// The TOTP secret cannot be used.
     #[error(transparent)]
     Totp(#[from] BadTotpSecret),

@@ -32,11 +32,11 @@ impl Keyring {
             ..Vaulted::default()
         };
         let session = known.and_then(|known| known.name.as_deref());
-        if needs_a_person || self.put(account.name(), &vaulted).is_err() {
+        if needs_a_person {
             return self.keep_state(account.name(), &login, session).map(Some);
         }
-        if session.is_some() {
-            return self.keep_state(account.name(), &login, session).map(Some);
+        if self.put(account.name(), &vaulted).is_err() || session.is_some() {
+            return self.put_state(account.name(), &login, session).map(Some);
         }
         let kept = reference(AuthSource::Vault);
         self.states()?.remove_where(|name| name == self.state_name(account.name(), &kept))?;
@@ -44,7 +44,20 @@ impl Keyring {
     }
 
     /// Keeps a state, under a session's name if it is to be refreshed after each run.
+    ///
+    /// The account's password goes, since the state may be someone else's.
     pub fn keep_state(
+        &self,
+        account: &str,
+        state: &LoginState,
+        session: Option<&str>,
+    ) -> Result<Account, KeyringError> {
+        let kept = self.put_state(account, state, session)?;
+        self.vault()?.remove_where(|name| name == self.entry_name(account))?;
+        Ok(kept)
+    }
+
+    fn put_state(
         &self,
         account: &str,
         state: &LoginState,

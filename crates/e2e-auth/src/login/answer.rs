@@ -83,7 +83,10 @@ impl Login<'_> {
             let refused = |reason| LoginError::Refused { reason };
             let refusal = match (broken.map(|each| (each, each.status)), words, blocked) {
                 _ if unanswered && !refuses => stuck("the site did not answer in time".to_owned()),
-                (Some((request, Some(status @ 500..))), ..) if !(stays && refuses) => {
+                // Some sites answer a wrong password with 500, but none with a gateway's status.
+                (Some((request, Some(status @ (429 | 500..)))), ..)
+                    if status != 500 || !(stays && refuses) =>
+                {
                     LoginError::PageBroken { url: without_query(&request.url), status }
                 }
                 (_, Some(words), _) => refused(words),

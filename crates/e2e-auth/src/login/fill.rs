@@ -108,6 +108,9 @@ impl Login<'_> {
         ];
         for (field, text) in typed.into_iter().flatten() {
             let element = frame.element(field.handle);
+            if let Some(button) = form::consent_button(self.session, frame, field).await? {
+                self.session.act_on(Action::Click, &frame.element(button), timeout).await?;
+            }
             if field.locked {
                 self.session.act_on(Action::Click, &element, timeout).await?;
             }

@@ -120,6 +120,32 @@ async fn registration_and_other_hosts_get_no_password() {
     );
     let site = Site::new(&browser, &[("/", &page, HOME)]).await;
     let error = site.log_in("/", &demo(RIGHT)).await.unwrap_err();
-    assert!(matches!(error, LoginError::NoForm { .. }), "{error}");
+    let LoginError::Blocked { cause, password_sent: false, .. } = &error else { panic!("{error}") };
+    assert!(matches!(**cause, LoginError::NoForm { .. }), "{cause}");
     assert!(site.passwords().is_empty() && other.passwords().is_empty());
+}
+
+#[tokio::test]
+async fn gets_past_a_notice_about_cookies_and_through_two_screens_with_no_heading() {
+    let browser = browser().await;
+    let covered = format!(
+        "{FORM}<div id=n style='position:fixed;inset:0;background:white'>We use cookies
+        <button>Accept all</button><button onclick=n.remove()>Reject all</button></div>"
+    );
+    let screens = |heading: &str, button: &str| {
+        format!(
+            "<h1>{heading}</h1><input id=u autocomplete=username><input id=p type=password hidden>
+            <button onclick='p.hidden ? p.hidden = false : go()'>{button}</button>"
+        )
+    };
+    for page in [covered, screens("Welcome", "Continue"), screens("Sign in", "Sign in")] {
+        Site::new(&browser, &[("/", &page, HOME)]).await.lets_in("/").await;
+    }
+}
+
+#[tokio::test]
+async fn a_login_page_with_no_known_form_is_not_a_site_without_a_login() {
+    let site = Site::of(&[("/", "-> /login", HOME), ("/login", "Show your badge", HOME)]).await;
+    let error = site.log_in("/", &demo(RIGHT)).await.unwrap_err();
+    assert!(matches!(error, LoginError::Stuck { .. }), "{error}");
 }

@@ -85,8 +85,19 @@ async fn a_server_error_is_not_blamed_on_the_password() {
 
 #[tokio::test]
 async fn names_a_required_field_that_stays_empty() {
-    let form = FORM.replace("<button", "<input placeholder=Captcha required><button");
+    let form = FORM.replace("<button", "<input placeholder=Branch required><button");
     let site = Site::of(&[("/", &form, HOME)]).await;
     let error = site.log_in("/", &demo(WRONG)).await.unwrap_err().to_string();
-    assert!(error.contains("Captcha: "), "{error}");
+    assert!(error.contains("Branch: "), "{error}");
+}
+
+#[tokio::test]
+async fn an_outage_or_a_rate_limit_is_no_refusal() {
+    let browser = browser().await;
+    for status in [429, 503] {
+        let refused = format!("{status} <p class=error>Login failed</p>{FORM}");
+        let site = Site::new(&browser, &[("/", FORM, HOME), ("/refused", &refused, HOME)]).await;
+        let error = site.log_in("/", &demo(WRONG)).await.unwrap_err();
+        assert!(matches!(error, LoginError::PageBroken { .. }), "{error}");
+    }
 }

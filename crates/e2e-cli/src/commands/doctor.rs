@@ -1,8 +1,11 @@
 //! `auth doctor`
 
+use e2e_auth::shows_login_form;
+use e2e_browser::Browser;
 use e2e_config::{AuthSource, Fanout, SiteConfig};
 use e2e_reporter::count;
 use e2e_result::AuthUse;
+use e2e_steps::{Executor, Values, WriteGuard, session_options};
 use serde_json::json;
 
 use crate::commands::{auth, list};
@@ -17,6 +20,8 @@ pub(super) async fn doctor(visit: &Visit<'_>, json: bool) -> Outcome<()> {
     visit.check_account(&site)?;
     let (logins, browser) = (visit.logins(&site, None)?, visit.launch().await?);
     let opened = auth::open(visit, &site, &logins, &browser).await;
+    let is_missing =
+        opened.is_ok() && logins.conclusion().is_none() && asks_for_login(&browser, &site).await;
     visit.finish(browser, &logins, None).await;
 
     let (account, found) = (logins.account(visit.account()), logins.conclusion());
@@ -27,6 +32,7 @@ pub(super) async fn doctor(visit: &Visit<'_>, json: bool) -> Outcome<()> {
         found.as_ref().and_then(|found| found.disproved.last()).map(|last| last.reason.as_str());
     let kind = match (&opened, places.as_slice()) {
         (Err(_), _) => "unknown, since the login failed".to_owned(),
+        _ if is_missing => "the start page has a login form, and no login is set up".to_owned(),
         (_, _) if found.is_none() => "no login is set up or needed".to_owned(),
         (_, []) => "the login is in none of cookies, web storage and IndexedDB".to_owned(),
         (_, places) => format!(
@@ -40,6 +46,7 @@ pub(super) async fn doctor(visit: &Visit<'_>, json: bool) -> Outcome<()> {
             AuthSource::Vault,
             "the password logs in by itself, so a run can renew the login",
         )),
+        _ if is_missing => Some((AuthSource::Vault, "pass --username and --password once")),
         (_, None) if opened.is_ok() => None,
         (_, Some(Fanout::PerSessionProfile)) => {
             Some((AuthSource::Profile, "copies of the profile work"))
@@ -103,6 +110,17 @@ pub(super) async fn doctor(visit: &Visit<'_>, json: bool) -> Outcome<()> {
     rows.push(("Last run", or_none(last.map(|run| list::describe(&run) + &shared(&run.auth)))));
     output::print(&output::table(rows.into_iter().map(|(label, text)| [label.to_owned(), text])))
         .and(opened)
+}
+
+async fn asks_for_login(browser: &Browser, site: &SiteConfig) -> bool {
+    let looking = async {
+        let session = browser.session(session_options(site)).await.ok()?;
+        session.set_guard(Some(WriteGuard::of(site).into_filter()));
+        let mut executor = Executor::new(&session, site, Values::new(None));
+        let _ = (executor.load(site.login_path()).await, executor.check_health().await);
+        shows_login_form(&session).await.ok()
+    };
+    looking.await.unwrap_or(false)
 }
 
 fn fanout(auth: &AuthUse) -> Option<String> {

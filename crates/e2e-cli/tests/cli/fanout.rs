@@ -140,3 +140,15 @@ async fn what_a_killed_run_left_is_removed_by_the_next() {
     user.run_with(&VARIABLES, &["run", "shop", "--only", "t1"]).await.exiting(0);
     user.assert_no_browser_is_left();
 }
+
+#[tokio::test]
+async fn a_page_test_does_not_pass_on_the_login_page() {
+    let portal = Portal::start(Rules { lifetime: Some(8), ..Rules::default() }).await;
+    let (user, mut site) = (Sandbox::new(), portal.site(8));
+    for page in site["pages"].as_array_mut().unwrap() {
+        page["assertions"] = serde_json::json!([{"type": "text_not_visible", "value": "Lima"}]);
+    }
+    user.add_site(&site);
+    let ran = user.run_with(&VARIABLES, &["run", "shop", "--json"]).await.exiting(1);
+    assert_eq!(ran.json()["summary"]["passed"], 0);
+}

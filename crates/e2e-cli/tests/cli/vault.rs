@@ -76,6 +76,18 @@ async fn a_stored_password_goes_only_where_it_was_stored_for_or_the_user_says() 
 }
 
 #[tokio::test]
+async fn a_password_that_comes_with_a_url_goes_to_no_other_origin() {
+    let (portal, other) =
+        (Portal::start(Rules::default()).await, Portal::start(Rules::default()).await);
+    let (user, mut site, url) = (Sandbox::new(), other.site(1), portal.server.url("/"));
+    site["id"] = json!(format!("127-0-0-1-{}", portal.server.port()));
+    user.add_site(&site);
+    user.run_with(&VARIABLES, &["run", &url]).await.exiting(2).saying("it was not sent");
+    user.run_with(&VARIABLES, &["run", &url, "--base-url", &url]).await.exiting(0);
+    assert_eq!((portal.books().tries, other.server.requests().len()), (1, 0));
+}
+
+#[tokio::test]
 async fn a_refused_password_is_not_sent_again_by_any_later_run() {
     let (portal, user) = with_a_vault().await;
     portal.books().password = "changed-9035".to_owned();
@@ -182,4 +194,26 @@ async fn a_token_that_a_page_shows_is_in_no_result_and_no_screenshot() {
         pictures.push(user.read(ran.json()["tests"][0]["failure"]["screenshot"].as_str().unwrap()));
     }
     assert!(portal.books().issued.len() == 2 && pictures[0] == pictures[1]);
+}
+
+#[tokio::test]
+async fn an_imported_state_does_not_fall_back_on_an_earlier_password() {
+    let (portal, user) = with_a_vault().await;
+    let cookie =
+        json!({"name": "sid", "value": portal.session(), "domain": "127.0.0.1", "path": "/"});
+    user.write(
+        &user.path("work/state.json"),
+        &json!({"cookies": [cookie], "origins": []}).to_string(),
+    );
+    user.run(&["auth", "import", "shop", "state.json"]).await.exiting(0);
+    portal.books().sessions.clear();
+    user.run(&["run", "shop"]).await.exiting(3).saying("the saved login has ended");
+    assert_eq!(portal.books().tries, 1);
+
+    user.write(
+        &user.home("sites/shop.json"),
+        &json!({"version": 1, "auth": "carol:s3cret"}).to_string(),
+    );
+    let error = user.run(&["run", "shop"]).await.exiting(2).stderr;
+    assert!(!error.contains("s3cret"), "{error}");
 }

@@ -21,7 +21,9 @@ fn hostile() -> RunResult {
             Value::Array(items) => items.iter_mut().for_each(poison),
             Value::Object(fields) => fields
                 .iter_mut()
-                .filter(|(key, _)| !["status", "kind", "severity", "stopped"].contains(&&***key))
+                .filter(|(key, _)| {
+                    !["status", "kind", "kinds", "severity", "stopped", "auth"].contains(&&***key)
+                })
                 .for_each(|(_, value)| poison(value)),
             _ => {}
         }

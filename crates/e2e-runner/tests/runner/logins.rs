@@ -59,11 +59,11 @@ async fn a_site_that_needs_a_login_does_not_run_without_one() {
 }
 
 #[tokio::test]
-async fn a_failure_at_the_login_form_says_that_the_session_may_have_ended() {
+async fn a_failure_at_the_login_form_says_so() {
     let (_server, site) = private_site(&["/?expired"]).await;
     let (result, _) = run_with(site, "open-sesame").await;
     let message = &result.tests[0].failure.as_ref().unwrap().message;
-    assert!(message.ends_with("the session may have ended"), "{message}");
+    assert!(message.ends_with("the page asks for a login"), "{message}");
 }
 
 #[tokio::test]

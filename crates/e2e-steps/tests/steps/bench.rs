@@ -45,7 +45,7 @@ impl Bench {
         let browser = Browser::launch(&LaunchOptions::default()).await.unwrap();
         let site = json!({
             "version": 1, "id": "bench", "baseUrl": server.url(""), "pages": [],
-            "timeoutMs": GENEROUS.as_millis(),
+            "timeoutMs": GENEROUS.as_millis(), "allowedDomains": ["127.0.0.1", "localhost"],
         });
         let site = serde_json::from_value(site).unwrap();
         Self { browser, server, site, read_only: false, hurried: false, pages }

@@ -75,7 +75,7 @@ async fn saved_state_is_given_to_a_new_session_and_to_a_reset_one() {
             goto("/headers"),
             sees("cookie k=cookie."),
             goto("/"),
-            sees("found [k=cookie local session]")
+            sees("found [k=cookie local session database]")
         ]);
         bench.run_in(&session, list).await.passed("with saved state");
     }
