@@ -132,6 +132,11 @@ impl Account {
         given.map(str::to_owned).or_else(|| self.login()?.username.clone())
     }
 
+    /// Its password and what goes with it.
+    pub fn credentials(&self) -> Option<&Credentials> {
+        self.source.credentials.as_ref()
+    }
+
     /// Whether it has a password.
     pub fn has_credentials(&self) -> bool {
         self.source.credentials.is_some()

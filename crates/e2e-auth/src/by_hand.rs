@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use e2e_browser::{Browser, BrowserError, Session, SessionOptions, StorageState};
+use e2e_browser::{BrowserError, Session, StorageState};
 use e2e_config::SiteConfig;
-use e2e_steps::{SiteScope, session_options, words_of};
+use e2e_steps::{SiteScope, words_of};
 use url::Url;
 
 use crate::evidence::Look;
@@ -31,35 +31,34 @@ const ON_THE_WAY: &[&str] = &[
     "consent",
 ];
 
-/// Opens the login page with no boundary and no guard, and waits for a person to get in.
+/// Opens the login page, and waits for a person to get in. The session should have no boundary, since
+/// single sign-on may use any host.
 ///
 /// It ends when a page of the site shows that they have, when `finished` completes, or when they
 /// close the window. The state is only that of the site and its allowed hosts.
 pub async fn log_in_by_hand(
-    browser: &Browser,
+    session: &Session,
     site: &SiteConfig,
     finished: impl Future<Output = ()>,
 ) -> Result<LoginState, LoginError> {
-    let session =
-        browser.session(SessionOptions { allowed_hosts: None, ..session_options(site) }).await?;
     let unusable = || BrowserError::Unreachable {
         url: site.login_path().to_owned(),
         reason: "not a URL".to_owned(),
     };
     let (start, home) =
         site.url_of(site.login_path()).ok().zip(usual_home(site)).ok_or_else(unusable)?;
-    let first = Look::at(&session, site, &start).await?;
+    let first = Look::at(session, site, &start).await?;
     let at_first = session.steadily(|| session.storage_state()).await?;
     let mut latest = None;
     let watching = async {
         let mut steady = 0;
         while steady < STEADY {
             tokio::time::sleep(GLANCES).await;
-            match glance(&session, site, first.asks_for_login() || first.offers_login()).await {
+            match glance(session, site, first.asks_for_login() || first.offers_login()).await {
                 Ok(Some((state, is_in))) => {
                     // A login that came by itself, as single sign-on can, was there at first too.
                     let is_new = entries_of(&state) != entries_of(&at_first)
-                        || form::offers_sign_out(&session).await.unwrap_or(false);
+                        || form::offers_sign_out(session).await.unwrap_or(false);
                     steady = if is_in && is_new { steady + 1 } else { 0 };
                     latest = Some(state);
                 }
@@ -87,7 +86,7 @@ async fn glance(
     did_ask: bool,
 ) -> Result<Option<(StorageState, bool)>, BrowserError> {
     let state = session.steadily(|| session.storage_state()).await?;
-    let Some(url) = Url::parse(&session.url()).ok().filter(|url| SiteScope::of(site).holds(url))
+    let Some(url) = Url::parse(session.url()).ok().filter(|url| SiteScope::of(site).holds(url))
     else {
         return Ok(None);
     };

@@ -18,8 +18,9 @@ const LOGIN_STAGES: &[&str] = &[
 ];
 const PASSWORD_KEYS: &[&str] = &["password", "passwd", "pwd"];
 
+/// A write guard that lets a login through.
 #[derive(Default)]
-pub(crate) struct Gate {
+pub struct Gate {
     /// From the press of the button until the site has answered.
     open: AtomicBool,
     /// No request has followed the press yet.
@@ -29,12 +30,14 @@ pub(crate) struct Gate {
 }
 
 impl Gate {
-    pub(crate) fn open(&self) {
+    /// Says that the login's button is about to be pressed.
+    pub fn open(&self) {
         self.open.store(true, Relaxed);
         self.first.store(true, Relaxed);
     }
 
-    pub(crate) fn close(&self) {
+    /// Says that the site has answered.
+    pub fn close(&self) {
         self.open.store(false, Relaxed);
         self.first.store(false, Relaxed);
     }
@@ -44,11 +47,7 @@ impl Gate {
     }
 
     /// A gate that stays closed still lets a page renew its login and fetch its lists.
-    pub(crate) fn guard(
-        self: Arc<Self>,
-        site: &SiteConfig,
-        credentials: Option<Credentials>,
-    ) -> Guard {
+    pub fn guard(self: Arc<Self>, site: &SiteConfig, credentials: Option<Credentials>) -> Guard {
         let writes = WriteGuard::of(site);
         Arc::new(move |request| {
             // A read uses up the first place too: after a login by GET, the first write is the next page's.

@@ -21,6 +21,7 @@ pub use by_hand::log_in_by_hand;
 pub use e2e_steps::Credentials;
 pub use error::LoginError;
 pub use form::shows_login_form;
+pub use gate::Gate;
 pub use keyring::{Given, Keyring, KeyringError, profile_login, read_state, variable_of};
 pub use login::log_in;
 pub use logins::Logins;

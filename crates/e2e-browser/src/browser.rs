@@ -53,6 +53,11 @@ impl Browser {
         Self::launch_over(options, Extras::default(), CHANNEL).await
     }
 
+    /// Starts another browser like this one, as after a crash.
+    pub async fn relaunch(&self) -> Result<Self> {
+        Self::launch(&self.options).await
+    }
+
     /// Opens a session in a browser of its own, like this one, on a copy of a profile or on an empty
     /// one. Unlike other sessions, it keeps its data on disk.
     pub async fn profile_session(

@@ -30,7 +30,8 @@ pub use profile::{Profile, ProfileError};
 pub use running::state_in_running_browser;
 pub use session::{
     Action, ActionError, ActionLog, Attempt, Dialog, DialogPolicy, Document, Element,
-    ElementReading, Frame, Journal, OutOfBounds, PageIdentity, PageScript, Patience, Request,
-    RequestFilter, RequestKind, ScriptError, Session, SessionOptions, Settled, UrlFilter,
+    ElementReading, Exchange, Frame, Journal, OutOfBounds, PageIdentity, PageScript, Patience,
+    RemoteInput, Request, RequestFilter, RequestKind, ScriptError, Session, SessionOptions,
+    Settled, UrlFilter,
 };
 pub use state::{Cookie, OriginStorage, StorageEntry, StorageState};

@@ -1,6 +1,7 @@
 //! The command line. Doc comments here are the text of `--help`.
 
 mod access;
+mod model;
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
@@ -10,10 +11,14 @@ use clap::{Args, Parser, Subcommand};
 use e2e_config::HostPattern;
 
 pub(crate) use self::access::{AuthCommand, DomainsCommand, Hosts, Who};
+pub(crate) use self::model::{ChatArgs, Guidance, McpArgs};
 use crate::exit;
 
 /// How long exploring may take unless `--time-limit` says otherwise.
 pub(crate) const DEFAULT_TIME_LIMIT: NonZeroU32 = NonZeroU32::new(300).expect("300 is not zero");
+
+pub(crate) const DEFAULT_DEPTH: usize = 5;
+pub(crate) const DEFAULT_CONCURRENCY: usize = 3;
 
 /// Each session is a browser process, so more than this is a slip of the finger.
 const MAX_CONCURRENCY: u64 = 64;
@@ -38,6 +43,10 @@ pub(crate) enum Command {
     Audit(AuditArgs),
     /// Propose new assertions for tests that an intended change made red
     Review(ReviewArgs),
+    /// Change and run a site's tests in a conversation with a model
+    Chat(ChatArgs),
+    /// Serve the tools to a coding agent, over MCP on standard input and output
+    Mcp(McpArgs),
     /// Store, inspect or remove a site's logins
     #[command(subcommand)]
     Auth(AuthCommand),
@@ -115,6 +124,8 @@ pub(crate) struct RunArgs {
     pub(crate) visit: VisitArgs,
     #[command(flatten)]
     pub(crate) reach: Reach,
+    #[command(flatten)]
+    pub(crate) guidance: Guidance,
 }
 
 #[derive(Args)]
@@ -173,6 +184,8 @@ pub(crate) struct ExploreArgs {
     pub(crate) reach: Reach,
     #[command(flatten)]
     pub(crate) scope: Scope,
+    #[command(flatten)]
+    pub(crate) guidance: Guidance,
 }
 
 /// What `explore` can be told and `run` cannot.
@@ -205,12 +218,12 @@ impl Default for Scope {
 }
 
 /// What every command that opens a site takes. It has no `Debug`, because it holds the password.
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub(crate) struct VisitArgs {
     #[command(flatten)]
     pub(crate) who: Who,
     /// How many pages are open at once
-    #[arg(long, value_name = "N", default_value_t = 3)]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_CONCURRENCY)]
     #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_CONCURRENCY))]
     pub(crate) concurrency: usize,
     /// Do not check first that the site answers
@@ -243,7 +256,7 @@ pub(crate) struct VisitArgs {
 #[derive(Args)]
 pub(crate) struct Reach {
     /// How many links to follow from the start page, which is 0
-    #[arg(long, value_name = "N", default_value_t = 5, help_heading = "Exploring")]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_DEPTH, help_heading = "Exploring")]
     pub(crate) depth: usize,
     /// Stop exploring at this many pages
     #[arg(long, value_name = "N", help_heading = "Exploring")]

@@ -5,14 +5,18 @@
 mod args;
 mod asking;
 mod browser;
+mod by_hand;
 mod commands;
 mod crontab;
 mod environment;
 mod exit;
 mod hosts;
+mod lines;
 mod logins;
+mod model;
 mod output;
 mod progress;
+mod project;
 mod saving;
 mod signals;
 mod site;
@@ -23,7 +27,9 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::args::{BrowserCommand, Cli, Command, ConfigCommand};
-use crate::commands::{audit, auth, config, domains, explore, list, review, run, schedule};
+use crate::commands::{
+    audit, auth, chat, config, domains, explore, list, mcp, review, run, schedule,
+};
 use crate::exit::{Exit, Outcome};
 
 fn main() -> ExitCode {
@@ -49,6 +55,10 @@ fn dispatch(command: Command) -> Outcome<Exit> {
         }
         Command::Audit(args) => return signals::block_on(|cancel| audit::audit(args, cancel)),
         Command::Review(args) => return signals::block_on(|cancel| review::review(args, cancel)),
+        Command::Chat(args) => {
+            return signals::block_on_turns(|cancel, turns| chat::chat(args, cancel, turns));
+        }
+        Command::Mcp(args) => signals::block_on(|cancel| mcp::mcp(args, cancel))?,
         Command::Browser(BrowserCommand::Install) => signals::block_on(browser::install)?,
         Command::Auth(command) => signals::block_on(|cancel| auth::auth(command, cancel))?,
         Command::AllowedDomains(command) => domains::domains(command)?,

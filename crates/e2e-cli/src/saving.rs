@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use e2e_config::{HostPattern, Merged, SiteConfig, UrlPattern};
+use e2e_agent::Scenario;
+use e2e_config::{HostPattern, Login, Merged, SiteConfig, UrlPattern};
 use e2e_explorer::{Explored, LockFile};
 use e2e_store::{Home, lock_file_beside, read_text, write_if_changed};
 use url::Url;
@@ -48,15 +49,24 @@ pub(crate) struct Decided {
     pub(crate) rejected: Vec<HostPattern>,
 }
 
+/// All that an exploration has to save.
+pub(crate) struct Found {
+    pub(crate) explored: Explored,
+    pub(crate) hosts: Decided,
+    /// These two are a model's.
+    pub(crate) login: Option<Login>,
+    pub(crate) scenarios: Vec<Scenario>,
+}
+
 /// Merges an exploration of `site` into its file. One of another environment leaves its address alone.
 pub(crate) fn save(
     home: &Home,
     site: &Site,
     scope: &Scope,
-    explored: &Explored,
-    hosts: &Decided,
+    found: &Found,
     is_elsewhere: bool,
 ) -> Outcome<Saved> {
+    let Found { explored, hosts, login, scenarios } = found;
     let _lock = home.lock_site(&site.config.id)?;
     // Read again: exploring takes minutes, in which a person or another run may have changed it.
     let text = site.path.exists().then(|| e2e_config::read_text(&site.path)).transpose()?;
@@ -84,6 +94,9 @@ pub(crate) fn save(
     {
         merged.site.ignore_certificate_errors = true;
     }
+    merged.site.login = login.clone().or(merged.site.login);
+    // They stay out of the base, so that the next exploration takes them for a person's.
+    merged.added.extend(scenarios.iter().filter_map(|scenario| scenario.add_to(&mut merged.site)));
     add_scope(&mut merged.site, scope);
     for host in &hosts.allowed {
         merged.site.allow_host(host);

@@ -1,6 +1,8 @@
 //! Running a command that Ctrl-C or SIGTERM can stop.
 
+use std::cell::RefCell;
 use std::io;
+use std::rc::Rc;
 use std::time::Duration;
 
 use e2e_runner::CancellationToken;
@@ -19,6 +21,40 @@ pub(crate) fn block_on<T, F>(command: impl FnOnce(CancellationToken) -> F) -> Ou
 where
     F: Future<Output = Outcome<T>>,
 {
+    block_on_turns(|cancel, _| command(cancel))
+}
+
+/// The parts of a conversation that a signal stops by themselves.
+#[derive(Clone, Default)]
+pub(crate) struct Turns(Rc<RefCell<Option<CancellationToken>>>);
+
+/// While it lives, the next signal cancels only its token.
+pub(crate) struct Turn<'a> {
+    pub(crate) token: CancellationToken,
+    turns: &'a Turns,
+}
+
+impl Turns {
+    pub(crate) fn begin(&self, whole: &CancellationToken) -> Turn<'_> {
+        let token = whole.child_token();
+        self.0.replace(Some(token.clone()));
+        Turn { token, turns: self }
+    }
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        self.turns.0.take();
+    }
+}
+
+/// The same for a command that has turns.
+pub(crate) fn block_on_turns<T, F>(
+    command: impl FnOnce(CancellationToken, Turns) -> F,
+) -> Outcome<T>
+where
+    F: Future<Output = Outcome<T>>,
+{
     let cannot_start = |error: io::Error| {
         Exit::Infrastructure
             .because(format!("cannot start: {error}. Check the limits on threads and open files."))
@@ -27,9 +63,14 @@ where
     let outcome = runtime.block_on(async {
         let mut signals = Signals::listen().map_err(cannot_start)?;
         let cancel = CancellationToken::new();
-        let work = Box::pin(command(cancel.clone()));
+        let turns = Turns::default();
+        let work = Box::pin(command(cancel.clone(), turns.clone()));
         let stopped_twice = async {
             signals.next().await;
+            while let Some(turn) = turns.0.take() {
+                turn.cancel();
+                signals.next().await;
+            }
             cancel.cancel();
             output::note("\nStopping and saving progress. Press Ctrl-C again to stop at once.");
             signals.next().await;

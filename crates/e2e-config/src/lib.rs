@@ -53,4 +53,4 @@ pub use schema::json_schema;
 pub use site::{Environment, FORMAT_VERSION, Interaction, Page, SiteConfig, Viewport};
 pub use step::{DialogAnswer, Step, StorageArea};
 pub use target::{Target, TextMatch};
-pub use template::{Placeholder, TemplateError, escape_template, expand};
+pub use template::{Placeholder, TemplateError, asks_for_secret, escape_template, expand};

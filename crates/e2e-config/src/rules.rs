@@ -42,18 +42,22 @@ pub(crate) fn check(site: &SiteConfig) -> Checked {
     each(&site.include, check_pattern).under("include")?;
     each(&site.exclude, check_pattern).under("exclude")?;
     each(&site.known_issues, check_known_issue).under("knownIssues")?;
+    let mut scope = Scope::default();
+    scope.check_steps(&site.before).under("before")?;
+    scope.clone().check_steps(&site.after).under("after")?;
     let mut ids = HashSet::new();
     each(&site.pages, |page| {
-        check_id(&page.id, "page", &mut ids).and_then(|()| check_page(page, site))
+        check_id(&page.id, "page", &mut ids).and_then(|()| check_page(page, site, scope.clone()))
     })
     .under("pages")
 }
 
-fn check_page(page: &Page, site: &SiteConfig) -> Checked {
+fn check_page<'a>(page: &'a Page, site: &SiteConfig, mut scope: Scope<'a>) -> Checked {
     check_role(page.account.as_deref(), site)?;
-    let mut scope = Scope::default();
+    scope.check_steps(&page.before).under("before")?;
     scope.check_template(&page.path).under("path")?;
     scope.check_steps(&page.open).under("open")?;
+    scope.clone().check_steps(&page.after).under("after")?;
     scope.check_assertions(&page.assertions).under("assertions")?;
     each(&page.known_issues, check_known_issue).under("knownIssues")?;
     let mut ids = HashSet::new();

@@ -115,6 +115,19 @@ pub struct SiteConfig {
         deserialize_with = "crate::network::known_issues"
     )]
     pub known_issues: Vec<KnownIssue>,
+    /// Whether page content reaches a model between markers that a page cannot forge. The default is true.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub content_boundaries: Option<bool>,
+    /// The most characters of page content that a model gets at once. The default is 12000.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 500, max = 1_000_000))]
+    pub max_output: Option<usize>,
+    /// Steps that run once, before all tests. They may write, and every test can use what they capture.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub before: Vec<Step>,
+    /// Steps that run once, after all tests, however those ended. They may write.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<Step>,
     /// The pages to test.
     pub pages: Vec<Page>,
 }
@@ -145,6 +158,11 @@ impl SiteConfig {
         self.viewport.unwrap_or_default()
     }
 
+    /// The most characters of page content that a model gets at once.
+    pub fn max_output(&self) -> usize {
+        self.max_output.unwrap_or(12_000)
+    }
+
     /// Where exploring starts.
     pub fn start_path(&self) -> &str {
         self.start_path
@@ -165,6 +183,16 @@ impl SiteConfig {
         let is_suffix = path.is_empty() || path.starts_with(['#', '?']);
         let slash = if is_suffix || path.starts_with('/') { "" } else { "/" };
         Url::parse(&format!("{}{slash}{path}", self.base_url.trim().trim_end_matches('/')))
+    }
+
+    /// The ids of all tests: `PAGE` for a page with assertions, and `PAGE/ID` for each interaction.
+    pub fn test_ids(&self) -> Vec<String> {
+        let of_page = |page: &Page| -> Vec<_> {
+            let own = (!page.assertions.is_empty()).then(|| page.id.clone());
+            let others = page.interactions.iter().map(|test| format!("{}/{}", page.id, test.id));
+            own.into_iter().chain(others).collect()
+        };
+        self.pages.iter().flat_map(of_page).collect()
     }
 
     /// The origins that belong to the site, each once: that of `baseUrl`, then those of `origins`.
@@ -231,6 +259,12 @@ pub struct Page {
     /// Puts the page's test under the write guard. An interaction has its own `readOnly`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub read_only: bool,
+    /// Steps that run before each test of this page, in its session. They may write.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub before: Vec<Step>,
+    /// Steps that run after each test of this page, a failed one too. They may write.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<Step>,
     /// Steps that lead from `path` to the page, such as a click on the first row of a list.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub open: Vec<Step>,

@@ -98,6 +98,13 @@ impl fmt::Display for Placeholder<'_> {
     }
 }
 
+/// Whether a text, or the JSON of anything that holds texts, asks for a password, a one-time code or
+/// an environment variable.
+pub fn asks_for_secret(text: &str) -> bool {
+    let text = text.replace("$${", "");
+    ["${auth.password}", "${auth.totp}", "${env."].iter().any(|secret| text.contains(secret))
+}
+
 pub(crate) fn is_variable_name(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'))
 }

@@ -33,3 +33,25 @@ type ControlKind = "menu" | "hover" | "tab" | "expand" | "pager" | "search" | "b
 
 /** What an audit can take out of a document. */
 type Part = "rows" | "form" | "everything";
+
+/** Where in an outline an element stands. */
+interface Place {
+  depth: number;
+  /** In a dialog or a passing message. */
+  urgent: boolean;
+  /** In a list of records, and there among the later ones. */
+  listed: boolean;
+  late: boolean;
+  /** Its text is on an earlier line. */
+  mute: boolean;
+}
+
+/** `src/outline.rs` has the same in Rust. */
+interface OutlineLine extends Omit<Place, "mute"> {
+  role: string;
+  name: string;
+  notes: string[];
+  value: string;
+  href: string;
+  handle: number | null;
+}

@@ -173,6 +173,8 @@ impl Explorer {
         start::pin_environment(&mut site);
         site.start_path = Some(site.start_path().to_owned());
         site.pages.clear();
+        // Hooks may write, and exploring never does.
+        (site.before, site.after) = (Vec::new(), Vec::new());
         site.schema = None;
         let will_log_in = account.will_log_in(&site);
         if self.options.url_preflight {

@@ -7,7 +7,7 @@ use crate::shape::{ID, Part, Shape, decoded};
 const LONGEST: usize = 32;
 
 /// Lower-case words with dashes. Chinese stays as it is.
-pub(crate) fn slug(text: &str) -> String {
+pub fn slug(text: &str) -> String {
     let words =
         text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
     let joined = words.collect::<Vec<_>>().join("-").to_lowercase();
@@ -96,7 +96,8 @@ pub(crate) fn align(
     }
 }
 
-pub(crate) fn unique(id: &str, is_taken: impl Fn(&String) -> bool) -> String {
+/// The id, with a number after it if it is taken.
+pub fn unique(id: &str, is_taken: impl Fn(&String) -> bool) -> String {
     let numbered = (2..).map(|number| format!("{id}-{number}"));
     [id.to_owned()].into_iter().chain(numbered).find(|id| !is_taken(id)).unwrap_or_default()
 }

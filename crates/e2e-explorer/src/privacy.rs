@@ -13,7 +13,8 @@ use crate::stable::spans_of;
 
 const USERNAME: &str = "${auth.username}";
 
-pub(crate) struct Privacy<'a> {
+/// What must stay out of tests.
+pub struct Privacy<'a> {
     secrets: &'a Secrets,
     /// The username as it is typed, and as it stands in a URL.
     spellings: Vec<String>,
@@ -21,7 +22,7 @@ pub(crate) struct Privacy<'a> {
 
 impl<'a> Privacy<'a> {
     /// A username such as "admin" is a word of the site's own, and is left where it stands.
-    pub(crate) fn of(site: &SiteConfig, username: Option<&str>, secrets: &'a Secrets) -> Self {
+    pub fn of(site: &SiteConfig, username: Option<&str>, secrets: &'a Secrets) -> Self {
         let is_telling = |name: &&str| {
             name.chars().count() > 1
                 && !is_section_word(name)
@@ -31,6 +32,11 @@ impl<'a> Privacy<'a> {
             [name.to_owned(), url::form_urlencoded::byte_serialize(name.as_bytes()).collect()]
         });
         Self { secrets, spellings: spellings.collect() }
+    }
+
+    /// A text with `${auth.username}` where the username was.
+    pub fn hide_username(&self, text: &str) -> String {
+        self.without_name(text, USERNAME)
     }
 
     /// Puts a template where the username was, and drops whatever holds a secret.

@@ -18,6 +18,7 @@ pub(crate) static SCRIPT: PageScript = PageScript {
         include_str!("../page/facts.js"),
         include_str!("../page/controls.js"),
         include_str!("../page/survey.js"),
+        include_str!("../page/outline.js"),
     ),
 };
 

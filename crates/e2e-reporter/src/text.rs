@@ -2,7 +2,7 @@
 
 use e2e_result::{Failure, RunResult, RunStatus, Summary, TestResult, TestStatus};
 
-use crate::{duration, inert_line, inert_text, tally};
+use crate::{duration, inert_line, inert_text, model_line, tally};
 
 /// A terminal is no place to read more entries of one kind than this.
 const MAX_LISTED: usize = 20;
@@ -53,7 +53,8 @@ pub fn summary_text(result: &RunResult) -> String {
     ]
     .concat();
     blocks.push(format!(
-        "{verdict}: {} in {} ({})\n",
+        "{}{verdict}: {} in {} ({})\n",
+        model_line(&result.model).map(|line| line + "\n").unwrap_or_default(),
         tally(Summary::of(&result.tests)),
         duration(result.duration_ms),
         inert_line(&result.site),

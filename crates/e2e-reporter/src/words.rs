@@ -9,6 +9,18 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// What was asked of a model, such as `AI 4.1k tokens · 2 model calls · NAME`, if anything was.
+pub fn model_line(used: &e2e_result::ModelUse) -> Option<String> {
+    let tokens = match used.tokens {
+        0..1000 => used.tokens.to_string(),
+        1000..999_950 => format!("{:.1}k", used.tokens as f64 / 1e3),
+        _ => format!("{:.1}M", used.tokens as f64 / 1e6),
+    };
+    let calls = count(used.calls.try_into().unwrap_or(usize::MAX), "model call");
+    let name = used.name.as_ref().map(|name| format!(" · {}", crate::inert_line(name)));
+    (used.calls > 0).then(|| format!("AI {tokens} tokens · {calls}{}", name.unwrap_or_default()))
+}
+
 /// A length of time: `80 ms`, `1.2 s`, `2 min 5 s`.
 pub fn duration(ms: u64) -> String {
     match ms {

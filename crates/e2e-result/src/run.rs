@@ -52,7 +52,7 @@ pub struct RunResult {
     /// What the site's latest exploration covered and left.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exploration: Option<Exploration>,
-    /// The selected tests, in the site file's order.
+    /// The selected tests, in the site file's order. A hook of the site that failed is listed too, as `(before)` or `(after)`.
     pub tests: Vec<TestResult>,
 }
 
@@ -101,8 +101,11 @@ impl Summary {
 }
 
 /// What a run asked of a model.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ModelUse {
+    /// The model's name, if it was called.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     /// The number of requests.
     pub calls: u64,
     /// The tokens sent and received.

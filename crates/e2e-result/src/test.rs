@@ -36,6 +36,12 @@ pub struct TestResult {
     /// Each step and assertion, in order, beginning with loading the page.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<StepResult>,
+    /// The steps of its page's `before` hook.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub before: Vec<StepResult>,
+    /// The steps of its page's `after` hook.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<StepResult>,
     /// Why it failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<Failure>,
@@ -54,6 +60,15 @@ pub struct TestResult {
     /// What deserves attention but did not fail the test.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+}
+
+impl TestResult {
+    /// All steps in order, each with the name of the hook that it is part of.
+    pub fn all_steps(&self) -> impl Iterator<Item = (Option<&'static str>, &StepResult)> {
+        let parts =
+            [(Some("before"), &self.before), (None, &self.steps), (Some("after"), &self.after)];
+        parts.into_iter().flat_map(|(hook, steps)| steps.iter().map(move |step| (hook, step)))
+    }
 }
 
 /// The outcome of a test.

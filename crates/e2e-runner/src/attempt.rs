@@ -1,6 +1,7 @@
 //! One attempt of one test, in a session that holds nothing but the login.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use e2e_auth::{Account, Lease, Receipt, Venue};
 use e2e_browser::{BrowserError, RequestKind, Session};
@@ -10,6 +11,7 @@ use e2e_result::{
 };
 use e2e_steps::{Executor, Secrets, SiteScope, Values, WriteGuard, blocked_hosts};
 
+use crate::hooks::{Hook, leave};
 use crate::masking::mask_secrets;
 use crate::plan::Test;
 use crate::{Instrument, Moment, RunOptions};
@@ -21,6 +23,8 @@ pub(crate) struct Stage<'a> {
     pub(crate) options: &'a RunOptions,
     pub(crate) secrets: &'a Secrets,
     pub(crate) instrument: Option<&'a dyn Instrument>,
+    /// What the site's `before` hook has captured.
+    pub(crate) shared: OnceLock<Values>,
 }
 
 pub(crate) struct Attempted {
@@ -30,6 +34,7 @@ pub(crate) struct Attempted {
     /// It wrote, and the site did not answer each write by asking for a login.
     pub(crate) changed_data: bool,
     pub(crate) receipt: Option<Receipt>,
+    pub(crate) values: Option<Values>,
 }
 
 impl Stage<'_> {
@@ -45,31 +50,50 @@ impl Stage<'_> {
             Ok(lease) => lease,
             Err(error) => {
                 result.failure = Some(Failure::new(FailureKind::Infrastructure, error.to_string()));
-                return Attempted { result, wrote: false, changed_data: false, receipt: None };
+                return Attempted {
+                    result,
+                    wrote: false,
+                    changed_data: false,
+                    receipt: None,
+                    values: None,
+                };
             }
         };
         let session = lease.session();
+        let hook = |name, steps| Hook { name, steps, page: test.page };
+        let values = self.shared.get().into_iter().fold(account.values(), Values::inheriting);
+        let before =
+            self.page_hook(hook("before", &test.page.before), session, account, values).await;
+        if !before.steps.is_empty() && before.failure.is_none() {
+            leave(session).await;
+        }
         let guard = WriteGuard::of(self.site);
         // A test that a person wrote for an excluded page may use what is excluded.
         let start = self.site.url_of(&test.page.path);
         let exclude = &self.site.exclude;
         let is_excluded = start.is_ok_and(|start| exclude.iter().any(|each| each.covers(&start)));
         let excluded = exclude.iter().filter(|_| !is_excluded).cloned();
-        session
-            .set_guard(account.confine(
-                test.read_only().then(|| guard.clone().excluding(excluded).into_filter()),
-            ));
+        let own = test.read_only().then(|| guard.clone().excluding(excluded));
+        let in_force = self.options.guard.clone().or(own);
+        let is_guarded = in_force.is_some();
+        session.set_guard(account.confine(in_force.map(WriteGuard::into_filter)));
         let own_known = test.interaction.iter().flat_map(|interaction| &interaction.known_issues);
-        let mut executor = Executor::new(session, self.site, account.values())
+        let mut executor = Executor::new(session, self.site, before.values)
             .confirming(self.options.confirmer.as_ref())
             .excusing(test.page.known_issues.iter().chain(own_known))
             .files_from(self.options.files_dir.as_deref())
-            .read_only(test.read_only())
+            .read_only(is_guarded)
             .hurried(self.instrument.is_some_and(Instrument::expects_failures));
 
         let steps = all_steps(test);
-        result.failure =
-            self.perform(test, &steps, session, &mut executor).await.err().map(|failure| *failure);
+        result.before = before.steps;
+        result.failure = match before.failure {
+            None => Box::pin(self.perform(test, &steps, session, &mut executor))
+                .await
+                .err()
+                .map(|failure| *failure),
+            failure => failure,
+        };
         result.issues = executor.issues();
         result.url = Some(session.url()).filter(|url| url.starts_with("http"));
         if lease.is_live() || (result.failure.is_some() && self.instrument.is_none()) {
@@ -88,6 +112,14 @@ impl Stage<'_> {
         result.load_ms = done.first().map(|load| load.duration_ms);
         result.warnings.extend(warnings);
         result.steps = with_steps_not_reached(done, &steps);
+        let after = self.page_hook(hook("after", &test.page.after), session, account, values).await;
+        let values = after.values;
+        result.after = after.steps;
+        match (&result.failure, after.failure) {
+            (Some(_), Some(also)) => result.warnings.push(also.message),
+            (None, failure) => result.failure = failure,
+            _ => {}
+        }
         let journal = session.journal();
         for request in &journal.blocked {
             let blocked =
@@ -118,7 +150,7 @@ impl Stage<'_> {
         // After a failure, the retry or the next test gets a session that nothing has touched.
         let receipt =
             lease.end(&self.venue, result.failure.is_none(), self.instrument.is_some()).await;
-        Attempted { result, wrote, changed_data, receipt: Some(receipt) }
+        Attempted { result, wrote, changed_data, receipt: Some(receipt), values: Some(values) }
     }
 
     /// What a failure's message adds about the hosts that its page was kept from.
@@ -236,7 +268,7 @@ fn all_steps(test: &Test<'_>) -> Vec<Step> {
         .collect()
 }
 
-fn with_steps_not_reached(mut done: Vec<StepResult>, steps: &[Step]) -> Vec<StepResult> {
+pub(crate) fn with_steps_not_reached(mut done: Vec<StepResult>, steps: &[Step]) -> Vec<StepResult> {
     let titles = steps.iter().flat_map(|step| match step {
         Step::Expect { assertions } => {
             assertions.iter().map(|assertion| format!("expect {assertion}")).collect()

@@ -13,6 +13,7 @@
 //! A failed test is a value, not an `Err`. The crate knows nothing of models, terminals or HTML.
 
 mod attempt;
+mod hooks;
 mod instrument;
 mod masking;
 mod options;
@@ -25,7 +26,7 @@ pub use e2e_auth::{Credentials, LoginSource, LoginState, Logins};
 pub use e2e_browser::{Browser, LaunchOptions};
 pub use e2e_config::SiteConfig;
 pub use e2e_result::{RunEvent, RunResult, RunStatus, TestResult, TestStatus};
-pub use e2e_steps::Confirmer;
+pub use e2e_steps::{Confirmer, WriteGuard};
 pub use instrument::{Instrument, Moment};
 pub use options::{RunError, RunOptions, new_run_id};
 pub use prepare::{advice_for, reach};

@@ -14,6 +14,8 @@ pub(crate) fn mask_secrets(result: &mut TestResult, values: &Values) {
     let steps = result
         .steps
         .iter_mut()
+        .chain(&mut result.before)
+        .chain(&mut result.after)
         .flat_map(|step| step.log.iter_mut().chain(&mut step.healed).chain([&mut step.title]));
     let issues =
         result.issues.iter_mut().flat_map(|issue| issue.url.iter_mut().chain([&mut issue.message]));

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use e2e_auth::{Credentials, Logins};
 use e2e_browser::LaunchOptions;
 use e2e_config::{ConfigError, SiteUrlError};
-use e2e_steps::Confirmer;
+use e2e_steps::{Confirmer, WriteGuard};
 use tokio_util::sync::CancellationToken;
 
 /// How to run a site's tests.
@@ -31,6 +31,8 @@ pub struct RunOptions {
     pub account: Option<String>,
     /// Who is asked about the steps that `confirmActions` lists. With nobody, they are refused.
     pub confirmer: Option<Confirmer>,
+    /// Puts every test and hook under this guard, whatever its `readOnly` says.
+    pub guard: Option<WriteGuard>,
     /// Checks that the site answers before any test runs.
     pub url_preflight: bool,
     /// The run's id. Without it, a new one is made.
@@ -58,6 +60,7 @@ impl Default for RunOptions {
             logins: None,
             account: None,
             confirmer: None,
+            guard: None,
             url_preflight: true,
             run_id: None,
             screenshot_dir: None,

@@ -1,12 +1,12 @@
 //! Schedules a run's tests, and decides when it stops and how it ended.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
 use e2e_auth::{LoginError, Logins, Venue};
 use e2e_browser::Browser;
-use e2e_config::{Fanout, SiteConfig};
+use e2e_config::{DEFAULT_ACCOUNT, Fanout, SiteConfig};
 use e2e_result::{
     BlockedHost, FailureKind, RESULT_VERSION, RunEvent, RunResult, RunStatus, Summary, TestResult,
     TestStatus,
@@ -43,11 +43,14 @@ struct Progress {
     warnings: Vec<String>,
     /// The hosts that the login was kept from.
     blocked: Vec<BlockedHost>,
+    /// The site's hooks that failed.
+    hooks: Vec<TestResult>,
 }
 
 enum Halt {
     Unavailable(String),
     MaxFailures(usize),
+    HookFailed,
     Cancelled,
 }
 
@@ -113,15 +116,7 @@ impl Runner {
         let progress =
             Mutex::new(Progress { results: vec![None; tests.len()], ..Progress::default() });
         if tests.iter().any(|test| test.skip().is_none()) {
-            let halt = match self
-                .options
-                .cancel
-                .run_until_cancelled(Box::pin(self.run_tests(&tests, &progress)))
-                .await
-            {
-                Some(outcome) => outcome.err().map(Halt::Unavailable),
-                None => Some(Halt::Cancelled),
-            };
+            let halt = Box::pin(self.run_tests(&tests, &progress)).await.err();
             if halt.is_some() {
                 lock(&progress).halt = halt;
             }
@@ -132,7 +127,7 @@ impl Runner {
             None => self.logins.close().await,
         }
 
-        let Progress { results, halt, mut warnings, blocked, .. } =
+        let Progress { results, halt, mut warnings, blocked, hooks, .. } =
             std::mem::take(&mut *lock(&progress));
         let not_run = match &halt {
             Some(Halt::MaxFailures(limit)) => {
@@ -141,13 +136,14 @@ impl Runner {
             Some(Halt::Unavailable(_)) => {
                 "not run: the browser, the site or the login was unavailable".to_owned()
             }
+            Some(Halt::HookFailed) => "not run: the site's before hook failed".to_owned(),
             Some(Halt::Cancelled) | None => "not run: the run was interrupted".to_owned(),
         };
         let finished = results
             .into_iter()
             .zip(&tests)
             .map(|(result, test)| result.unwrap_or_else(|| self.skip(test, &not_run)));
-        let tests: Vec<_> = finished.collect();
+        let tests: Vec<_> = finished.chain(hooks).collect();
         let (status, error) = outcome(halt, &tests);
         let summary = Summary::of(&tests);
         if status == RunStatus::Passed && summary.skipped == summary.total {
@@ -195,33 +191,71 @@ impl Runner {
         plan::select(&self.site, &self.options).unwrap_or_default()
     }
 
-    async fn run_tests(
-        &self,
-        tests: &[Test<'_>],
-        progress: &Mutex<Progress>,
-    ) -> Result<(), String> {
+    async fn run_tests(&self, tests: &[Test<'_>], progress: &Mutex<Progress>) -> Result<(), Halt> {
+        let cancel = &self.options.cancel;
         let browser = match &self.browser {
             Some(browser) => browser.clone(),
             None => {
-                Browser::launch(&self.options.launch).await.map_err(|error| error.to_string())?
+                let launched =
+                    cancel.run_until_cancelled(Browser::launch(&self.options.launch)).await;
+                launched
+                    .ok_or(Halt::Cancelled)?
+                    .map_err(|error| Halt::Unavailable(error.to_string()))?
             }
         };
-        let emit = |event: &RunEvent| {
-            if let RunEvent::Warning { message } = event {
-                lock(progress).warnings.push(message.clone());
-            }
-            (self.listener)(event);
-        };
-        self.preflight(&browser).await?;
         let stage = Stage {
             venue: Venue::new(&browser, &self.site),
             site: &self.site,
             options: &self.options,
             secrets: self.logins.secrets(),
             instrument: self.instrument.as_deref(),
+            shared: OnceLock::new(),
         };
-        let names: BTreeSet<_> =
-            tests.iter().filter(|test| test.skip().is_none()).map(|test| test.account).collect();
+        let prepared =
+            cancel.run_until_cancelled(Box::pin(self.prepare(&stage, tests, progress))).await;
+        prepared.ok_or(Halt::Cancelled)?.map_err(Halt::Unavailable)?;
+
+        let usual = self.logins.account(self.usual_account());
+        let work = async {
+            if let Some(failed) = stage.site_hook("before", &self.site.before, &usual).await {
+                lock(progress).hooks.push(failed);
+                return Err(Halt::HookFailed);
+            }
+            let workers = self.options.concurrency.clamp(1, tests.len());
+            join_all((0..workers).map(|_| self.work(&stage, tests, progress))).await;
+            Ok(())
+        };
+        let outcome = cancel.run_until_cancelled(Box::pin(work)).await;
+        // It cleans up, so it runs after an interruption too.
+        let failed = stage.site_hook("after", &self.site.after, &usual).await;
+        lock(progress).hooks.extend(failed);
+        outcome.unwrap_or(Err(Halt::Cancelled))
+    }
+
+    fn usual_account(&self) -> &str {
+        self.options.account.as_deref().unwrap_or(DEFAULT_ACCOUNT)
+    }
+
+    /// Checks that the site answers, and logs in each account that is needed.
+    async fn prepare(
+        &self,
+        stage: &Stage<'_>,
+        tests: &[Test<'_>],
+        progress: &Mutex<Progress>,
+    ) -> Result<(), String> {
+        let emit = |event: &RunEvent| {
+            if let RunEvent::Warning { message } = event {
+                lock(progress).warnings.push(message.clone());
+            }
+            (self.listener)(event);
+        };
+        self.preflight(stage.venue.browser).await?;
+        let has_hooks = !self.site.before.is_empty() || !self.site.after.is_empty();
+        let running = tests.iter().filter(|test| test.skip().is_none());
+        let names: BTreeSet<_> = running
+            .map(|test| test.account)
+            .chain(has_hooks.then(|| self.usual_account()))
+            .collect();
         for account in names.into_iter().map(|name| self.logins.account(name)) {
             open(&account, &stage.venue, &emit).await.map_err(|error| {
                 if let LoginError::Blocked { hosts, .. } = &error {
@@ -230,8 +264,6 @@ impl Runner {
                 login_problem(&error, &account, &self.site)
             })?;
         }
-        let workers = self.options.concurrency.clamp(1, tests.len());
-        join_all((0..workers).map(|_| self.work(&stage, tests, progress))).await;
         Ok(())
     }
 

@@ -186,6 +186,11 @@ impl<'a> Executor<'a> {
         Err(Box::new(Failure { mismatches, ..Failure::new(FailureKind::Assertion, message) }))
     }
 
+    /// Takes over the values that another executor has left.
+    pub fn resume(&mut self, values: Values) {
+        self.values = values;
+    }
+
     /// Waits for the page to settle, and fails on any fault that is not excused.
     pub async fn check_health(&mut self) -> Result<(), Stop> {
         let began = Instant::now();

@@ -7,7 +7,7 @@ use e2e_config::{SafeRequest, SiteConfig, UrlPattern};
 use url::{Origin, Url};
 
 use crate::operation::{GraphQl, graphql_of, operation_of};
-use crate::risk::{names_a_write, words_of};
+use crate::risk::{Risk, names_a_write, risk_of_url, words_of};
 
 /// Lets through GET, HEAD, OPTIONS, GraphQL queries, the renewal of a login's token and the site's
 /// `safeRequests`, and nothing else.
@@ -15,6 +15,7 @@ use crate::risk::{names_a_write, words_of};
 pub struct WriteGuard {
     safe: Vec<(Option<Origin>, SafeRequest)>,
     excluded: Vec<UrlPattern>,
+    judges_reads: bool,
 }
 
 impl WriteGuard {
@@ -27,6 +28,7 @@ impl WriteGuard {
         Self {
             safe: site.safe_requests.iter().map(|entry| (origin(entry), entry.clone())).collect(),
             excluded: Vec::new(),
+            judges_reads: false,
         }
     }
 
@@ -35,10 +37,16 @@ impl WriteGuard {
         Self { excluded: patterns.into_iter().collect(), ..self }
     }
 
+    /// Also stops a GET whose address suggests that it writes or signs out.
+    pub fn judging_reads(self) -> Self {
+        Self { judges_reads: true, ..self }
+    }
+
     /// Whether a request is known only to read.
     pub fn allows(&self, request: &OutgoingRequest) -> bool {
         match graphql_of(request) {
             _ if self.excluded.iter().any(|pattern| pattern.covers(&request.url)) => false,
+            _ if self.judges_reads && is_harmful_read(request) && !self.lists(request) => false,
             Some(GraphQl::Mutation) => false,
             Some(GraphQl::Query)
                 if request.method == "POST" && request.method_override.is_none() =>
@@ -106,4 +114,9 @@ impl WriteGuard {
                 && listed.path.matches(&request.url)
         })
     }
+}
+
+fn is_harmful_read(request: &OutgoingRequest) -> bool {
+    request.has_safe_method()
+        && matches!(risk_of_url(&request.url), Some(Risk::Writes | Risk::SignsOut))
 }

@@ -61,7 +61,7 @@ pub(crate) fn issues_in(
 /// Each fault, and whether it is of a kind that fails a test.
 fn survey(journal: &Journal, site: &SiteConfig) -> Vec<(Fault, bool)> {
     let scope = SiteScope::of(site);
-    let requests = journal.requests.iter().filter_map(|request| {
+    let requests = journal.requests.iter().skip(journal.judged).filter_map(|request| {
         let (fault, serious) = request_fault(request, site)?;
         // Servers end long polls and streams by cutting them off.
         let cut_off = (fault.kind == FaultKind::Connection

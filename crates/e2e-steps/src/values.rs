@@ -64,6 +64,23 @@ impl Values {
         self.captured.values().map(String::as_str)
     }
 
+    /// Takes over what an earlier part of the run has captured.
+    pub fn inheriting(mut self, earlier: &Self) -> Self {
+        self.captured.extend(earlier.captured.clone());
+        self.read.extend(earlier.read.clone());
+        self
+    }
+
+    /// The value of `${random}`.
+    pub fn random(&self) -> &str {
+        &self.random
+    }
+
+    /// A template's text, if all its placeholders have values.
+    pub fn expand(&mut self, template: &str) -> Option<String> {
+        e2e_config::expand(template, &mut |placeholder| self.lookup(placeholder)).ok()
+    }
+
     pub(crate) fn capture(&mut self, name: &str, value: String) {
         self.captured.insert(name.to_owned(), value);
     }

@@ -113,6 +113,11 @@ impl Home {
         self.root.join("screenshots")
     }
 
+    /// Where a site's pictures and HAR files go, when a model's tools make them.
+    pub fn diagnostics_dir(&self, site: &str) -> Result<PathBuf, StoreError> {
+        Ok(self.root().join("diagnostics").join(checked_id(site)?))
+    }
+
     /// A site's file.
     pub fn site_file(&self, site: &str) -> Result<PathBuf, StoreError> {
         Ok(self.sites_dir().join(format!("{}.json", checked_id(site)?)))

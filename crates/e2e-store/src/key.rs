@@ -18,6 +18,8 @@ pub enum Key {
     LlmApiKey,
     /// `llm.model`
     LlmModel,
+    /// `llm.extraBody`
+    LlmExtraBody,
     /// `reports.maxPerSite`
     ReportsMaxPerSite,
     /// `browser.path`
@@ -26,10 +28,11 @@ pub enum Key {
 
 impl Key {
     /// Every key, in the order in which they are shown.
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::LlmBaseUrl,
         Self::LlmApiKey,
         Self::LlmModel,
+        Self::LlmExtraBody,
         Self::ReportsMaxPerSite,
         Self::BrowserPath,
     ];
@@ -40,6 +43,7 @@ impl Key {
             Self::LlmBaseUrl => "llm.baseUrl",
             Self::LlmApiKey => "llm.apiKey",
             Self::LlmModel => "llm.model",
+            Self::LlmExtraBody => "llm.extraBody",
             Self::ReportsMaxPerSite => "reports.maxPerSite",
             Self::BrowserPath => "browser.path",
         }
@@ -51,6 +55,7 @@ impl Key {
             Self::LlmBaseUrl => Some("AGENT_E2E_LLM_BASE_URL"),
             Self::LlmApiKey => Some("AGENT_E2E_LLM_API_KEY"),
             Self::LlmModel => Some("AGENT_E2E_LLM_MODEL"),
+            Self::LlmExtraBody => Some("AGENT_E2E_LLM_EXTRA_BODY"),
             Self::ReportsMaxPerSite => None,
             Self::BrowserPath => Some("AGENT_E2E_BROWSER"),
         }
@@ -62,6 +67,7 @@ impl Key {
             Self::LlmBaseUrl => "URL of an OpenAI-compatible API",
             Self::LlmApiKey => "Key for that API",
             Self::LlmModel => "Name of the model",
+            Self::LlmExtraBody => "JSON fields added to each request",
             Self::ReportsMaxPerSite => "Runs to keep for each site",
             Self::BrowserPath => "Chromium or Chrome program to use",
         }
@@ -89,6 +95,10 @@ impl Key {
                 "an http or https URL with no login in it, such as https://api.example.com/v1",
             ),
             Self::LlmApiKey | Self::LlmModel => (true, "one line of text"),
+            Self::LlmExtraBody => (
+                serde_json::from_str::<serde_json::Value>(value).is_ok_and(|json| json.is_object()),
+                r#"a JSON object on one line, such as {"temperature": 0}"#,
+            ),
             Self::ReportsMaxPerSite => {
                 (value.parse::<u32>().is_ok_and(|count| count > 0), "a whole number, 1 or more")
             }

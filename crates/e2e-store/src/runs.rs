@@ -71,6 +71,12 @@ impl Home {
         Ok(runs)
     }
 
+    /// The JSON result of a site's latest finished run, if it can be read.
+    pub fn last_result(&self, site: &str) -> Option<String> {
+        let run = self.runs(site).ok()?.pop()?;
+        crate::read_text(&self.run_files(site, &run).ok()?.result).ok()?
+    }
+
     /// Removes all files of a site's oldest runs until `keep` are left, and returns their ids.
     ///
     /// `current` always stays, although it may have begun before others that ended sooner.

@@ -164,6 +164,7 @@ fn parse(text: &str) -> Result<BTreeMap<Key, String>, String> {
         let value = match value {
             Value::String(text) => text,
             Value::Number(number) => number.to_string(),
+            Value::Object(_) if key == Key::LlmExtraBody => value.to_string(),
             _ => return Err(format!("{key} must be a string or a number.")),
         };
         key.check(&value).map_err(|error| error.to_string())?;
@@ -178,6 +179,7 @@ fn render(stored: &BTreeMap<Key, String>) -> String {
         let (group, field) = key.place();
         root[group][field] = match (key, value.parse::<u32>()) {
             (Key::ReportsMaxPerSite, Ok(count)) => count.into(),
+            (Key::LlmExtraBody, _) => serde_json::from_str(value).unwrap_or_default(),
             _ => value.as_str().into(),
         };
     }

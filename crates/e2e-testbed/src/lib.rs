@@ -2,6 +2,7 @@
 //! and it knows nothing of the product.
 
 mod files;
+pub mod model;
 mod server;
 mod sessions;
 pub mod shop;

@@ -72,6 +72,13 @@ impl Account {
         self.lend(venue, turn).await
     }
 
+    /// Learns the tokens that a session holds by now, so that they are masked too.
+    pub async fn note_secrets(&self, session: &Session) {
+        if let Ok(Ok(now)) = tokio::time::timeout(GLANCE, session.storage_state()).await {
+            add_tokens(&now, &self.secrets);
+        }
+    }
+
     pub(super) async fn lend<'a>(
         &'a self,
         venue: &Venue<'_>,
@@ -134,6 +141,11 @@ impl Lease<'_> {
         &self.session
     }
 
+    /// Keeps the session without holding up other leases. If the login lives in it, they use it too.
+    pub fn detach(self) -> Arc<Session> {
+        Arc::clone(&self.session)
+    }
+
     /// The login that it has.
     pub fn login(&self) -> Option<&LoginState> {
         self.login.as_deref()
@@ -141,10 +153,8 @@ impl Lease<'_> {
 
     /// Learns the tokens that the session holds by now, so that they are masked too.
     pub async fn note_secrets(&self) {
-        if self.login.is_some()
-            && let Ok(Ok(now)) = tokio::time::timeout(GLANCE, self.session.storage_state()).await
-        {
-            add_tokens(&now, &self.account.secrets);
+        if self.login.is_some() {
+            self.account.note_secrets(&self.session).await;
         }
     }
 

@@ -1,17 +1,20 @@
 //! The record of what happened in a session.
 
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 use url::Url;
 
 use crate::OutgoingRequest;
 
-/// What has happened in a session's tabs, frames and workers. Each list only grows.
+/// What has happened in a session's tabs, frames and workers.
 #[derive(Debug, Clone, Default)]
 pub struct Journal {
     /// Every HTTP request. One that was redirected is listed under its last URL.
     pub requests: Vec<Request>,
+    /// How many of them came before [`Session::forget_faults`](super::Session::forget_faults).
+    pub judged: usize,
     /// Uncaught exceptions and unhandled rejections.
     pub exceptions: Vec<ScriptError>,
     /// Calls of `console.error`.
@@ -55,6 +58,23 @@ pub struct Request {
     pub polled: bool,
     /// The answer, if it is JSON and the session was asked to keep it.
     pub json: Option<Arc<Value>>,
+    /// Its headers and times, if the session was asked to keep them.
+    pub exchange: Option<Arc<Exchange>>,
+}
+
+/// The headers and times of a request. Headers may hold secrets.
+#[derive(Debug, Clone, Default)]
+pub struct Exchange {
+    /// When it began.
+    pub began: Option<SystemTime>,
+    /// How long it took, once it is over.
+    pub took: Duration,
+    /// The request's headers, without cookies.
+    pub request_headers: Vec<(String, String)>,
+    /// The response's headers, without cookies.
+    pub response_headers: Vec<(String, String)>,
+    /// The size of the response's body.
+    pub bytes: u64,
 }
 
 /// A request for a host that is not allowed.

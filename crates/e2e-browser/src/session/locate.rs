@@ -20,6 +20,11 @@ impl Element {
     pub fn frame(&self) -> &Frame {
         &self.frame
     }
+
+    /// The number by which scripts of that document know it.
+    pub fn handle(&self) -> u64 {
+        self.handle
+    }
 }
 
 /// An element's text, value and states. A state that it cannot have is `None`.

@@ -6,11 +6,11 @@ mod attach;
 mod console;
 mod follow_up;
 mod input;
-
 mod journal;
 mod locate;
 mod navigate;
 mod network;
+mod remote;
 mod script;
 mod settle;
 pub(crate) mod storage;
@@ -29,8 +29,11 @@ use serde_json::{Value, json};
 use url::Url;
 
 pub use act::{Action, ActionError, ActionLog, Attempt};
-pub use journal::{Dialog, Document, Journal, OutOfBounds, Request, RequestKind, ScriptError};
+pub use journal::{
+    Dialog, Document, Exchange, Journal, OutOfBounds, Request, RequestKind, ScriptError,
+};
 pub use locate::{Element, ElementReading, PageIdentity};
+pub use remote::RemoteInput;
 pub use script::{Frame, PageScript};
 pub use settle::{Patience, Settled};
 
@@ -209,6 +212,27 @@ impl Session {
         self.tracker.state().journal.clone()
     }
 
+    /// Takes the errors so far out of the journal, so that what follows is judged by itself.
+    pub fn forget_faults(&self) {
+        let mut state = self.tracker.state();
+        state.exception_ids.clear();
+        let journal = &mut state.journal;
+        (journal.exceptions, journal.console_errors) = (Vec::new(), Vec::new());
+        journal.judged = journal.requests.len();
+    }
+
+    /// Empties the journal's lists of stopped requests, writes and dialogs, each of which has a limit.
+    pub fn forget_incidents(&self) {
+        let journal = &mut self.tracker.state().journal;
+        (journal.blocked, journal.unsafe_sent, journal.dialogs) =
+            (Vec::new(), Vec::new(), Vec::new());
+    }
+
+    /// Has the journal keep each request's headers and times from now on.
+    pub fn keep_exchanges(&self) {
+        self.tracker.state().keeps_exchanges = true;
+    }
+
     /// The address of the current tab. It is known even when the page does not respond.
     pub fn url(&self) -> String {
         self.tracker.state().current().map(|tab| tab.url.clone()).unwrap_or_default()
@@ -233,11 +257,21 @@ impl Session {
 
     /// A JPEG picture of the viewport.
     pub async fn screenshot(&self) -> Result<Vec<u8>> {
-        let capture = page::CaptureScreenshotParams {
-            format: Some(page::CaptureScreenshotFormat::Jpeg),
-            quality: Some(70),
-            ..Default::default()
-        };
+        self.capture(page::CaptureScreenshotFormat::Jpeg, Some(70)).await
+    }
+
+    /// A PNG picture of the viewport.
+    pub async fn exact_screenshot(&self) -> Result<Vec<u8>> {
+        self.capture(page::CaptureScreenshotFormat::Png, None).await
+    }
+
+    async fn capture(
+        &self,
+        format: page::CaptureScreenshotFormat,
+        quality: Option<i64>,
+    ) -> Result<Vec<u8>> {
+        let capture =
+            page::CaptureScreenshotParams { format: Some(format), quality, ..Default::default() };
         let picture = tokio::time::timeout(SCREENSHOT_TIMEOUT, self.send(capture)).await;
         let picture = picture.map_err(|_| BrowserError::Unresponsive)??;
         let data = picture["data"].as_str().unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use chromiumoxide_cdp::cdp::browser_protocol::network::GetResponseBodyParams;
 use serde_json::Value;
@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use url::{Position, Url};
 
 use super::tracker::{State, Tracker, push_bounded};
-use super::{Request, RequestKind};
+use super::{Exchange, Request, RequestKind};
 use crate::connection::Event;
 use crate::intercept::{BLANK_PATH, body_of};
 
@@ -107,6 +107,10 @@ impl State {
         }
         let request = self.journal.requests.get_mut(open.entry)?;
         request.ended = true;
+        if let Some(exchange) = request.exchange.as_mut().map(Arc::make_mut) {
+            let took = exchange.began.and_then(|began| began.elapsed().ok());
+            (exchange.took, exchange.bytes) = (took.unwrap_or_default(), open.bytes);
+        }
         if request.status.is_some_and(|status| status < 400) {
             *self.traffic.answered.entry(open.identity).or_default() += 1;
         }
@@ -213,6 +217,10 @@ impl Tracker {
             ended: false,
             polled,
             json: None,
+            exchange: state.keeps_exchanges.then(|| {
+                let (began, request_headers) = (Some(SystemTime::now()), headers_of(details));
+                Arc::new(Exchange { began, request_headers, ..Exchange::default() })
+            }),
         };
 
         // A redirect keeps its id, and takes the place of the request before it.
@@ -277,6 +285,9 @@ fn on_response(state: &mut State, event: &Event) {
     let Some(open) = state.traffic.open.get_mut(event.text("/requestId")) else { return };
     let Some(request) = state.journal.requests.get_mut(open.entry) else { return };
     let response = &event.params["response"];
+    if let Some(exchange) = request.exchange.as_mut().map(Arc::make_mut) {
+        exchange.response_headers = headers_of(response);
+    }
     let header = |wanted: &str| {
         let mut headers = response["headers"].as_object().into_iter().flatten();
         headers
@@ -297,6 +308,12 @@ fn on_response(state: &mut State, event: &Event) {
     let guessed = request.media_type.contains("json") && header("last-modified").is_some();
     let data = matches!(request.kind, RequestKind::Document | RequestKind::Data);
     state.traffic.cached_data |= data && !revalidated && (fresh || guessed);
+}
+
+fn headers_of(message: &Value) -> Vec<(String, String)> {
+    let headers = message["headers"].as_object().into_iter().flatten();
+    let kept = headers.filter(|(name, _)| !name.to_ascii_lowercase().ends_with("cookie"));
+    kept.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned()))).collect()
 }
 
 /// What makes two requests the same one, leaving out the timestamps that defeat caches.

@@ -62,6 +62,7 @@ pub(crate) struct State {
     pub(super) contexts: HashMap<(String, i64), String>,
     /// The channel and id of each of the journal's exceptions.
     pub(super) exception_ids: Vec<(String, Value)>,
+    pub(super) keeps_exchanges: bool,
     pub(super) last_block: Option<Instant>,
     fault: Option<BrowserError>,
 }

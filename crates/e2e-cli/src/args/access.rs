@@ -9,7 +9,7 @@ use url::Url;
 use super::VisitArgs;
 
 /// A site, one of its deployments and one of its accounts.
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub(crate) struct Who {
     /// A site id, a URL or the path of a site file
     pub(crate) site: String,
@@ -23,7 +23,7 @@ pub(crate) struct Who {
 
 #[derive(Subcommand)]
 pub(crate) enum AuthCommand {
-    /// Log in by hand in a window, through single sign-on, a second factor or a captcha
+    /// Log in by hand in a window or a live view, through single sign-on, a second factor or a captcha
     Login {
         #[command(flatten)]
         who: Who,

@@ -3,18 +3,18 @@
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
-use e2e_auth::{LoginError, LoginState, Logins, Venue, log_in_by_hand, profile_login, read_state};
-use e2e_browser::{Browser, LaunchOptions, state_in_running_browser};
+use e2e_auth::{LoginError, LoginState, Logins, Venue, profile_login, read_state};
+use e2e_browser::{Browser, state_in_running_browser};
 use e2e_config::{ANONYMOUS, Account, DEFAULT_ACCOUNT, SiteConfig};
 use e2e_runner::CancellationToken;
 use url::Url;
 
 use crate::args::{AuthCommand, VisitArgs, Who};
-use crate::browser::{self, unless_cancelled};
+use crate::browser::unless_cancelled;
 use crate::commands::doctor;
 use crate::exit::{Exit, Outcome};
 use crate::visit::Visit;
-use crate::{asking, output, saving};
+use crate::{output, saving};
 
 pub(crate) async fn auth(command: AuthCommand, cancel: CancellationToken) -> Outcome<()> {
     let plain = |who: Who| VisitArgs { who, ..VisitArgs::default() };
@@ -54,33 +54,8 @@ fn of_account(args: &VisitArgs, cancel: CancellationToken) -> Outcome<Visit<'_>>
 
 async fn by_hand(visit: &Visit<'_>, session: Option<&str>) -> Outcome<()> {
     let site = visit.effective(visit.site.config.clone(), None)?;
-    let window = browser::launch(
-        &LaunchOptions { headed: true, ..visit.launch_options() },
-        &visit.progress,
-        &visit.cancel,
-    )
-    .await?;
-    let enter = if asking::can_ask() { "press Enter here" } else { "close the window" };
-    visit.progress.note(&format!(
-        "Log in to {} in the window. It closes by itself once you are in; if it does not, {enter}.",
-        site.base_url
-    ));
-    let (pressed, finished) = tokio::sync::oneshot::channel();
-    if asking::can_ask() {
-        // A thread of its own, since a blocked read would hold up the exit.
-        std::thread::spawn(move || pressed.send(io::stdin().read_line(&mut String::new()).is_ok()));
-    }
-    let finished = async {
-        if finished.await.is_err() {
-            std::future::pending().await
-        }
-    };
-    let waiting = async {
-        log_in_by_hand(&window, &site, finished).await.map_err(|error| visit.login_failure(&error))
-    };
-    let state = unless_cancelled(&visit.cancel, waiting).await;
-    window.close().await;
-    keep(visit, &site, state?, session).await
+    let state = Box::pin(crate::by_hand::log_in(visit, &site)).await?;
+    keep(visit, &site, state, session).await
 }
 
 async fn import(

@@ -1,23 +1,25 @@
 //! `explore`, and the exploring that `run` does for a new URL.
 
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 use std::time::Duration;
 
+use e2e_agent::Guide;
 use e2e_auth::Logins;
 use e2e_browser::Browser;
-use e2e_config::{ANONYMOUS, SiteConfig};
+use e2e_config::{ANONYMOUS, Login, SiteConfig};
 use e2e_explorer::{ExploreError, ExploreOptions, Explored, Explorer, LockFile, hosts_to_allow};
-use e2e_reporter::{count, inert_line, stop_reason};
-use e2e_result::{Exploration, StopReason};
+use e2e_reporter::{count, inert_line, model_line, stop_reason};
+use e2e_result::{Exploration, ExploreEvent, StopReason};
 use e2e_runner::CancellationToken;
 
-use crate::args::{ExploreArgs, Reach, Scope};
+use crate::args::{ExploreArgs, Reach, Scope, Selection};
 use crate::commands::list::tests_of;
 use crate::exit::{Exit, Outcome};
-use crate::saving::{self, Decided, Saved};
+use crate::saving::{self, Decided, Found, Saved};
 use crate::site::Site;
 use crate::visit::Visit;
-use crate::{asking, environment, output};
+use crate::{asking, environment, model, output};
 
 /// The most entries of one list in the summary.
 const MAX_LISTED: usize = 15;
@@ -25,19 +27,22 @@ const MAX_LISTED: usize = 15;
 pub(crate) async fn explore(args: ExploreArgs, cancel: CancellationToken) -> Outcome<Exit> {
     let visit = Visit::prepare(&args.visit, cancel)?;
     let plan = visit.plan(&args.reach, &args.scope)?;
-    let browser = visit.launch().await?;
+    let (mut guide, client) = visit.guide(&args.guidance).await?.unzip();
+    guide.iter_mut().for_each(|guide| guide.limits.time = plan.options.time_limit);
+    let mut browser = visit.launch().await?;
     let logins = plan.logins.clone();
     let saved = async {
-        let (explored, hosts) = visit.explore(plan, &browser).await?;
-        Ok((visit.save(&args.scope, &explored, &hosts)?, explored))
+        let found = visit.explore(plan, &mut browser, guide.as_ref()).await?;
+        Ok((visit.save(&args.scope, &found)?, found.explored))
     };
-    let saved: Outcome<_> = saved.await;
+    let saved: Outcome<_> = Box::pin(saved).await;
     visit.finish(browser, &logins, None).await;
     let (saved, explored) = saved?;
 
     output::print(&format!(
-        "{}\nReplay them with `agent-e2e run {}`.\n",
+        "{}\n{}Replay them with `agent-e2e run {}`.\n",
         summary(&visit.site, &explored.exploration, &saved),
+        model_line(&model::usage(client.as_ref())).map(|line| line + "\n").unwrap_or_default(),
         visit.site.argument(&visit.home)
     ))?;
     check_hosts(&explored)?;
@@ -60,8 +65,19 @@ pub(crate) struct Plan {
     site: SiteConfig,
     base: Option<LockFile>,
     options: ExploreOptions,
-    verbose: bool,
+    listener: Arc<dyn Fn(&ExploreEvent) + Send + Sync>,
     pub(crate) logins: Logins,
+}
+
+impl Plan {
+    pub(crate) fn with_logins(mut self, logins: &Logins) -> Self {
+        (self.logins, self.options.logins) = (logins.clone(), Some(logins.clone()));
+        self
+    }
+
+    pub(crate) fn on_event(self, listener: impl Fn(&ExploreEvent) + Send + Sync + 'static) -> Self {
+        Self { listener: Arc::new(listener), ..self }
+    }
 }
 
 impl Visit<'_> {
@@ -88,7 +104,13 @@ impl Visit<'_> {
         options.adds_static_hosts = !environment::is_ci();
         options.url_preflight = !self.args.skip_url_preflight;
         options.cancel = self.cancel.clone();
-        Ok(Plan { site, base, options, verbose: scope.verbose, logins })
+        Ok(Plan {
+            site,
+            base,
+            options,
+            listener: Arc::new(self.progress.explore_listener(scope.verbose)),
+            logins,
+        })
     }
 
     pub(crate) fn check_account(&self, site: &SiteConfig) -> Outcome<()> {
@@ -102,36 +124,27 @@ impl Visit<'_> {
         }
     }
 
-    pub(crate) fn save(
-        &self,
-        scope: &Scope,
-        explored: &Explored,
-        hosts: &Decided,
-    ) -> Outcome<Saved> {
-        let saved = saving::save(
-            &self.home,
-            &self.site,
-            scope,
-            explored,
-            hosts,
-            self.args.who.env.is_some(),
-        )?;
-        self.note_blocked(&explored.exploration.blocked_hosts);
+    pub(crate) fn save(&self, scope: &Scope, found: &Found) -> Outcome<Saved> {
+        let saved =
+            saving::save(&self.home, &self.site, scope, found, self.args.who.env.is_some())?;
+        self.note_blocked(&found.explored.exploration.blocked_hosts);
         Ok(saved)
     }
 
-    /// Explores. On a terminal, it asks about the hosts that pages seem to need, and starts again.
-    async fn explore_asking(&self, plan: Plan, browser: &Browser) -> Outcome<(Explored, Decided)> {
-        let Plan { mut site, base, options, verbose, .. } = plan;
-        let mut hosts = Decided {
-            allowed: self.args.allow_host.clone(),
-            rejected: self.args.reject_host.clone(),
-        };
+    /// The engine's work. On a terminal, it asks about the hosts that pages seem to need, and starts again.
+    async fn explore_asking(
+        &self,
+        plan: &mut Plan,
+        hosts: &mut Decided,
+        browser: &Browser,
+    ) -> Result<Explored, ExploreError> {
+        let Plan { site, base, options, listener, .. } = plan;
         loop {
+            let listener = Arc::clone(listener);
             let explorer = Explorer::new(site.clone(), options.clone())
                 .with_base(base.as_ref().map(|lock| lock.site.clone()));
             let explored =
-                explorer.on_event(self.progress.explore_listener(verbose)).explore(browser).await;
+                Box::pin(explorer.on_event(move |event| listener(event)).explore(browser)).await;
             self.progress.clear();
             let needed = explored
                 .as_ref()
@@ -140,14 +153,7 @@ impl Visit<'_> {
                 if explored.is_err() && !self.site.is_new {
                     self.note_blocked(needed);
                 }
-                let explored = explored.map_err(|error| match error {
-                    ExploreError::Login(error)
-                        if !matches!(error, e2e_auth::LoginError::Blocked { .. }) =>
-                    {
-                        self.login_failure(&error)
-                    }
-                    other => other.into(),
-                })?;
+                let explored = explored?;
                 let listed = explored
                     .site
                     .allowed_domains
@@ -155,17 +161,19 @@ impl Visit<'_> {
                     .flatten()
                     .filter_map(|host| host.parse().ok());
                 let own = SiteConfig { allowed_domains: None, ..explored.site.clone() };
-                for host in listed.filter(|host| !site.allows_host(host) && !own.allows_host(host))
-                {
-                    self.progress.note(&format!("Allowed {host}, which serves only static files."));
-                    hosts.allowed.push(host);
+                for host in listed.filter(|host| !own.allows_host(host)) {
+                    if site.allow_host(&host) {
+                        self.progress
+                            .note(&format!("Allowed {host}, which serves only static files."));
+                        hosts.allowed.push(host);
+                    }
                 }
-                return Ok((explored, hosts));
+                return Ok(explored);
             }
             for (blocked, host) in
                 needed.iter().filter_map(|blocked| Some((blocked, blocked.host.parse().ok()?)))
             {
-                if asking::about_host(blocked)? {
+                if asking::about_host(blocked).map_err(|_| ExploreError::Interrupted)? {
                     site.allow_host(&host);
                     hosts.allowed.push(host);
                 } else {
@@ -179,15 +187,43 @@ impl Visit<'_> {
     /// Explores, and fails unless that gave at least one page.
     pub(crate) async fn explore(
         &self,
-        plan: Plan,
-        browser: &Browser,
-    ) -> Outcome<(Explored, Decided)> {
+        mut plan: Plan,
+        browser: &mut Browser,
+        guide: Option<&Guide>,
+    ) -> Outcome<Found> {
         self.progress.note(&format!("Exploring {}", plan.site.base_url));
-        let (explored, hosts) = self.explore_asking(plan, browser).await?;
+        let mut hosts = Decided {
+            allowed: self.args.allow_host.clone(),
+            rejected: self.args.reject_host.clone(),
+        };
+        let made = match guide {
+            Some(guide) => {
+                let (site, options) = (
+                    plan.site.clone(),
+                    self.run_options(&Selection { only: Vec::new(), base_url: None }, &plan.logins),
+                );
+                let engine = async |browser: &Browser, login: Option<Login>| {
+                    plan.site.login = login.or(plan.site.login.take());
+                    self.explore_asking(&mut plan, &mut hosts, browser).await
+                };
+                let guided = Box::pin(guide.explore(browser, site, options, engine)).await;
+                guided.map(|guided| (guided.explored, guided.login, guided.scenarios))
+            }
+            None => self
+                .explore_asking(&mut plan, &mut hosts, browser)
+                .await
+                .map(|explored| (explored, None, Vec::new())),
+        };
+        let (explored, login, scenarios) = made.map_err(|error| match error {
+            ExploreError::Login(error)
+                if !matches!(error, e2e_auth::LoginError::Blocked { .. }) =>
+            {
+                self.login_failure(&error)
+            }
+            other => other.into(),
+        })?;
         if explored.site.pages.is_empty() {
             check_hosts(&explored)?;
-        }
-        if explored.site.pages.is_empty() {
             return Err(if self.was_interrupted(&explored) {
                 Exit::Interrupted
                     .because("interrupted before any test was ready; nothing was saved.")
@@ -205,7 +241,7 @@ impl Visit<'_> {
                  compare it with. Explore on your own machine, commit the site file and run that.",
             );
         }
-        Ok((explored, hosts))
+        Ok(Found { explored, hosts, login, scenarios })
     }
 
     pub(crate) fn was_interrupted(&self, explored: &Explored) -> bool {

@@ -3,7 +3,7 @@
 use e2e_config::SiteConfig;
 use e2e_reporter::tally;
 use e2e_result::{RunResult, RunStatus};
-use e2e_store::{Home, read_text};
+use e2e_store::Home;
 
 use crate::exit::Outcome;
 use crate::output;
@@ -36,17 +36,25 @@ pub(crate) fn tests_of(site: &SiteConfig) -> Vec<Listed<'_>> {
 
 pub(crate) fn sites() -> Outcome<()> {
     let home = Home::discover()?;
-    let ids = home.sites()?;
-    if ids.is_empty() {
+    let Some(table) = site_table(&home)? else {
         let dir = home.sites_dir();
         output::note(&format!("No sites in {}. Start with `agent-e2e run URL`.", dir.display()));
         return Ok(());
+    };
+    output::print(&table)
+}
+
+/// `None` if there are no sites.
+pub(crate) fn site_table(home: &Home) -> Outcome<Option<String>> {
+    let ids = home.sites()?;
+    if ids.is_empty() {
+        return Ok(None);
     }
     let mut rows = vec![["SITE", "URL", "TESTS", "LAST RUN"].map(str::to_owned)];
     for id in ids {
         rows.push(match SiteConfig::load(home.site_file(&id)?) {
             Ok(site) => {
-                let last = last_run(&home, &site.id).map_or("-".to_owned(), |run| describe(&run));
+                let last = last_run(home, &site.id).map_or("-".to_owned(), |run| describe(&run));
                 [id, site.base_url.clone(), tests_of(&site).len().to_string(), last]
             }
             Err(error) => {
@@ -55,7 +63,7 @@ pub(crate) fn sites() -> Outcome<()> {
             }
         });
     }
-    output::print(&output::table(rows))
+    Ok(Some(output::table(rows)))
 }
 
 pub(crate) fn tests(site: &str) -> Outcome<()> {
@@ -73,9 +81,7 @@ pub(crate) fn tests(site: &str) -> Outcome<()> {
 }
 
 pub(crate) fn last_run(home: &Home, site: &str) -> Option<RunResult> {
-    let run = home.runs(site).ok()?.pop()?;
-    let text = read_text(&home.run_files(site, &run).ok()?.result).ok()??;
-    serde_json::from_str(&text).ok()
+    serde_json::from_str(&home.last_result(site)?).ok()
 }
 
 pub(crate) fn describe(run: &RunResult) -> String {

@@ -4,6 +4,7 @@ use std::fs;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
+use e2e_agent::Guide;
 use e2e_auth::Logins;
 use e2e_browser::Browser;
 use e2e_config::{SiteConfig, parse_site_url};
@@ -15,7 +16,7 @@ use crate::args::{RunArgs, Scope};
 use crate::commands::explore::{self, Plan};
 use crate::exit::{Exit, Fatal, Outcome};
 use crate::visit::Visit;
-use crate::{environment, output, saving};
+use crate::{environment, model, output, saving};
 
 pub(super) struct Run<'a> {
     pub(super) args: &'a RunArgs,
@@ -81,29 +82,46 @@ impl<'a> Run<'a> {
         if plan.is_none() {
             self.runner(site.clone(), &logins, None)?;
         }
-        let browser = visit.launch().await?;
+        let (guide, client) = match plan {
+            Some(_) => visit.guide(&self.args.guidance).await?.unzip(),
+            None if self.args.guidance.goal.is_some() || self.args.guidance.allow_writes => {
+                visit.progress.warn("--goal and --allow-writes are for exploring, and this site has its tests. Use `agent-e2e explore`");
+                (None, None)
+            }
+            None => (None, None),
+        };
+        let mut browser = visit.launch().await?;
         let result = async {
             if let Some(plan) = plan {
-                site = visit.effective(self.explore_first(plan, &browser).await?, base_url)?;
+                site = visit.effective(
+                    self.explore_first(plan, &mut browser, guide.as_ref()).await?,
+                    base_url,
+                )?;
             }
             self.run_with_hosts(site, &logins, &browser).await
         };
-        let result = result.await;
+        let result = Box::pin(result).await;
         visit.finish(browser, &logins, base_url).await;
-        result
+        Ok(RunResult { model: model::usage(client.as_ref()), ..result? })
     }
 
-    async fn explore_first(&self, plan: Plan, browser: &Browser) -> Outcome<SiteConfig> {
+    async fn explore_first(
+        &self,
+        plan: Plan,
+        browser: &mut Browser,
+        guide: Option<&Guide>,
+    ) -> Outcome<SiteConfig> {
         let (visit, logins) = (&self.visit, plan.logins.clone());
-        let (explored, hosts) = visit.explore(plan, browser).await?;
-        let is_interrupted = visit.was_interrupted(&explored);
+        let found = visit.explore(plan, browser, guide).await?;
+        let explored = &found.explored;
+        let is_interrupted = visit.was_interrupted(explored);
         if !is_interrupted {
             // A selection that matches nothing is bad input, which changes no file.
             self.runner(explored.site.clone(), &logins, None)?;
         }
-        let saved = visit.save(&Scope::default(), &explored, &hosts)?;
+        let saved = visit.save(&Scope::default(), &found)?;
         visit.progress.note(&explore::summary(&visit.site, &explored.exploration, &saved));
-        explore::check_hosts(&explored)?;
+        explore::check_hosts(explored)?;
         if is_interrupted {
             return Err(Exit::Interrupted.because(format!(
                 "interrupted while exploring. Go on with `agent-e2e explore {}`.",

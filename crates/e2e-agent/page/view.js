@@ -1,0 +1,77 @@
+// The live view: shows pictures of the session, and passes the mouse and the keyboard on to it.
+// It runs in a person's own browser. The block keeps its names from those of the other scripts.
+{
+  const PAUSE_MS = 150;
+  const part = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
+  const picture = /** @type {HTMLImageElement} */ (part("screen"));
+  const keys = /** @type {HTMLTextAreaElement} */ (part("keys"));
+  let driving = false;
+  /** @type {Promise<unknown>} */
+  let sent = Promise.resolve();
+
+  /** @type {(path: string, body: unknown) => void} posts in order */
+  const post = (path, body) => {
+    const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+    sent = sent.then(() => fetch(path, request)).catch(() => {});
+  };
+
+  /** @type {(kind: string, event: MouseEvent, more?: object) => void} */
+  const point = (kind, event, more) => {
+    if (!driving) return;
+    event.preventDefault();
+    const box = picture.getBoundingClientRect();
+    const scale = picture.naturalWidth / box.width;
+    post("input", { kind, x: (event.clientX - box.x) * scale, y: (event.clientY - box.y) * scale, ...more });
+  };
+
+  let lastMove = 0;
+  picture.addEventListener("mousedown", (event) => {
+    point("down", event);
+    keys.focus();
+  });
+  addEventListener("mouseup", (event) => event.target !== part("control") && point("up", event));
+  picture.addEventListener("mousemove", (event) => {
+    if (event.timeStamp - lastMove < 30) return;
+    lastMove = event.timeStamp;
+    point("move", event, { held: event.buttons === 1 });
+  });
+  picture.addEventListener("wheel", (event) => point("wheel", event, { dx: event.deltaX, dy: event.deltaY }), { passive: false });
+
+  keys.addEventListener("keydown", (event) => {
+    const command = (event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph");
+    // Pasted and composed text arrives as input.
+    if (!driving || event.isComposing || ["Process", "Dead", "Unidentified"].includes(event.key) || (command && event.key === "v")) return;
+    event.preventDefault();
+    const shift = event.shiftKey && event.key.length > 1;
+    post("input", { kind: "key", key: `${command ? "Control+" : ""}${shift ? "Shift+" : ""}${event.key}` });
+  });
+  const sendText = () => {
+    if (driving && keys.value) post("input", { kind: "text", text: keys.value });
+    keys.value = "";
+  };
+  keys.addEventListener("input", (event) => (event instanceof InputEvent && event.isComposing) || sendText());
+  keys.addEventListener("compositionend", sendText);
+  part("control").addEventListener("click", () => {
+    post("control", !driving);
+    keys.focus();
+  });
+
+  const refresh = async () => {
+    try {
+      /** @type {{driving: boolean, url: string, picture: string | null}} */
+      const state = await (await fetch("state")).json();
+      driving = state.driving;
+      document.body.classList.toggle("driving", driving);
+      part("control").textContent = driving ? "Hand back" : "Take over";
+      part("status").textContent = driving ? "You are in control" : state.url ? "Watching" : "No page is open yet";
+      part("address").textContent = state.url;
+      if (state.picture) picture.src = `data:image/jpeg;base64,${state.picture}`;
+      setTimeout(refresh, PAUSE_MS);
+    } catch {
+      driving = false;
+      part("status").textContent = "The session has ended";
+      part("control").hidden = true;
+    }
+  };
+  void refresh();
+}

@@ -1,0 +1,194 @@
+//! The browser tools: one live session, which a model looks at and acts in under the site's guards.
+
+mod acting;
+mod guards;
+mod logging_in;
+mod opening;
+mod proving;
+mod wording;
+
+use std::sync::Arc;
+
+use e2e_auth::{Account, Logins};
+use e2e_browser::{Browser, Session};
+use e2e_config::{DEFAULT_ACCOUNT, SiteConfig, Step};
+use e2e_explorer::outline::outline;
+use e2e_runner::RunOptions;
+use e2e_steps::{SiteScope, Values};
+use tokio::sync::watch;
+
+pub(crate) use self::guards::{is_harmful_read, risky_step, strict_guard};
+use self::logging_in::Entering;
+pub(crate) use self::proving::trial_of;
+use crate::answer::{Answer, Outcome, say};
+use crate::host::{AgentEvent, Person};
+use crate::snapshot::Snapshot;
+use crate::tools::BrowserCall;
+
+/// Room in `maxOutput` for what stands above a snapshot.
+const HEAD: usize = 300;
+
+pub(crate) struct Driver {
+    pub(crate) browser: Option<Browser>,
+    /// As it is run, which is not always as its file has it.
+    pub(crate) site: SiteConfig,
+    pub(crate) options: RunOptions,
+    pub(crate) logins: Logins,
+    pub(crate) person: Arc<dyn Person>,
+    pub(crate) allows_writes: bool,
+    /// Whether a person has taken the session over.
+    pub(crate) taken_over: watch::Sender<bool>,
+    pub(crate) live: Option<Live>,
+    /// It outlives the session, so that no ref is given twice.
+    pub(crate) snapshot: Snapshot,
+    /// Why the engine's login failed. It is not tried again.
+    pub(crate) login_problem: Option<e2e_auth::LoginError>,
+    entering: Entering,
+}
+
+/// The session, and what was done in it since `browser_open`.
+pub(crate) struct Live {
+    pub(crate) session: Arc<Session>,
+    pub(crate) values: Values,
+    pub(crate) path: String,
+    pub(crate) steps: Vec<Step>,
+    /// How the page looked, and where it was, before the first step.
+    pub(crate) first: (Snapshot, String),
+    /// A step sent a write, or may have.
+    pub(crate) wrote: bool,
+    /// A step did more than follow a link.
+    pub(crate) is_a_flow: bool,
+    /// The guard stopped something, a person took part, or the steps were offered for saving.
+    pub(crate) is_spoilt: bool,
+}
+
+impl Driver {
+    pub(crate) fn new(
+        site: SiteConfig,
+        options: RunOptions,
+        person: Arc<dyn Person>,
+        allows_writes: bool,
+    ) -> Self {
+        let logins = options.logins();
+        Self {
+            browser: None,
+            site,
+            options: RunOptions { logins: Some(logins.clone()), ..options },
+            logins,
+            person,
+            allows_writes,
+            taken_over: watch::Sender::new(false),
+            live: None,
+            snapshot: Snapshot::default(),
+            login_problem: None,
+            entering: Entering::default(),
+        }
+    }
+
+    pub(crate) fn account(&self) -> Arc<Account> {
+        self.logins.account(self.options.account.as_deref().unwrap_or(DEFAULT_ACCOUNT))
+    }
+
+    pub(crate) fn live(&self) -> Outcome<&Live> {
+        self.live.as_ref().ok_or_else(no_page)
+    }
+
+    pub(crate) async fn handle(&mut self, call: BrowserCall) -> Outcome {
+        let cancel = self.options.cancel.clone();
+        let work = async {
+            self.wait_for_hand_back().await;
+            match call {
+                BrowserCall::Open { url } => self.open(&url).await,
+                BrowserCall::Snapshot { filter } => {
+                    self.look().await?;
+                    Ok(Answer::default().with(self.page(filter.as_deref(), 0).await))
+                }
+                action => self.act(action).await,
+            }
+        };
+        let outcome = cancel
+            .run_until_cancelled(Box::pin(work))
+            .await
+            .unwrap_or_else(|| Err(say("Interrupted.")));
+        match outcome {
+            Err(answer) if self.has_crashed().await => {
+                self.live = None;
+                Err(answer.and(say("The browser crashed. browser_open starts it again.")))
+            }
+            other => other,
+        }
+    }
+
+    /// The browser, which is started again if it has crashed.
+    pub(crate) async fn browser(&mut self) -> Outcome<Browser> {
+        let browser = self.browser.clone().ok_or_else(|| say("There is no browser."))?;
+        if browser.is_alive() {
+            return Ok(browser);
+        }
+        self.live = None;
+        self.logins.close().await;
+        self.person
+            .show(AgentEvent::Warning("the browser crashed, and was started again".to_owned()));
+        let again = browser.relaunch().await?;
+        browser.close().await;
+        Ok(self.browser.insert(again).clone())
+    }
+
+    /// Takes a new snapshot.
+    pub(crate) async fn look(&mut self) -> Outcome<()> {
+        let session = &self.live()?.session;
+        let lines = outline(session, &SiteScope::of(&self.site)).await?;
+        self.account().note_secrets(session).await;
+        self.snapshot = self.snapshot.followed_by(lines);
+        Ok(())
+    }
+
+    /// The latest snapshot under its address, leaving room for `taken` characters of something else.
+    pub(crate) async fn page(&self, filter: Option<&str>, taken: usize) -> String {
+        let Some(live) = &self.live else { return String::new() };
+        let title = live.session.identity().await.unwrap_or_default().title;
+        let head = format!(
+            "Page: {:.180} {:.80?}\n",
+            self.hide(&self.path_of(&live.session.url())),
+            self.hide(&title)
+        );
+        let room = self.site.max_output().saturating_sub(taken + HEAD);
+        head + &self.snapshot.text(room, filter, &|text| self.hide(text))
+    }
+
+    /// A URL of the site as a test would write it. Any other is left whole.
+    pub(crate) fn path_of(&self, url: &str) -> String {
+        let below = url.trim().strip_prefix(self.site.base_url.trim_end_matches('/'));
+        match below
+            .filter(|rest| rest.is_empty() || rest.starts_with(['/', '?', '#']))
+            .unwrap_or(url.trim())
+        {
+            "" => self.site.start_path().to_owned(),
+            path => path.to_owned(),
+        }
+    }
+
+    pub(crate) async fn wait_for_hand_back(&mut self) {
+        if *self.taken_over.borrow() {
+            self.person
+                .show(AgentEvent::Progress("Waiting for you to hand the browser back".to_owned()));
+            let _ = self.taken_over.subscribe().wait_for(|is_taken| !is_taken).await;
+            self.live.iter_mut().for_each(|live| live.is_spoilt = true);
+        }
+    }
+
+    async fn has_crashed(&self) -> bool {
+        let is_gone = self.browser.as_ref().is_some_and(|browser| !browser.is_alive());
+        match &self.live {
+            Some(live) if !is_gone => matches!(
+                live.session.main_frame().await,
+                Err(e2e_browser::BrowserError::Crashed | e2e_browser::BrowserError::Disconnected)
+            ),
+            _ => is_gone,
+        }
+    }
+}
+
+fn no_page() -> Answer {
+    say("No page is open. Call browser_open first.")
+}

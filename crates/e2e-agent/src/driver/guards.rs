@@ -1,0 +1,69 @@
+//! What the live session may send, and asking a person for more.
+
+use std::sync::Arc;
+
+use e2e_browser::{Guard, OutgoingRequest};
+use e2e_config::{SiteConfig, Step, TextMatch};
+use e2e_steps::{Risk, WriteGuard, risk_of_label, risk_of_url};
+use url::Url;
+
+use super::Driver;
+use crate::answer::{Outcome, say};
+
+/// The guard for what a model does without leave to write.
+pub(crate) fn strict_guard(site: &SiteConfig) -> WriteGuard {
+    WriteGuard::of(site).excluding(site.exclude.clone()).judging_reads()
+}
+
+pub(crate) fn is_harmful_read(url: &Url) -> bool {
+    matches!(risk_of_url(url), Some(Risk::Writes | Risk::SignsOut))
+}
+
+/// Whether a written step's words suggest a write, which a guard might not see.
+pub(crate) fn risky_step(step: &Step, site: &SiteConfig) -> bool {
+    match step {
+        Step::Click { target, .. } | Step::Press { target: Some(target), .. } => {
+            [&target.name, &target.text, &target.test_id].into_iter().flatten().any(|words| {
+                let (TextMatch::Plain(words)
+                | TextMatch::Contains(words)
+                | TextMatch::Regex(words)) = words;
+                risk_of_label(words, target.role.as_deref() == Some("link")) == Some(Risk::Writes)
+            })
+        }
+        Step::Goto { path } => site.url_of(path).is_ok_and(|url| is_harmful_read(&url)),
+        _ => false,
+    }
+}
+
+impl Driver {
+    /// Succeeds if writes are allowed, or a person allows them now.
+    pub(crate) async fn need_writes(&mut self, why: &str) -> Outcome<()> {
+        if !self.allows_writes {
+            let question = format!(
+                "{} Allow writes to {} for the rest of this conversation?",
+                self.hide(why),
+                self.site.base_url
+            );
+            self.allows_writes = self.person.confirm(&question).await;
+            self.set_guard();
+        }
+        match self.allows_writes {
+            true => Ok(()),
+            false => Err(say("Refused: that may change data, and writes are not allowed. The user can allow them with --allow-writes.").with(why)),
+        }
+    }
+
+    pub(crate) fn set_guard(&self) {
+        let Some(live) = &self.live else { return };
+        let excluded = self.site.exclude.clone();
+        let usual: Guard = match self.allows_writes {
+            true => Arc::new(move |request| {
+                !excluded.iter().any(|pattern| pattern.covers(&request.url))
+            }),
+            false => strict_guard(&self.site).into_filter(),
+        };
+        let (own, taken_over) = (self.login_guard(usual), self.taken_over.subscribe());
+        let guard = move |request: &OutgoingRequest| *taken_over.borrow() || own(request);
+        live.session.set_guard(self.account().confine(Some(Arc::new(guard))));
+    }
+}

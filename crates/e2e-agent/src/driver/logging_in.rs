@@ -1,0 +1,145 @@
+//! A login that the engine could not make, made by a model that never sees the password.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use e2e_auth::{Gate, LoginError};
+use e2e_browser::{Element, Guard};
+use e2e_config::{Login, Step, asks_for_secret};
+use e2e_explorer::outline::{Inspection, hide_value};
+use e2e_steps::SiteScope;
+use url::Url;
+
+use super::Driver;
+use super::guards::is_harmful_read;
+use crate::answer::{Outcome, say};
+
+const USERNAME: &str = "${auth.username}";
+const PASSWORD: &str = "${auth.password}";
+const TOTP: &str = "${auth.totp}";
+
+#[derive(Default)]
+pub(super) struct Entering {
+    gate: Arc<Gate>,
+    /// The fields that were given a credential. While one is shown, a press may be the login's.
+    fields: Vec<Element>,
+    password_typed: bool,
+    /// A press after the password has sent something.
+    password_sent: bool,
+    /// The requests that have held the password, and how many more than one may.
+    sent: Arc<AtomicUsize>,
+    codes: Arc<AtomicUsize>,
+    /// How many of the recorded steps are the login.
+    length: usize,
+}
+
+impl Driver {
+    /// Whether there is a password that the engine did not get to use. A refused one is not tried again.
+    pub(crate) fn may_log_in(&self) -> bool {
+        let account = self.account();
+        let is_open = matches!(
+            self.login_problem,
+            None | Some(LoginError::NoForm { .. } | LoginError::Stuck { .. })
+        );
+        is_open && account.login().is_none() && account.has_credentials()
+    }
+
+    /// The login that the recording holds, once the form is gone. It is given once.
+    pub(crate) fn take_login(&mut self) -> Option<Login> {
+        let is_done =
+            self.entering.password_typed && self.entering.length > 0 && !self.is_at_the_form();
+        let live = self.live.take_if(|_| is_done)?;
+        self.entering.password_typed = false;
+        let steps = live.steps.into_iter().take(self.entering.length).collect();
+        Some(Login { path: Some(live.path), steps })
+    }
+
+    /// Forgets the steps of a login that was begun, but not that its password was sent.
+    pub(super) fn leave_login(&mut self) {
+        let entering = &mut self.entering;
+        (entering.fields, entering.password_typed, entering.length) = (Vec::new(), false, 0);
+    }
+
+    pub(super) fn is_entering(&self) -> bool {
+        self.may_log_in() && !self.entering.fields.is_empty()
+    }
+
+    pub(super) fn is_at_the_form(&self) -> bool {
+        self.is_entering()
+            && self.snapshot.controls().any(|(element, _)| self.entering.fields.contains(element))
+    }
+
+    /// Lets a credential into the login's own field, and into nothing else.
+    pub(super) async fn admit_value(
+        &mut self,
+        value: &str,
+        field: &Element,
+        inspection: &Inspection,
+    ) -> Outcome<()> {
+        let session = Arc::clone(&self.live()?.session);
+        if !asks_for_secret(value) {
+            if value.contains(USERNAME) && self.may_log_in() {
+                self.entering.fields.push(field.clone());
+            }
+            return Ok(());
+        }
+        let scope = SiteScope::of(&self.site);
+        let places = [session.url(), session.url_of(field.frame())];
+        let is_own = places.iter().all(|url| url.parse().is_ok_and(|url: Url| scope.holds(&url)));
+        let fits = (value == PASSWORD && inspection.takes_password)
+            || (value == TOTP && inspection.takes_code);
+        if !(self.may_log_in() && is_own && fits) {
+            return Err(say(
+                "Refused: ${auth.password} and ${auth.totp} go only into the login's own fields, alone and while logging in. Environment variables go nowhere.",
+            ));
+        }
+        if value == PASSWORD && self.entering.password_sent {
+            return Err(say(
+                "Refused: the password has been sent once, and another try could lock the account. Go on without the login.",
+            ));
+        }
+        hide_value(&session, field).await?;
+        self.entering.fields.push(field.clone());
+        self.entering.password_typed |= value == PASSWORD;
+        self.entering.codes.fetch_add(usize::from(value == TOTP), Relaxed);
+        Ok(())
+    }
+
+    /// Opens the gate for a step that may send the login. Says whether it did.
+    pub(super) fn open_gate(&self, step: &Step) -> Outcome<bool> {
+        let is_shortcut = matches!(step, Step::Press { key, .. } if key.len() > 1 && key.contains('+') && key != "Shift+Tab");
+        if is_shortcut && self.entering.password_typed {
+            return Err(say("Refused: no shortcuts while a password is in the page."));
+        }
+        let may_send =
+            self.is_at_the_form() && matches!(step, Step::Click { .. } | Step::Press { .. });
+        if may_send {
+            self.entering.gate.open();
+        }
+        Ok(may_send)
+    }
+
+    pub(super) fn close_gate(&mut self, has_sent: bool) {
+        self.entering.gate.close();
+        self.entering.password_sent |= has_sent && self.entering.password_typed;
+        self.entering.length = self.live.as_ref().map_or(0, |live| live.steps.len());
+    }
+
+    /// While credentials are in the page, the guard lets the login through, and the password once.
+    pub(super) fn login_guard(&self, usual: Guard) -> Guard {
+        let account = self.account();
+        let Some(credentials) = account.credentials().filter(|_| self.is_entering()).cloned()
+        else {
+            return usual;
+        };
+        let gate = Arc::clone(&self.entering.gate).guard(&self.site, Some(credentials.clone()));
+        let (sent, codes) = (Arc::clone(&self.entering.sent), Arc::clone(&self.entering.codes));
+        Arc::new(move |request| {
+            let is_harmful = request.has_safe_method() && is_harmful_read(&request.url);
+            !is_harmful
+                && gate(request)
+                && (!credentials.are_in(request)
+                    || sent.fetch_add(1, Relaxed) <= codes.load(Relaxed))
+        })
+    }
+}

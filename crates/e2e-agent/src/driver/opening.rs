@@ -1,0 +1,130 @@
+//! `browser_open`: a session that holds nothing but the login, and a new recording.
+
+use std::sync::Arc;
+
+use e2e_auth::{LoginError, Venue};
+use e2e_browser::Browser;
+use e2e_config::Step;
+use e2e_steps::Executor;
+
+use super::guards::risky_step;
+use super::wording::refuse_secrets;
+use super::{Driver, Live};
+use crate::answer::{Answer, Outcome, say};
+use crate::prompts;
+
+impl Driver {
+    pub(super) async fn open(&mut self, url: &str) -> Outcome {
+        let answer = self.load(url).await?;
+        let page = self.page(None, answer.content.chars().count()).await;
+        Ok(answer.with(page))
+    }
+
+    /// The same without the snapshot's text.
+    pub(crate) async fn load(&mut self, url: &str) -> Outcome {
+        let path = self.path_of(url);
+        self.admit_path(&path).await?;
+        let browser = self.browser().await?;
+        self.leave_login();
+        let mut loaded = self.load_in(&browser, &path).await;
+        if self.login_has_ended().await {
+            let (account, venue) = (self.account(), Venue::new(&browser, &self.site));
+            let alone = account.alone().await;
+            if !alone.is_alive(&venue).await {
+                self.login_problem = alone.renew(&venue).await.err();
+            }
+            drop(alone);
+            loaded = self.load_in(&browser, &path).await;
+        }
+        let answer = loaded?;
+        let problem = self.login_problem.as_ref().map(ToString::to_string);
+        Ok(match problem {
+            _ if self.may_log_in() => {
+                answer.and(say(prompts::LOG_IN).with(problem.unwrap_or_default()))
+            }
+            Some(problem) => answer.and(
+                say("This session is signed out, and only the user can change that.").with(problem),
+            ),
+            None => answer,
+        })
+    }
+
+    pub(super) async fn admit_path(&mut self, path: &str) -> Outcome<()> {
+        refuse_secrets(path)?;
+        let url = self
+            .site
+            .url_of(path)
+            .map_err(|error| say(format!("That is not a path or a URL: {error}.")))?;
+        if !self.site.allowed_hosts().iter().any(|host| host.covers(&url)) {
+            return Err(say("Refused: that host is not one of the site's allowed hosts."));
+        }
+        if self.site.exclude.iter().any(|pattern| pattern.covers(&url)) {
+            return Err(say("Refused: the site file excludes that address."));
+        }
+        if risky_step(&Step::Goto { path: path.to_owned() }, &self.site) {
+            self.need_writes(&format!("Loading {path} may change data or sign out.")).await?;
+        }
+        Ok(())
+    }
+
+    async fn load_in(&mut self, browser: &Browser, path: &str) -> Outcome {
+        self.live = None;
+        let (account, venue) = (self.account(), Venue::new(browser, &self.site));
+        if self.login_problem.is_none() {
+            match account.open(&venue).await {
+                Err(LoginError::Browser(error)) => return Err(error.into()),
+                opened => self.login_problem = opened.err(),
+            }
+        }
+        let session = account.lease(&venue).await?.detach();
+        session.keep_exchanges();
+        self.live = Some(Live {
+            session: Arc::clone(&session),
+            values: account.values(),
+            path: path.to_owned(),
+            steps: Vec::new(),
+            first: Default::default(),
+            wrote: false,
+            is_a_flow: false,
+            is_spoilt: false,
+        });
+        self.set_guard();
+        let values = self.live()?.values.clone();
+        let mut executor =
+            Executor::new(&session, &self.site, values).read_only(!self.allows_writes);
+        let loaded = executor.load(path).await;
+        let health = executor.check_health().await;
+        if let Err(failure) = loaded {
+            return Err(say("The page did not load.").with(&failure.message));
+        }
+        self.look().await?;
+        let first = (self.snapshot.clone(), session.url());
+        self.live.iter_mut().for_each(|live| live.first.clone_from(&first));
+        let answer = health.map_or_else(
+            |fault| say("The page has an error that fails a test.").with(&fault.message),
+            |()| Answer::default(),
+        );
+        Ok(answer.and(self.hosts_missed(0)))
+    }
+
+    async fn login_has_ended(&self) -> bool {
+        match self.live.as_ref().zip(self.account().login()) {
+            Some((live, login)) if self.login_problem.is_none() => {
+                login.is_missing_from(&live.session).await.unwrap_or(false)
+            }
+            _ => false,
+        }
+    }
+
+    /// The hosts that the page was kept from, after the journal's first few.
+    pub(super) fn hosts_missed(&self, known: usize) -> Answer {
+        let Some(mut journal) = self.live.as_ref().map(|live| live.session.journal()) else {
+            return Answer::default();
+        };
+        journal.out_of_bounds.drain(..known.min(journal.out_of_bounds.len()));
+        let hosts = e2e_steps::blocked_hosts(&journal, &self.site, "", self.logins.secrets());
+        let each =
+            hosts.iter().map(|host| format!("Blocked host: {} ({})\n", host.host, host.uses()));
+        Answer::default().with(each.collect::<String>())
+    }
+}

@@ -1,0 +1,189 @@
+//! Making a test of the recording, and proving through the runner that it passes and can fail.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use e2e_browser::Session;
+use e2e_config::{Assertion, Interaction, Page, SiteConfig, Step, Target};
+use e2e_explorer::outline::{Line, lasting_address};
+use e2e_explorer::slug;
+use e2e_runner::{Instrument, Moment, RunOptions, RunResult, Runner};
+use futures::future::BoxFuture;
+
+use super::guards::strict_guard;
+use super::wording::refuse_secrets;
+use super::{Driver, no_page};
+use crate::answer::{Outcome, say};
+use crate::scenario::Scenario;
+
+/// Has assertions fail once the page has settled, and not at their deadline.
+struct Hurry;
+
+impl Instrument for Hurry {
+    fn at<'a>(&'a self, _: Moment, _: &'a str, _: &'a Session) -> BoxFuture<'a, ()> {
+        Box::pin(async {})
+    }
+
+    fn expects_failures(&self) -> bool {
+        true
+    }
+}
+
+/// The site with exactly these tests.
+pub(crate) fn trial_of(site: &SiteConfig, ids: &[String]) -> SiteConfig {
+    let mut site = site.clone();
+    for page in &mut site.pages {
+        page.interactions.retain(|test| ids.contains(&format!("{}/{}", page.id, test.id)));
+        if !ids.contains(&page.id) {
+            page.assertions.clear();
+        }
+    }
+    site
+}
+
+impl Driver {
+    /// A runner in our browser. Without leave to write, the guard binds every test and hook.
+    pub(crate) async fn runner(
+        &mut self,
+        site: SiteConfig,
+        options: RunOptions,
+    ) -> Outcome<Runner> {
+        let guard = options.guard.or((!self.allows_writes).then(|| strict_guard(&site)));
+        let runner = Runner::new(site, RunOptions { guard, ..options })
+            .map_err(|error| say("That cannot be run.").with(error.to_string()))?;
+        Ok(runner.with_browser(self.browser().await?))
+    }
+
+    pub(crate) async fn replay(&mut self, site: SiteConfig) -> Outcome<RunResult> {
+        let options = RunOptions { url_preflight: false, ..self.options.clone() };
+        Ok(self.runner(site, options).await?.run().await)
+    }
+
+    /// The recording as a test that has passed in a fresh session.
+    pub(crate) async fn prove(
+        &mut self,
+        id: &str,
+        assertions: Vec<Assertion>,
+    ) -> Outcome<Scenario> {
+        if self.is_entering() {
+            return Err(say(
+                "A login is no scenario. Call browser_open, which keeps it as the site's login.",
+            ));
+        }
+        refuse_secrets(&serde_json::to_string(&assertions).unwrap_or_default())?;
+        self.look().await?;
+        let assertions = if assertions.is_empty() { self.effects().await } else { assertions };
+        let live = self.live.as_mut().ok_or_else(no_page)?;
+        live.is_spoilt = true;
+        if assertions.is_empty() {
+            return Err(say(
+                "Nothing lasting has changed on the page, so give the assertions yourself.",
+            ));
+        }
+        let id = Some(slug(id)).filter(|id| !id.is_empty()).unwrap_or("scenario".to_owned());
+        let account =
+            self.options.account.clone().filter(|name| name != e2e_config::DEFAULT_ACCOUNT);
+        let test = Interaction {
+            id,
+            account,
+            read_only: !live.wrote,
+            steps: live.steps.clone(),
+            assertions,
+            ..Interaction::default()
+        };
+        let scenario = Scenario { path: live.path.clone(), test };
+
+        let mut site = self.site.clone();
+        let full_id =
+            scenario.add_to(&mut site).ok_or_else(|| say("The site has that test already."))?;
+        let site = trial_of(&site, std::slice::from_ref(&full_id));
+        if !scenario.test.steps.is_empty() && self.passes_without_steps(&site, &scenario).await? {
+            return Err(say(
+                "Not saved: these assertions hold without the actions too, so the test could not fail. Assert something that the actions cause.",
+            ));
+        }
+        let result = self.replay(site).await?;
+        match result.tests.iter().find_map(|test| test.failure.as_ref()) {
+            None if result.summary.passed > 0 => Ok(scenario),
+            None => Err(say("Not saved: it could not be replayed.").with(result.error.unwrap_or_default())),
+            Some(failure) => Err(say("Not saved: it failed when it was replayed in a fresh session. Correct the assertions, or begin again with browser_open.").with(e2e_reporter::failure_text(failure))),
+        }
+    }
+
+    async fn passes_without_steps(
+        &mut self,
+        site: &SiteConfig,
+        scenario: &Scenario,
+    ) -> Outcome<bool> {
+        let Interaction { assertions, account, .. } = scenario.test.clone();
+        let page = Page {
+            id: "page".to_owned(),
+            path: scenario.path.clone(),
+            account,
+            assertions,
+            ..Page::default()
+        };
+        let site =
+            SiteConfig { pages: vec![page], before: Vec::new(), after: Vec::new(), ..site.clone() };
+        let options = RunOptions {
+            url_preflight: false,
+            guard: Some(strict_guard(&site)),
+            ..self.options.clone()
+        };
+        let result = self.runner(site, options).await?.with_instrument(Arc::new(Hurry)).run().await;
+        Ok(result.summary.passed > 0)
+    }
+
+    /// What the recording has caused, and would again: a place, our own data, a message.
+    async fn effects(&self) -> Vec<Assertion> {
+        let Some(live) = &self.live else { return Vec::new() };
+        let (first, began_at) = &live.first;
+        let known: HashSet<_> = first.lines.iter().map(|(line, _)| &line.name).collect();
+        let old = first.plain();
+        let new = || {
+            self.snapshot
+                .lines
+                .iter()
+                .map(|(line, _)| line)
+                .filter(|line| !known.contains(&line.name))
+        };
+
+        let places = live.session.url().parse().ok().zip(began_at.parse().ok());
+        let place = places.and_then(|(now, then)| self.template_of(&lasting_address(&now, &then)?));
+        let typed = live.steps.iter().filter_map(|step| match step {
+            Step::Fill { value, .. } if value.contains("${random}") => Some(value),
+            _ => None,
+        });
+        let is_shown = |value: &&String| {
+            live.values
+                .clone()
+                .expand(value)
+                .is_some_and(|text| new().any(|line| line.name.contains(&text)))
+        };
+        let own = typed.filter(is_shown).take(1).cloned();
+        let mut told: Vec<&Line> = new()
+            .filter(|line| {
+                matches!(&*line.role, "heading" | "text") && (line.urgent || !line.listed)
+            })
+            .collect();
+        told.sort_by_key(|line| (!line.urgent, line.role != "heading"));
+        let told = told
+            .into_iter()
+            .filter(|line| !line.name.contains(live.values.random()))
+            .filter_map(Line::lasting_words);
+        let told = told
+            .filter(|words| words.chars().count() <= 80 && !old.contains(words))
+            .find_map(|words| self.template_of(words));
+
+        let mut found: Vec<_> =
+            place.map(|value| Assertion::UrlContains { value }).into_iter().collect();
+        found.extend(own.chain(told).map(|value| Assertion::TextVisible { value }));
+        let dialog = Target { role: Some("dialog".to_owned()), ..Target::default() };
+        if !old.contains("- dialog")
+            && live.session.find(&dialog).await.is_ok_and(|open| !open.is_empty())
+        {
+            found.push(Assertion::ElementVisible { target: dialog });
+        }
+        found
+    }
+}

@@ -1,0 +1,261 @@
+//! Exploring with a model. The engine does its whole work, and the model adds to it.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use e2e_auth::LoginError;
+use e2e_browser::{Browser, BrowserError};
+use e2e_config::{Login, SiteConfig};
+use e2e_explorer::{ExploreError, Explored};
+use e2e_llm::{Client, Message};
+use e2e_runner::RunOptions;
+
+use crate::answer::{Answer, Outcome, say};
+use crate::digest::digest;
+use crate::driver::Driver;
+use crate::harness::{End, Hands, Harness, Limits};
+use crate::history::History;
+use crate::host::{AgentEvent, Person};
+use crate::prompts;
+use crate::scenario::Scenario;
+use crate::tools::{BrowserCall, Call, OtherCall, Use, tools_for};
+
+/// A model that guides an exploration.
+#[non_exhaustive]
+pub struct Guide {
+    /// What matters most, in the user's words.
+    pub goal: Option<String>,
+    /// Lifts the write guard for the model's own steps. The engine never writes.
+    pub allows_writes: bool,
+    /// When the model is stopped.
+    pub limits: Limits,
+    client: Client,
+    person: Arc<dyn Person>,
+}
+
+/// What the engine and the model made together.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Guided {
+    /// The engine's result.
+    pub explored: Explored,
+    /// The login that the model made, which has worked again from its steps.
+    pub login: Option<Login>,
+    /// The model's tests. Add them after merging, so that they count as a person's.
+    pub scenarios: Vec<Scenario>,
+}
+
+struct Exploring<E> {
+    driver: Driver,
+    /// The site as it was given, with its tests.
+    given: SiteConfig,
+    engine: E,
+    result: Option<Result<Explored, ExploreError>>,
+    login: Option<Login>,
+    scenarios: Vec<Scenario>,
+    is_finished: bool,
+    engine_time: Duration,
+}
+
+impl Guide {
+    /// A guide with no goal, that may not write.
+    pub fn new(client: Client, person: Arc<dyn Person>) -> Self {
+        Self { goal: None, allows_writes: false, limits: Limits::default(), client, person }
+    }
+
+    /// Explores. `engine` is the deterministic exploration, with the same logins as `options`; it is
+    /// called again with the model's login, if that makes one.
+    ///
+    /// Only the engine can make this fail: a model's failure is a warning. A browser that crashes is replaced.
+    pub async fn explore(
+        &self,
+        browser: &mut Browser,
+        site: SiteConfig,
+        options: RunOptions,
+        engine: impl AsyncFnMut(&Browser, Option<Login>) -> Result<Explored, ExploreError>,
+    ) -> Result<Guided, ExploreError> {
+        let cancel = options.cancel.clone();
+        let mut driver =
+            Driver::new(site.clone(), options, Arc::clone(&self.person), self.allows_writes);
+        driver.browser = Some(browser.clone());
+        let mut history = History::new(prompts::EXPLORE);
+        history.push(Message::user(&driver.hide(&prompts::task(
+            &site,
+            self.allows_writes,
+            self.goal.as_deref(),
+        ))));
+        let mut work = Exploring {
+            driver,
+            given: site,
+            engine,
+            result: None,
+            login: None,
+            scenarios: Vec::new(),
+            is_finished: false,
+            engine_time: Duration::ZERO,
+        };
+
+        let harness = Harness {
+            client: &self.client,
+            tools: &tools_for(Use::Explore),
+            limits: self.limits,
+            cancel: &cancel,
+        };
+        let end = Box::pin(harness.converse(&mut history, &mut work)).await;
+        let why = match &end {
+            End::Failed(error) => Some(format!("exploring went on without the model: {error}")),
+            End::Stopped(limit) => Some(format!(
+                "the model was stopped after {limit}; the engine's tests and the scenarios so far are kept"
+            )),
+            End::Said(_) | End::Finished | End::Cancelled => None,
+        };
+        why.into_iter().for_each(|why| self.person.show(AgentEvent::Warning(why)));
+        if !cancel.is_cancelled() {
+            // A model that was stopped left its last recording unfinished.
+            if matches!(end, End::Finished) {
+                work.save_unnamed().await;
+            }
+            let _ = Box::pin(work.run_engine()).await;
+            let _ = work.driver.browser().await;
+        }
+        work.driver.live = None;
+        work.driver.browser.into_iter().for_each(|latest| *browser = latest);
+        let explored = work.result.unwrap_or(Err(ExploreError::Interrupted))?;
+        Ok(Guided { explored, login: work.login, scenarios: work.scenarios })
+    }
+}
+
+impl<E: AsyncFnMut(&Browser, Option<Login>) -> Result<Explored, ExploreError>> Exploring<E> {
+    /// Runs the engine if it has not run, or the model has logged in since. The answer is its digest.
+    async fn run_engine(&mut self) -> Outcome {
+        let login = self.driver.take_login();
+        if self.result.is_some() && login.is_none() {
+            return Ok(Answer::default());
+        }
+        if login.is_some() {
+            self.driver.logins.close().await;
+        }
+        let began = Instant::now();
+        let mut result = self.explore_once(login.clone()).await;
+        if self.driver.browser.as_ref().is_some_and(|browser| !browser.is_alive()) {
+            result = self.explore_once(login.clone()).await;
+        }
+        self.engine_time += began.elapsed();
+        match result {
+            Ok(explored) => {
+                self.driver.site = e2e_config::merge(None, &self.given, &explored.site).site;
+                let site = &mut self.driver.site;
+                // The engine may have corrected these, and exploring runs no hooks.
+                (site.base_url, site.login) =
+                    (explored.site.base_url.clone(), explored.site.login.clone());
+                site.allowed_domains.clone_from(&explored.site.allowed_domains);
+                (site.before, site.after) = (Vec::new(), Vec::new());
+                site.pages
+                    .iter_mut()
+                    .for_each(|page| (page.before, page.after) = (Vec::new(), Vec::new()));
+                let found = digest(site, &explored.exploration, site.max_output() / 2);
+                let text = format!(
+                    "The engine has written and verified {} tests.",
+                    explored.site.test_ids().len()
+                );
+                (self.result, self.login, self.driver.login_problem) =
+                    (Some(Ok(explored)), login, None);
+                Ok(say(text).with(found))
+            }
+            Err(ExploreError::Login(
+                problem @ (LoginError::NoForm { .. } | LoginError::Stuck { .. }),
+            )) if login.is_none() => {
+                self.driver.login_problem = Some(problem.clone());
+                self.result = Some(Err(ExploreError::Login(problem)));
+                Ok(Answer::default())
+            }
+            Err(error) => {
+                let answer = say("The engine could not explore.").with(error.to_string());
+                (self.result, self.is_finished) = (Some(Err(error)), true);
+                Err(answer)
+            }
+        }
+    }
+
+    async fn explore_once(&mut self, login: Option<Login>) -> Result<Explored, ExploreError> {
+        let browser = self.driver.browser().await.map_err(|_| BrowserError::Disconnected)?;
+        Box::pin((self.engine)(&browser, login)).await
+    }
+
+    async fn save(&mut self, id: &str, assertions: Vec<e2e_config::Assertion>) -> Outcome {
+        let scenario = Box::pin(self.driver.prove(id, assertions)).await?;
+        let id = scenario.add_to(&mut self.driver.site).unwrap_or_default();
+        let checks: Vec<_> = scenario
+            .test
+            .assertions
+            .iter()
+            .map(|assertion| format!("Asserts: {assertion}"))
+            .collect();
+        self.scenarios.push(scenario);
+        Ok(say(format!("Saved {id}, which passed in a fresh session.")).with(checks.join("\n")))
+    }
+
+    /// A flow that the model did and did not name is kept too, if it proves itself.
+    async fn save_unnamed(&mut self) {
+        let Some(live) = self.driver.live.as_ref().filter(|live| live.is_a_flow && !live.is_spoilt)
+        else {
+            return;
+        };
+        let Some(last) = live.steps.last().filter(|_| matches!(self.result, Some(Ok(_)))) else {
+            return;
+        };
+        let words = last.to_string();
+        let outcome = self.save(words.split('"').nth(1).unwrap_or("scenario"), Vec::new()).await;
+        if outcome.is_ok() {
+            self.driver.announce("save_scenario", &outcome);
+        }
+    }
+}
+
+impl<E: AsyncFnMut(&Browser, Option<Login>) -> Result<Explored, ExploreError>> Hands
+    for Exploring<E>
+{
+    const ENDS_WITH_WORDS: bool = false;
+
+    async fn handle(&mut self, call: Call) -> Outcome {
+        match call {
+            Call::Browser(BrowserCall::Open { url }) => {
+                self.save_unnamed().await;
+                let found = Box::pin(self.run_engine()).await?;
+                let cancel = self.driver.options.cancel.clone();
+                match cancel
+                    .run_until_cancelled(Box::pin(self.driver.load(&url)))
+                    .await
+                    .unwrap_or_else(|| Err(say("Interrupted.")))
+                {
+                    Ok(loaded) => {
+                        let answer = found.and(loaded);
+                        let page = self.driver.page(None, answer.content.chars().count()).await;
+                        Ok(answer.with(page))
+                    }
+                    Err(refusal) => Err(refusal.and(found)),
+                }
+            }
+            Call::Browser(call) => self.driver.handle(call).await,
+            Call::Other(OtherCall::SaveScenario { id, assertions }) => {
+                self.save(&id, assertions.unwrap_or_default()).await
+            }
+            _ => {
+                self.is_finished = true;
+                Ok(say("Finished."))
+            }
+        }
+    }
+
+    fn driver(&self) -> &Driver {
+        &self.driver
+    }
+
+    fn is_finished(&self) -> bool {
+        self.is_finished
+    }
+
+    fn time_off(&self) -> Duration {
+        self.engine_time
+    }
+}

@@ -1,0 +1,154 @@
+//! The loop around a model: it asks, does the calls, and stops a model that gets nowhere.
+
+use std::time::Duration;
+
+use e2e_llm::{Client, LlmError, Message, Tool, ToolCall};
+use e2e_runner::CancellationToken;
+use tokio::time::Instant;
+
+use crate::answer::{Outcome, say};
+use crate::driver::Driver;
+use crate::history::History;
+use crate::host::AgentEvent;
+use crate::prompts;
+use crate::tools::Call;
+
+/// When a model is stopped.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The most tool calls: 100.
+    pub steps: usize,
+    /// The most failures in a row: 5.
+    pub failures: usize,
+    /// The most time, without the engine's own: 5 minutes. A turn of chat has no such limit.
+    pub time: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { steps: 100, failures: 5, time: Duration::from_secs(300) }
+    }
+}
+
+/// What does the calls.
+pub(crate) trait Hands {
+    /// Whether words with no call end the conversation, and are not just a failure.
+    const ENDS_WITH_WORDS: bool;
+
+    async fn handle(&mut self, call: Call) -> Outcome;
+
+    fn driver(&self) -> &Driver;
+
+    fn is_finished(&self) -> bool {
+        false
+    }
+
+    /// The time that was not the model's.
+    fn time_off(&self) -> Duration {
+        Duration::ZERO
+    }
+}
+
+pub(crate) enum End {
+    Said(String),
+    Finished,
+    /// A limit was reached, which this names.
+    Stopped(String),
+    Failed(LlmError),
+    Cancelled,
+}
+
+pub(crate) struct Harness<'a> {
+    pub(crate) client: &'a Client,
+    pub(crate) tools: &'a [Tool],
+    pub(crate) limits: Limits,
+    pub(crate) cancel: &'a CancellationToken,
+}
+
+#[derive(Default)]
+struct Tally {
+    steps: usize,
+    failures: usize,
+    last: Option<ToolCall>,
+}
+
+impl Harness<'_> {
+    pub(crate) async fn converse<H: Hands>(&self, history: &mut History, hands: &mut H) -> End {
+        let (began, mut tally) = (Instant::now(), Tally::default());
+        let time_left = |hands: &H| {
+            self.limits.time.saturating_sub(began.elapsed().saturating_sub(hands.time_off()))
+        };
+        loop {
+            if let Some(end) = self.end(&tally, hands, time_left(hands)) {
+                return end;
+            }
+            let asking = tokio::time::timeout(
+                time_left(hands),
+                self.client.complete(history.messages(), self.tools),
+            );
+            let reply = match self.cancel.run_until_cancelled(asking).await {
+                Some(Ok(Ok(reply))) => reply,
+                Some(Ok(Err(LlmError::TooLong(_)))) if history.shrink() => continue,
+                Some(Ok(Err(error))) => return End::Failed(error),
+                None | Some(Err(_)) => continue,
+            };
+            history.push(reply.message);
+            if reply.calls.is_empty() && H::ENDS_WITH_WORDS {
+                return End::Said(reply.text);
+            }
+            if !reply.text.is_empty() {
+                hands.driver().person.show(AgentEvent::Said(reply.text));
+            }
+            if reply.calls.is_empty() {
+                (tally.steps, tally.failures) = (tally.steps + 1, tally.failures + 1);
+                history.push(Message::user(prompts::USE_A_TOOL));
+            }
+            let mut has_failed = false;
+            for call in reply.calls {
+                // Providers insist on an answer to every call.
+                if has_failed || self.end(&tally, hands, time_left(hands)).is_some() {
+                    history.push(Message::tool(
+                        &call,
+                        "Skipped, because an earlier call failed or the work was stopped.",
+                    ));
+                    continue;
+                }
+                let outcome = self.take(&call, &tally, hands).await;
+                has_failed = outcome.is_err();
+                hands.driver().announce(&call.name, &outcome);
+                history.push(Message::tool(&call, &hands.driver().render(&outcome)));
+                let failures = if has_failed { tally.failures + 1 } else { 0 };
+                tally = Tally { steps: tally.steps + 1, failures, last: Some(call) };
+            }
+        }
+    }
+
+    async fn take(&self, call: &ToolCall, tally: &Tally, hands: &mut impl Hands) -> Outcome {
+        let arguments = call.arguments.as_ref().map_err(|why| say(format!("Not done: {why}.")))?;
+        let is_repeated = tally
+            .last
+            .as_ref()
+            .is_some_and(|last| last.name == call.name && last.arguments == call.arguments);
+        if is_repeated && call.name != "undo" {
+            return Err(say(
+                "Skipped: this repeats your last call. Do something else or, if it is needed twice, call browser_snapshot in between.",
+            ));
+        }
+        Box::pin(hands.handle(Call::read(&call.name, arguments, self.tools)?)).await
+    }
+
+    fn end(&self, tally: &Tally, hands: &impl Hands, time_left: Duration) -> Option<End> {
+        let Limits { steps, failures, time } = self.limits;
+        Some(match () {
+            () if self.cancel.is_cancelled() => End::Cancelled,
+            () if hands.is_finished() => End::Finished,
+            () if tally.failures >= failures => {
+                End::Stopped(format!("{failures} failures in a row"))
+            }
+            () if tally.steps >= steps => End::Stopped(format!("{steps} steps")),
+            () if time_left.is_zero() => End::Stopped(format!("{} s", time.as_secs())),
+            () => return None,
+        })
+    }
+}

@@ -1,0 +1,83 @@
+//! A conversation that stays inside the model's context window.
+
+use e2e_llm::Message;
+
+/// About 35,000 tokens, in any script.
+const BYTES: usize = 120_000;
+/// Below this, no snapshot would fit.
+const FEWEST_BYTES: usize = 4_000;
+const SHORT: usize = 300;
+const DROPPED: &str = "\n(the rest was dropped to save room; call the tool again if you need it)";
+
+pub(crate) struct History {
+    messages: Vec<Message>,
+    budget: usize,
+}
+
+impl History {
+    pub(crate) fn new(system: &str) -> Self {
+        Self { messages: vec![Message::system(system)], budget: BYTES }
+    }
+
+    pub(crate) fn push(&mut self, message: Message) {
+        self.messages.push(message);
+    }
+
+    /// Halves the room, after a provider has refused the length. Says whether that took anything out.
+    pub(crate) fn shrink(&mut self) -> bool {
+        let before = self.size();
+        self.budget = (before / 2).max(FEWEST_BYTES);
+        self.messages();
+        self.size() < before
+    }
+
+    /// The messages to send. When they are too many, old results go first, then the oldest exchanges.
+    /// More is taken than is needed, so that the provider's cache of the rest serves for a while.
+    pub(crate) fn messages(&mut self) -> &[Message] {
+        if self.size() <= self.budget {
+            return &self.messages;
+        }
+        let wanted = self.budget * 2 / 3;
+        let latest =
+            self.messages.iter().rposition(|message| message.role() != "tool").unwrap_or_default();
+        let mut size = self.size();
+        for message in self.messages[..latest].iter_mut().filter(|message| message.role() == "tool")
+        {
+            if size > wanted && message.text().len() > SHORT + DROPPED.len() {
+                // Our own words come first. Half of a page's would lack their closing marker.
+                let own = message
+                    .text()
+                    .lines()
+                    .take(1)
+                    .find(|line| !line.starts_with("<<<"))
+                    .unwrap_or_default();
+                let short = format!("{}{DROPPED}", &own[..own.floor_char_boundary(SHORT)]);
+                size -= message.size();
+                message.set_text(&short);
+                size += message.size();
+            }
+        }
+        while self.size() > wanted && self.drop_oldest() {}
+        &self.messages
+    }
+
+    /// Drops the oldest turn or, if only one is left, its oldest calls with their results.
+    fn drop_oldest(&mut self) -> bool {
+        let places = |role: &str| -> Vec<_> {
+            (0..self.messages.len())
+                .filter(|at| self.messages[*at].role() == role)
+                .take(2)
+                .collect()
+        };
+        let range = match (places("user").as_slice(), places("assistant").as_slice()) {
+            ([first, second], _) | (_, [first, second]) => *first..*second,
+            _ => return false,
+        };
+        self.messages.drain(range);
+        true
+    }
+
+    fn size(&self) -> usize {
+        self.messages.iter().map(Message::size).sum()
+    }
+}

@@ -1,0 +1,42 @@
+//! The prompts, which are text files in `prompts/`.
+
+pub(crate) const EXPLORE: &str =
+    concat!(include_str!("../prompts/explore.md"), "\n", include_str!("../prompts/rules.md"));
+pub(crate) const CHAT: &str = concat!(
+    include_str!("../prompts/chat.md"),
+    "\n",
+    include_str!("../prompts/format.md"),
+    "\n",
+    include_str!("../prompts/rules.md")
+);
+pub(crate) const MCP: &str = concat!(
+    include_str!("../prompts/mcp.md"),
+    "\n",
+    include_str!("../prompts/format.md"),
+    "\n",
+    include_str!("../prompts/rules.md")
+);
+pub(crate) const LOG_IN: &str = include_str!("../prompts/log-in.md");
+pub(crate) const USE_A_TOOL: &str = include_str!("../prompts/use-a-tool.md");
+pub(crate) const UNDONE: &str = include_str!("../prompts/undone.md");
+pub(crate) const TOOLS: &str = include_str!("../prompts/tools.json");
+
+/// Which site a model works on, and to what end. The line of a goal that there is not is left out.
+pub(crate) fn task(
+    site: &e2e_config::SiteConfig,
+    allows_writes: bool,
+    goal: Option<&str>,
+) -> String {
+    let writes = if allows_writes { "allowed" } else { "not allowed" };
+    let values = [
+        ("{baseUrl}", Some(&*site.base_url)),
+        ("{startPath}", Some(site.start_path())),
+        ("{writes}", Some(writes)),
+        ("{goal}", goal),
+    ];
+    let lines = include_str!("../prompts/task.md").lines().filter_map(|line| {
+        let (name, value) = values.iter().find(|(name, _)| line.contains(name))?;
+        Some(line.replace(name, (*value)?) + "\n")
+    });
+    lines.collect()
+}

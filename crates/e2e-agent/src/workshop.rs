@@ -1,0 +1,138 @@
+//! All the tools for one site, as chat and MCP offer them.
+
+mod diagnostics;
+mod edit;
+mod file;
+mod har;
+mod pictures;
+mod reading;
+mod running;
+mod saving;
+mod vetting;
+
+use std::sync::Arc;
+
+use e2e_result::RunResult;
+use e2e_runner::CancellationToken;
+
+pub(crate) use self::edit::Edit;
+use self::file::SiteFile;
+use crate::answer::{Outcome, say};
+use crate::driver::Driver;
+use crate::harness::Hands;
+use crate::host::{Person, Project};
+use crate::tools::{BrowserCall, Call, OtherCall};
+use crate::view::LiveView;
+
+pub(crate) struct Workshop {
+    project: Box<dyn Project>,
+    file: SiteFile,
+    pub(crate) driver: Driver,
+    view: Option<LiveView>,
+    /// The last picture with no refs on it.
+    picture: Option<Vec<u8>>,
+    /// The latest run of this conversation in which a test failed.
+    failed_run: Option<RunResult>,
+}
+
+impl Workshop {
+    pub(crate) fn new(
+        project: Box<dyn Project>,
+        person: Arc<dyn Person>,
+        allows_writes: bool,
+    ) -> Result<Self, String> {
+        let file = SiteFile::of(&*project);
+        let site = project.effective(file.read()?.site)?;
+        let driver = Driver::new(site, project.run_options(), person, allows_writes);
+        Ok(Self { project, file, driver, view: None, picture: None, failed_run: None })
+    }
+
+    pub(crate) fn path(&self) -> &std::path::Path {
+        self.project.file()
+    }
+
+    /// Sets what interrupts the calls from now on.
+    pub(crate) fn cancel_by(&mut self, cancel: CancellationToken) {
+        self.driver.options.cancel = cancel;
+    }
+
+    /// Closes the browser. A later call starts another.
+    pub(crate) async fn rest(&mut self) {
+        (self.driver.live, self.view) = (None, None);
+        self.driver.taken_over.send_replace(false);
+        if let Some(browser) = self.driver.browser.take() {
+            self.driver.logins.close().await;
+            browser.close().await;
+            self.project.remember();
+        }
+    }
+
+    async fn launch(&mut self) -> Outcome<()> {
+        if self.driver.browser.is_none() {
+            self.driver.browser = Some(self.project.launch().await?);
+        }
+        Ok(())
+    }
+
+    /// A person may have edited the file since the last call.
+    fn reload(&mut self) -> Outcome<()> {
+        self.driver.site = self.project.effective(self.file.read()?.site)?;
+        if let Some(live) = &self.driver.live {
+            live.session.adapt(&e2e_steps::session_options(&self.driver.site));
+        }
+        Ok(())
+    }
+
+    async fn dispatch(&mut self, call: Call) -> Outcome {
+        self.reload()?;
+        let call = match call {
+            Call::Browser(call @ BrowserCall::Open { .. }) => {
+                self.launch().await?;
+                let kept = self.keep_login().await?;
+                return Ok(kept.and(self.driver.handle(call).await?));
+            }
+            Call::Browser(call) => return self.driver.handle(call).await,
+            Call::Diagnose(diagnosis) => return self.diagnose(diagnosis).await,
+            Call::Edit(edit) => return Box::pin(self.edit(&edit)).await,
+            Call::Other(call) => call,
+        };
+        match call {
+            OtherCall::SaveScenario { id, assertions } => {
+                Box::pin(self.save_scenario(&id, assertions.unwrap_or_default())).await
+            }
+            OtherCall::ListPages { filter } => Ok(self.list_pages(filter.as_deref())),
+            OtherCall::ReadPage { id } => self.read_page(&id),
+            OtherCall::Undo {} => self.undo().await,
+            OtherCall::RunTests { only } => {
+                Box::pin(self.run_tests(only.unwrap_or_default())).await
+            }
+            OtherCall::LastFailure { test } => self.last_failure(test.as_deref()),
+            OtherCall::DecideDomain { host, decision } => self.decide_domain(&host, decision).await,
+            OtherCall::AllowWrites {} => {
+                self.driver.need_writes("The model asks to change data.").await?;
+                Ok(say("Writes are allowed."))
+            }
+            OtherCall::ExploreSite(reach) => Box::pin(self.explore(reach)).await,
+            OtherCall::AuditSite { only } => Box::pin(self.audit(only.unwrap_or_default())).await,
+            OtherCall::FinishExploration {} | OtherCall::ListSites {} => {
+                Err(say("That tool is not for one site."))
+            }
+        }
+    }
+}
+
+impl Hands for Workshop {
+    const ENDS_WITH_WORDS: bool = true;
+
+    async fn handle(&mut self, call: Call) -> Outcome {
+        let outcome = Box::pin(self.dispatch(call)).await;
+        if let Some(view) = &self.view {
+            view.show(self.driver.live.as_ref().map(|live| Arc::clone(&live.session)));
+        }
+        outcome
+    }
+
+    fn driver(&self) -> &Driver {
+        &self.driver
+    }
+}

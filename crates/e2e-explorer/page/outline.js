@@ -1,0 +1,262 @@
+// The page as an indented outline, and what there is to know about one of its elements.
+
+const CONTROL_ROLES = ["checkbox", "radio", "switch", "combobox", "option", "slider", "spinbutton", "menuitemcheckbox", "menuitemradio"];
+const GROUPING_ROLES = ["dialog", "alertdialog", "alert", "status", "navigation", "main", "form", "search", "table", "grid", "tablist", "menu", "listbox", "tree"];
+const ASKS_FOR_PASSWORD = /pass(word|wd|code|phrase)?\b|pwd|secret|\bpin\b|access.?(key|code)|密码|密碼|口令|密钥/i;
+const ASKS_FOR_CODE = /one.?time|t?otp|2fa|mfa|\b(code|token)\b|验证码|动态码|动态口令|安全码/i;
+/** The items of a list after this many are the first to be cut. */
+const EARLY_ITEMS = 5;
+const MOST_LINES = 20000;
+
+/** @type {WeakSet<Element>} fields that have been seen to hold a password, and may since have been made to show it */
+const passwordFields = new WeakSet();
+
+/** @param {Element} element */
+function holdsPassword(element) {
+  const masked = element.matches("input[type=password]") || (element.matches("input") && !["", "none"].includes(styleOf(element).getPropertyValue("-webkit-text-security")));
+  if (masked) passwordFields.add(element);
+  return passwordFields.has(element);
+}
+
+/**
+ * @param {Element} element
+ * @returns {string} what a person would call a control
+ */
+function captionFor(element) {
+  const named = (element.matches(FIELD) && labelsOf(element)[0]) || nameOf(element) || visibleTextOf(element);
+  return named || element.getAttribute("title") || "";
+}
+
+/**
+ * @param {Element} element
+ * @returns {string[]} its states, and whatever else tells what it is for
+ */
+function notesOn(element) {
+  const { checked, enabled, expanded, selected } = readElement(handleOf(element), null);
+  const type = element instanceof HTMLInputElement && /^(date|time|month|week|file|email|color)/.test(element.type) ? element.type : "";
+  const options = element instanceof HTMLSelectElement ? [...element.options].map((option) => excerpt(normalizeText(option.label), 40)) : [];
+  const unnamed = !captionFor(element) && excerpt(normalizeText(element.matches(FIELD) ? (element.getAttribute("name") ?? element.id) : iconsOf(element)), 50);
+  const notes = [
+    holdsPassword(element) && "password",
+    type && `type=${type}`,
+    element.matches("[required], [aria-required=true]") && "required",
+    element.matches("[aria-invalid=true], :user-invalid") && "invalid",
+    element.matches("[readonly]") && "readonly",
+    checked && "checked",
+    !enabled && "disabled",
+    expanded !== null && (expanded ? "expanded" : "collapsed"),
+    selected && "selected",
+    unnamed && `hint=${JSON.stringify(unnamed)}`,
+    options.length > 0 && `options=${JSON.stringify(options.slice(0, 15))}${options.length > 15 ? ` and ${options.length - 15} more` : ""}`,
+  ];
+  return notes.filter((note) => typeof note === "string").filter(Boolean);
+}
+
+/**
+ * @param {Element} element
+ * @returns {string} a field's value; of a password, only whether there is one
+ */
+function shownValueOf(element) {
+  if (!element.matches(`${FIELD}, [role=combobox]`) || element.matches("[type=checkbox], [type=radio]")) return "";
+  const [value = ""] = readElement(handleOf(element), null).values;
+  return holdsPassword(controlOf(element)) ? value && "(hidden)" : excerpt(value, 200);
+}
+
+/** @param {number[]} clicks the elements that listen for clicks */
+function outlinePage(clicks) {
+  const listening = new Set(clicks);
+  /** @type {OutlineLine[]} */
+  const lines = [];
+  let words = "";
+
+  /** @type {(place: Place, role: string, name: string, more?: Partial<OutlineLine>) => void} */
+  const add = ({ depth, urgent, late, listed }, role, name, more) => {
+    lines.push({ depth, urgent, late, listed, role, name, notes: [], value: "", href: "", handle: null, ...more });
+  };
+  const flush = (/** @type {Place} */ place) => {
+    if (normalizeText(words)) add(place, "text", excerpt(normalizeText(words), 400));
+    words = "";
+  };
+  /** @type {(element: Element) => boolean} */
+  const isControl = (element) => {
+    const native = element.matches(`${FIELD}, ${NATIVE_CONTROL}, input[type=reset], input[type=image]`) || CONTROL_ROLES.includes(roleOf(element));
+    return native ? isVisible(element, "faint") : isVisible(element) && looksClickable(element, listening) && visibleTextOf(element).length < 200;
+  };
+
+  /** @type {(element: Element, place: Place) => void} */
+  const walkChildren = (element, place) => {
+    let items = 0;
+    for (const child of childNodesOf(element)) {
+      if (child instanceof Element) {
+        const isItem = itemsIn(element).has(child) && !chromeOf(child) && itemOf(child) === child && (isDataRow(child) || !child.querySelector(FIELD));
+        walk(child, isItem ? { ...place, listed: true, late: place.late || ++items > EARLY_ITEMS } : place);
+      } else if (child instanceof Text && !place.mute && visibleTextOf(element).includes(normalizeText(child.data))) {
+        words += child.data;
+      }
+    }
+  };
+
+  /** @type {(element: Element, outer: Place) => void} */
+  const walk = (element, outer) => {
+    if (appearanceOf(element).gone || element.matches("script, style, noscript, template, iframe") || lines.length > MOST_LINES) return;
+    const role = dialogOf(element) === element && roleOf(element) !== "alertdialog" ? "dialog" : roleOf(element);
+    const place = { ...outer, urgent: outer.urgent || dialogOf(element) !== null || isPassing(element) };
+    const inner = { ...place, depth: place.depth + 1 };
+    const isBlock = !/^(inline|contents|ruby)/.test(styleOf(element).display) || element.localName === "br";
+    const control = isControl(element);
+    const hasLine = control || ((role === "heading" || role === "row" || GROUPING_ROLES.includes(role)) && isVisible(element));
+    if (isBlock || hasLine) flush(outer);
+    if (!hasLine) {
+      const labels = element instanceof HTMLLabelElement && element.control !== null && isVisible(element.control, "faint");
+      walkChildren(element, { ...place, mute: place.mute || labels });
+      if (isBlock) flush(place);
+    } else if (role === "row") {
+      const cells = childrenOf(element).filter((cell) => isVisible(cell));
+      add(place, role, excerpt(cells.map(visibleTextOf).join(" | "), 300), { handle: control ? handleOf(element) : null });
+      for (const cell of cells) walk(cell, { ...inner, mute: true });
+    } else if (control) {
+      const url = routeOf(element) ? destinationOf(element) : null;
+      const href = url ? excerpt(decodedUrl(url.origin === location.origin ? url.href.slice(url.origin.length) : url.href), 120) : "";
+      const kind = role || (element.matches(FIELD) ? "textbox" : "clickable");
+      add(place, kind, excerpt(captionFor(element), 100), { handle: handleOf(element), notes: notesOn(element), value: shownValueOf(element), href });
+      if (!element.matches(FIELD) && element.querySelector(`${FIELD}, ${NATIVE_CONTROL}, [role=option]`)) walkChildren(element, { ...inner, mute: true });
+    } else if (role === "heading") {
+      add(place, role, excerpt(visibleTextOf(element), 200));
+      walkChildren(element, { ...inner, mute: true });
+    } else {
+      const count = lines.length;
+      add(place, role, excerpt(element.matches("[aria-label], [aria-labelledby]") ? nameOf(element) : ""));
+      walkChildren(element, inner);
+      flush(inner);
+      if (lines.length === count + 1) lines.pop();
+    }
+  };
+
+  const top = { depth: 0, urgent: false, late: false, listed: false, mute: false };
+  if (document.body) walkChildren(document.body, top);
+  flush(top);
+  return lines;
+}
+
+/**
+ * @param {Element} element
+ * @param {string} preferred what marks a record as the test's own
+ * @returns {Target[]} ways to name the row or item that holds it, by that record's words
+ */
+function recordsAround(element, preferred) {
+  const item = closestWhere(element, isDataRow) ?? itemOf(element);
+  if (!item || chromeOf(item) || (!isDataRow(item) && element.matches(FIELD) && !element.matches("[type=checkbox]"))) return [];
+  const parts = isDataRow(item) ? cellsOf(item) : descendantsOf(item).filter((each) => !each.childElementCount);
+  const texts = parts.map(visibleTextOf).filter((text) => text.length > 1 && text.length <= 60 && text !== visibleTextOf(element));
+  const rank = (/** @type {string} */ text) => (text.includes(preferred) ? 0 : /\d/.test(text) ? 2 : 1);
+  const kind = roleOf(item) ? { role: roleOf(item) } : { css: tokenOf(item) };
+  return texts.sort((one, other) => rank(one) - rank(other)).slice(0, 5).map((text) => ({ ...kind, text }));
+}
+
+/**
+ * Unlike `targetFor`, this names the very element, and so may hold a record's words.
+ * @param {Element} element
+ * @param {string} preferred
+ * @returns {Target[]} the targets that find it alone in this document, best first
+ */
+function exactTargetsFor(element, preferred) {
+  const shown = descendantsOf(document).filter((each) => isVisible(each, "faint"));
+  const role = isAriaHidden(element) ? "" : roleOf(element);
+  const short = (/** @type {string | undefined} */ text) => (text && text.length <= 80 ? text : undefined);
+  const field = element.matches(FIELD);
+  const testId = testIdsOf(element).find((id) => !GENERATED_NAME.test(id));
+  const [name, label, placeholder] = [nameOf(element), field ? labelsOf(element)[0] : "", placeholderOf(element)].map(short);
+  const text = field ? undefined : visibleTextOf(element).slice(0, 60).toWellFormed();
+  const title = element.getAttribute("title");
+  const bases = /** @type {Target[]} */ (
+    [
+      testId && { testId, ...(role && name ? { role, name } : {}) },
+      label && { label },
+      role && name && !field && { role, name },
+      placeholder && { placeholder },
+      text && (role ? { role, text } : { text }),
+      title && { css: `${tokenOf(element)}[title=${JSON.stringify(title)}]` },
+      /[.#[]/.test(selectorOf(element)) && { css: selectorOf(element) },
+      role && { role },
+      { css: pathTo(element) },
+    ].filter(Boolean)
+  );
+  const matches = (/** @type {Target} */ { within, ...query }) => {
+    const among = within ? [...new Set(matchesAmong(within, shown, "seen").flatMap(descendantsOf))] : shown;
+    return matchesAmong(query, among, isVisible(element) ? "seen" : "faint");
+  };
+  const isIt = (/** @type {Element} */ found) => found === element || (isInside(found, element) && visibleTextOf(found) === visibleTextOf(element));
+  const records = recordsAround(element, preferred);
+  // "Edit" is alone in a list of one row only until there are two.
+  const namesItsRecord = !closestWhere(element, isDataRow) || (role === "link" && (name ?? "").includes(preferred)) || closestWhere(element, (each) => each.localName === "th");
+  const scopes = [...(namesItsRecord ? [undefined, ...records] : [...records, undefined]), ...scopesOf(element)];
+  const exact = bases.flatMap((base) => {
+    const scoped = scopes.map((within) => (within ? { ...base, within } : base));
+    return scoped.find((target) => matches(target).length === 1 && isIt(matches(target)[0])) ?? [];
+  });
+  const counted = bases.map((base) => ({ ...base, nth: matches(base).findIndex(isIt) })).filter(({ nth }) => nth >= 0);
+  return [...exact.slice(0, 4), ...counted.slice(0, 1)];
+}
+
+/**
+ * @param {number} handle
+ * @param {string} preferred
+ */
+function inspectElement(handle, preferred) {
+  const element = elementOf(handle);
+  const attributes = [...element.attributes].filter(({ name }) => !["value", "style"].includes(name));
+  const purpose = [captionFor(element), ...["name", "id", "autocomplete"].map((name) => element.getAttribute(name) ?? "")].join(" ");
+  const { x, y, width, height } = boxOf(element);
+  return {
+    description: describeHandle(handle),
+    tag: `<${[element.localName, ...attributes.slice(0, 20).map(({ name, value }) => `${name}=${JSON.stringify(excerpt(value, 120))}`)].join(" ")}>`,
+    bounds: [x, y, width, height].map(Math.round),
+    targets: exactTargetsFor(element, preferred),
+    words: element.matches(FIELD) ? [] : [excerpt(captionFor(element)), ...hintsOf(element)],
+    link: routeOf(element),
+    takesPassword: holdsPassword(element) || (element.matches("input") && ASKS_FOR_PASSWORD.test(purpose)),
+    takesCode: element.matches("input") && ASKS_FOR_CODE.test(purpose),
+  };
+}
+
+/** @param {number} handle a field whose value no outline may show from now on */
+function hideValue(handle) {
+  passwordFields.add(elementOf(handle));
+}
+
+/** @type {HTMLElement | null} */
+let markLayer = null;
+
+/**
+ * Draws labels on elements, and bars over secrets, without changing either. Each call removes the last one's.
+ * @param {[number, string][]} labels
+ * @param {string | null} pattern what must not be seen
+ */
+function drawMarks(labels, pattern) {
+  markLayer?.remove();
+  markLayer = null;
+  if (!labels.length && pattern === null) return;
+  const layer = Object.assign(document.createElement("div"), { popover: "manual" });
+  layer.style.cssText = "all:initial;position:fixed;inset:0;pointer-events:none";
+  const draw = (/** @type {Element} */ element, /** @type {string} */ looks) => {
+    const [{ x, y, width, height }, box] = [boxOf(element), layer.appendChild(document.createElement("div"))];
+    box.style.cssText = `all:initial;position:fixed;left:${x}px;top:${y}px;width:${width}px;height:${height}px;${looks}`;
+    return box;
+  };
+  const secret = pattern === null ? null : new RegExp(pattern, "u");
+  const tells = (/** @type {Element} */ each) => secret?.test(visibleTextOf(each)) ?? false;
+  for (const element of descendantsOf(document)) {
+    const typed = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement ? element.value : "";
+    const isBare = typed !== "" && !element.matches("[type=password]") && (holdsPassword(element) || secret?.test(typed));
+    if (isBare || (tells(element) && !childrenOf(element).some(tells))) draw(element, "background:#000");
+  }
+  for (const [handle, label] of labels) {
+    const element = elementsByHandle.get(handle)?.deref();
+    if (!element?.isConnected) continue;
+    const tag = draw(element, "outline:1px solid #d00").appendChild(document.createElement("span"));
+    tag.style.cssText = "all:initial;position:absolute;left:0;top:-8px;padding:0 2px;background:#d00;color:#fff;font:bold 10px/11px sans-serif";
+    tag.textContent = label;
+  }
+  markLayer = document.documentElement.appendChild(layer);
+  layer.showPopover();
+}
