@@ -155,8 +155,8 @@ impl<E: AsyncFnMut(&Browser, Option<Login>) -> Result<Explored, ExploreError>> E
                     .for_each(|page| (page.before, page.after) = (Vec::new(), Vec::new()));
                 let found = digest(site, &explored.exploration, site.max_output() / 2);
                 let text = format!(
-                    "The engine has written and verified {} tests.",
-                    explored.site.test_ids().len()
+                    "The engine has written and verified {}.",
+                    e2e_reporter::count(explored.site.test_ids().len(), "test")
                 );
                 (self.result, self.login, self.driver.login_problem) =
                     (Some(Ok(explored)), login, None);

@@ -90,7 +90,8 @@ impl Desk<'_> {
         };
         let text = match (self.workshops.last(), &outcome) {
             (Some(workshop), _) => workshop.driver.render(&outcome),
-            (None, Ok(answer) | Err(answer)) => answer.text.clone(),
+            (None, Ok(answer)) => answer.text.clone(),
+            (None, Err(answer)) => format!("Error: {}", answer.text),
         };
         let is_error = outcome.is_err();
         let _ = news.send(News::Done {

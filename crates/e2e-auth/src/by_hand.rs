@@ -86,7 +86,7 @@ async fn glance(
     did_ask: bool,
 ) -> Result<Option<(StorageState, bool)>, BrowserError> {
     let state = session.steadily(|| session.storage_state()).await?;
-    let Some(url) = Url::parse(session.url()).ok().filter(|url| SiteScope::of(site).holds(url))
+    let Some(url) = Url::parse(&session.url()).ok().filter(|url| SiteScope::of(site).holds(url))
     else {
         return Ok(None);
     };

@@ -129,6 +129,8 @@ impl Drafter<'_> {
             .strip_prefix(self.site.base_url.trim_end_matches('/'))
             .unwrap_or(path_of(&subject.place.url));
         Page {
+            before: Vec::new(),
+            after: Vec::new(),
             id: self.id_of(visit, &subject.place, values),
             path: escape_template(path),
             read_only: true,

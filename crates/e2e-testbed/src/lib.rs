@@ -1,6 +1,7 @@
 //! Sites that the demo and the tests serve on loopback. Nothing in the product depends on this crate,
 //! and it knows nothing of the product.
 
+pub mod crm;
 mod files;
 pub mod model;
 mod server;

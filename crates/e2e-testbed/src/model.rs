@@ -33,6 +33,21 @@ pub fn call(name: &'static str, arguments: Value) -> Turn {
     Turn::Calls(vec![(name, arguments)])
 }
 
+/// A call on the control whose line holds a text.
+pub fn on(name: &'static str, control: &str) -> Turn {
+    call(name, json!({ "ref": format!("@{control}") }))
+}
+
+/// The same with a value.
+pub fn set(name: &'static str, control: &str, value: &str) -> Turn {
+    call(name, json!({ "ref": format!("@{control}"), "value": value }))
+}
+
+/// A call of `browser_open`.
+pub fn open(url: &str) -> Turn {
+    call("browser_open", json!({ "url": url }))
+}
+
 #[derive(Debug, Default)]
 struct Script {
     turns: VecDeque<Turn>,

@@ -85,6 +85,8 @@ fn page() -> impl Strategy<Value = Page> {
         });
     (test(), with_ids(interaction, |it| &mut it.id)).prop_map(
         |((skip, read_only, open, assertions, known_issues), interactions)| Page {
+            before: Vec::new(),
+            after: Vec::new(),
             id: String::new(),
             path: "/".into(),
             account: None,
