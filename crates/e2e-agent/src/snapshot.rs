@@ -77,11 +77,11 @@ impl Snapshot {
             below = below.or(filter.as_ref().map(|_| line.depth));
             let (size, is_prose) =
                 (text.chars().count(), number.is_none() && matches!(&*line.role, "text" | "row"));
-            prose += if is_prose && !line.late { size } else { 0 };
+            prose += if line.role == "text" && !line.late { size } else { 0 };
             // The higher, the sooner it is cut.
             let rank = match () {
                 () if line.late => 4,
-                () if is_prose && prose > limit / 4 && !line.urgent => 5,
+                () if line.role == "text" && prose > limit / 4 && !line.urgent => 5,
                 () if line.urgent && !is_prose => 0,
                 () if is_prose => 3 - usize::from(line.urgent),
                 () if line.role == "link" || number.is_none() => 2,

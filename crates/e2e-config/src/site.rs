@@ -165,10 +165,13 @@ impl SiteConfig {
 
     /// Where exploring starts.
     pub fn start_path(&self) -> &str {
-        self.start_path
-            .as_deref()
-            .or_else(|| self.pages.first().map(|page| page.path.as_str()))
-            .unwrap_or("/")
+        // A hook may capture what a path needs, and itself starts here.
+        let first = self
+            .pages
+            .first()
+            .map(|page| page.path.as_str())
+            .filter(|path| !path.contains("${vars."));
+        self.start_path.as_deref().or(first).unwrap_or("/")
     }
 
     /// Appends `path` to `baseUrl`. A whole `http://` or `https://` URL is taken as it is.

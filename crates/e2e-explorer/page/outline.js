@@ -168,6 +168,7 @@ function exactTargetsFor(element, preferred) {
   const [name, label, placeholder] = [nameOf(element), field ? labelsOf(element)[0] : "", placeholderOf(element)].map(short);
   const text = field ? undefined : visibleTextOf(element).slice(0, 60).toWellFormed();
   const title = element.getAttribute("title");
+  const icon = descendantsOf(element).slice(0, 6).flatMap(stableClassesOf).sort((one, other) => other.length - one.length)[0];
   const bases = /** @type {Target[]} */ (
     [
       testId && { testId, ...(role && name ? { role, name } : {}) },
@@ -177,6 +178,7 @@ function exactTargetsFor(element, preferred) {
       text && (role ? { role, text } : { text }),
       title && { css: `${tokenOf(element)}[title=${JSON.stringify(title)}]` },
       /[.#[]/.test(selectorOf(element)) && { css: selectorOf(element) },
+      icon && { css: `${tokenOf(element)}:has(.${icon})` },
       role && { role },
       { css: pathTo(element) },
     ].filter(Boolean)

@@ -161,6 +161,7 @@ impl Bench {
             (r"\d{8}-\d{6}-\d{3}-\w{4}", "[RUN]"),
             (r"\d{4}-\d\d-\d\dT[\d:.]+Z", "[TIME]"),
             (r"[\d.]+ m?s\b", "[TOOK]"),
+            (r"At \d+,\d+, \d+ by \d+", "At [BOX]"),
             (r"(127\.0\.0\.1|localhost):\d+", "$1:[PORT]"),
         ];
         insta::with_settings!({filters => filters, omit_expression => true, prepend_module_to_snapshot => false}, { insta::assert_snapshot!(name, text) });

@@ -87,12 +87,8 @@ async fn with_a_yes_a_form_becomes_a_test_that_passes_and_can_fail() {
         ],
     );
     assert_eq!(bench.user.questions.lock().unwrap().len(), 2);
-    insta::assert_snapshot!(
-        bench
-            .text()
-            .replace(&bench.server.url(""), "[SITE]")
-            .replace(&format!(":{}", bench.server.port()), "")
-    );
+    let file = bench.text().replace(&bench.server.url(""), "[SITE]");
+    insta::assert_snapshot!(file);
 }
 
 #[tokio::test]

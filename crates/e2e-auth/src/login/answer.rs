@@ -89,6 +89,12 @@ impl Login<'_> {
                 {
                     LoginError::PageBroken { url: without_query(&request.url), status }
                 }
+                // The page itself has stopped the form, as for a field that is still empty.
+                (None, words, None) if stays && asked.is_empty() && journal.sockets.is_empty() => {
+                    stuck(
+                        words.unwrap_or("nothing was sent when its button was pressed".to_owned()),
+                    )
+                }
                 (_, Some(words), _) => refused(words),
                 (Some((request, Some(status))), ..) => {
                     refused(format!("{} answered {status}", request.url.path()))
