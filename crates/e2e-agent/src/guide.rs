@@ -78,12 +78,10 @@ impl Guide {
         let mut driver =
             Driver::new(site.clone(), options, Arc::clone(&self.person), self.allows_writes);
         driver.browser = Some(browser.clone());
-        let mut history = History::new(prompts::EXPLORE);
-        history.push(Message::user(&driver.hide(&prompts::task(
-            &site,
-            self.allows_writes,
-            self.goal.as_deref(),
-        ))));
+        // The instructions are the one message that is never dropped.
+        let task = driver.hide(&prompts::task(&site, self.allows_writes, self.goal.as_deref()));
+        let mut history = History::new(&format!("{}\n## The task\n\n{task}", prompts::EXPLORE));
+        history.push(Message::user(&task));
         let mut work = Exploring {
             driver,
             given: site,
@@ -158,6 +156,11 @@ impl<E: AsyncFnMut(&Browser, Option<Login>) -> Result<Explored, ExploreError>> E
                     "The engine has written and verified {}.",
                     e2e_reporter::count(explored.site.test_ids().len(), "test")
                 );
+                let text = if login.is_some() {
+                    format!("Your login works and is kept, and the site was explored anew. {text}")
+                } else {
+                    text
+                };
                 (self.result, self.login, self.driver.login_problem) =
                     (Some(Ok(explored)), login, None);
                 Ok(say(text).with(found))
@@ -168,6 +171,14 @@ impl<E: AsyncFnMut(&Browser, Option<Login>) -> Result<Explored, ExploreError>> E
                 self.driver.login_problem = Some(problem.clone());
                 self.result = Some(Err(ExploreError::Login(problem)));
                 Ok(Answer::default())
+            }
+            Err(ExploreError::Login(problem)) if matches!(self.result, Some(Ok(_))) => {
+                let warning = format!(
+                    "the model's login did not work from its steps, so the tests are signed out: {problem}"
+                );
+                self.driver.person.show(AgentEvent::Warning(warning));
+                self.is_finished = true;
+                Err(say("The login's steps did not work when they were replayed."))
             }
             Err(error) => {
                 let answer = say("The engine could not explore.").with(error.to_string());

@@ -2,7 +2,7 @@
 
 const CONTROL_ROLES = ["checkbox", "radio", "switch", "combobox", "option", "slider", "spinbutton", "menuitemcheckbox", "menuitemradio"];
 const GROUPING_ROLES = ["dialog", "alertdialog", "alert", "status", "navigation", "main", "form", "search", "table", "grid", "tablist", "menu", "listbox", "tree"];
-const ASKS_FOR_PASSWORD = /pass(word|wd|code|phrase)?\b|pwd|secret|\bpin\b|access.?(key|code)|密码|密碼|口令|密钥/i;
+const ASKS_FOR_PASSWORD = /^(?!.*(search|find|filter|搜索|查找)).*(\bpass(word|wd|code|phrase)?\b|pwd|\bpin\b|access.?(key|code)|密码|密碼|口令)/i;
 const ASKS_FOR_CODE = /one.?time|t?otp|2fa|mfa|\b(code|token)\b|验证码|动态码|动态口令|安全码/i;
 /** The items of a list after this many are the first to be cut. */
 const EARLY_ITEMS = 5;
@@ -41,6 +41,7 @@ function notesOn(element) {
     type && `type=${type}`,
     element.matches("[required], [aria-required=true]") && "required",
     element.matches("[aria-invalid=true], :user-invalid") && "invalid",
+    Number(element.getAttribute("maxlength") ?? 99) < 40 && `maxlength=${Number(element.getAttribute("maxlength"))}`,
     element.matches("[readonly]") && "readonly",
     checked && "checked",
     !enabled && "disabled",
@@ -80,7 +81,11 @@ function outlinePage(clicks) {
   /** @type {(element: Element) => boolean} */
   const isControl = (element) => {
     const native = element.matches(`${FIELD}, ${NATIVE_CONTROL}, input[type=reset], input[type=image]`) || CONTROL_ROLES.includes(roleOf(element));
-    return native ? isVisible(element, "faint") : isVisible(element) && looksClickable(element, listening) && visibleTextOf(element).length < 200;
+    if (native) return isVisible(element, "faint");
+    // One listener may serve all the items of a list, as in a pager.
+    const serves = (/** @type {Element | null} */ list) => list !== null && list.matches("ul, ol") && looksClickable(list, listening);
+    const isClickable = looksClickable(element, listening) ? !serves(element) : element.localName === "li" && serves(parentOf(element));
+    return isClickable && isVisible(element) && visibleTextOf(element).length < 200;
   };
 
   /** @type {(element: Element, place: Place) => void} */
@@ -178,6 +183,7 @@ function exactTargetsFor(element, preferred) {
       text && (role ? { role, text } : { text }),
       title && { css: `${tokenOf(element)}[title=${JSON.stringify(title)}]` },
       /[.#[]/.test(selectorOf(element)) && { css: selectorOf(element) },
+      /^[A-Za-z]$/.test(element.getAttribute("id") ?? "") && { css: `#${element.getAttribute("id")}` },
       icon && { css: `${tokenOf(element)}:has(.${icon})` },
       role && { role },
       { css: pathTo(element) },

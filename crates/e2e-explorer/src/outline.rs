@@ -70,6 +70,15 @@ impl Inspection {
             self.words.iter().find_map(|words| risk_of_label(words, self.link.is_some()));
         by_words.or_else(|| risk_of_url(self.link.as_ref()?))
     }
+
+    /// Whether it says no more than "Submit" or "OK", as a login's button may.
+    pub fn only_proceeds(&self) -> bool {
+        const PLAIN: [&str; 9] =
+            ["submit", "ok", "confirm", "verify", "start", "提交", "确定", "确认", "验证"];
+        self.words.iter().all(|words| {
+            PLAIN.contains(&words.to_lowercase().as_str()) || risk_of_label(words, false).is_none()
+        })
+    }
 }
 
 impl Line {

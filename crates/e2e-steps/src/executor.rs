@@ -302,8 +302,9 @@ impl<'a> Executor<'a> {
                 };
                 let value = match regex {
                     Some(pattern) => capture::extract(pattern, &whole)?,
-                    None => whole,
+                    None => whole.clone(),
                 };
+                self.values.note_part(&value, &whole);
                 self.values.capture(name, value);
                 Ok(())
             }

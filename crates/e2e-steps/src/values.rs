@@ -81,6 +81,13 @@ impl Values {
         e2e_config::expand(template, &mut |placeholder| self.lookup(placeholder)).ok()
     }
 
+    /// A part of a secret is a secret.
+    pub(crate) fn note_part(&self, part: &str, whole: &str) {
+        if self.secrets.mask(part) == part && !self.secrets.mask(whole).contains(part) {
+            self.secrets.add(part);
+        }
+    }
+
     pub(crate) fn capture(&mut self, name: &str, value: String) {
         self.captured.insert(name.to_owned(), value);
     }

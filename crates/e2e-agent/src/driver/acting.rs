@@ -40,15 +40,25 @@ impl Driver {
 
     pub(super) async fn act(&mut self, call: BrowserCall) -> Outcome {
         let (step, control) = self.step_for(call).await?;
-        let may_log_in = self.open_gate(&step)?;
         let is_pressed = matches!(step, Step::Click { .. } | Step::Press { .. });
-        let risk =
-            control.as_ref().filter(|_| is_pressed).and_then(|control| control.inspection.risk());
+        let pressed = match (&control, &step) {
+            (None, Step::Press { key, .. })
+                if key == " "
+                    || ["enter", "space"].iter().any(|name| key.to_lowercase().ends_with(name)) =>
+            {
+                self.focused().await?
+            }
+            _ => control.as_ref().filter(|_| is_pressed).map(|control| control.inspection.clone()),
+        };
         // A login's own button may say "Submit".
-        let is_risky = matches!(risk, Some(Risk::Writes | Risk::SignsOut)) && !may_log_in;
+        let is_risky = pressed.is_some_and(|pressed| {
+            matches!(pressed.risk(), Some(Risk::Writes | Risk::SignsOut))
+                && !(self.is_at_the_form() && pressed.only_proceeds())
+        });
         if is_risky {
             self.need_writes(&format!("To {step} may change data or sign out.")).await?;
         }
+        let may_log_in = self.open_gate(&step)?;
         self.set_guard();
 
         let (session, values) =
@@ -114,6 +124,18 @@ impl Driver {
             }
         };
         if done.is_ok() { Ok(answer) } else { Err(answer) }
+    }
+
+    async fn focused(&self) -> Outcome<Option<Inspection>> {
+        let live = self.live()?;
+        let found = live
+            .session
+            .find(&Target { css: Some(":focus:not(body)".to_owned()), ..Target::default() })
+            .await?;
+        match found.last() {
+            Some(element) => Ok(Some(inspect(&live.session, element, live.values.random()).await?)),
+            None => Ok(None),
+        }
     }
 
     async fn step_for(&mut self, call: BrowserCall) -> Outcome<(Step, Option<Control>)> {

@@ -18,8 +18,13 @@ const USERNAME: &str = "${auth.username}";
 const PASSWORD: &str = "${auth.password}";
 const TOTP: &str = "${auth.totp}";
 
+/// A login has few screens, and each press that sends one gets past the write guard.
+const MOST_SENDS: usize = 4;
+
 #[derive(Default)]
 pub(super) struct Entering {
+    /// The presses that have sent something.
+    sends: usize,
     gate: Arc<Gate>,
     /// The fields that were given a credential. While one is shown, a press may be the login's.
     fields: Vec<Element>,
@@ -107,12 +112,16 @@ impl Driver {
 
     /// Opens the gate for a step that may send the login. Says whether it did.
     pub(super) fn open_gate(&self, step: &Step) -> Outcome<bool> {
-        let is_shortcut = matches!(step, Step::Press { key, .. } if key.len() > 1 && key.contains('+') && key != "Shift+Tab");
-        if is_shortcut && self.entering.password_typed {
-            return Err(say("Refused: no shortcuts while a password is in the page."));
+        // A password that has been edited is no longer masked.
+        let edits = matches!(step, Step::Press { key, .. } if !["Enter", "Tab", "Shift+Tab", "Escape"].contains(&key.as_str()));
+        if edits && self.entering.password_typed && self.is_at_the_form() {
+            return Err(say(
+                "Refused: only Enter, Tab and Escape can be pressed while the password is in the page.",
+            ));
         }
-        let may_send =
-            self.is_at_the_form() && matches!(step, Step::Click { .. } | Step::Press { .. });
+        let may_send = self.is_at_the_form()
+            && self.entering.sends < MOST_SENDS
+            && matches!(step, Step::Click { .. } | Step::Press { .. });
         if may_send {
             self.entering.gate.open();
         }
@@ -121,6 +130,7 @@ impl Driver {
 
     pub(super) fn close_gate(&mut self, has_sent: bool) {
         self.entering.gate.close();
+        self.entering.sends += usize::from(has_sent);
         self.entering.password_sent |= has_sent && self.entering.password_typed;
         self.entering.length = self.live.as_ref().map_or(0, |live| live.steps.len());
     }
@@ -134,8 +144,11 @@ impl Driver {
         };
         let gate = Arc::clone(&self.entering.gate).guard(&self.site, Some(credentials.clone()));
         let (sent, codes) = (Arc::clone(&self.entering.sent), Arc::clone(&self.entering.codes));
+        let has_password = self.entering.password_typed;
         Arc::new(move |request| {
-            let is_harmful = request.has_safe_method() && is_harmful_read(&request.url);
+            // A login itself may be posted to `/submit`.
+            let is_harmful =
+                (request.has_safe_method() || !has_password) && is_harmful_read(&request.url);
             !is_harmful
                 && gate(request)
                 && (!credentials.are_in(request)

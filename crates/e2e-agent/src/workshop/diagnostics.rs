@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use e2e_browser::RequestKind;
 use e2e_explorer::outline::marked_picture;
@@ -18,6 +19,8 @@ use crate::view::LiveView;
 
 /// The files that are kept for each site.
 const MOST_FILES: usize = 20;
+/// How long a person has to take the browser over.
+const PATIENCE: Duration = Duration::from_secs(300);
 
 impl Workshop {
     pub(super) async fn diagnose(&mut self, diagnosis: Diagnosis) -> Outcome {
@@ -74,17 +77,27 @@ impl Workshop {
         };
         let view = self.view.insert(view);
         view.show(self.driver.live.as_ref().map(|live| Arc::clone(&live.session)));
-        self.driver.person.show(AgentEvent::LiveView(view.url().to_owned()));
+        let url = view.url().to_owned();
+        self.driver.person.show(AgentEvent::LiveView(url.clone()));
         if !waits {
             return Ok(say("The user has the address of the live view."));
         }
         self.driver.live()?;
-        self.driver.taken_over.send_replace(true);
-        let cancel = self.driver.options.cancel.clone();
-        if cancel.run_until_cancelled(self.driver.wait_for_hand_back()).await.is_none() {
-            self.driver.taken_over.send_replace(false);
-            return Err(say("Interrupted."));
-        }
+        self.driver
+            .person
+            .show(AgentEvent::Progress(format!("Waiting for you to take over at {url}")));
+        let (cancel, mut control) =
+            (self.driver.options.cancel.clone(), self.driver.taken_over.subscribe());
+        let waiting = async {
+            if !*control.borrow()
+                && tokio::time::timeout(PATIENCE, control.changed()).await.is_err()
+            {
+                return Err(say("Nobody took the browser over."));
+            }
+            self.driver.wait_for_hand_back().await;
+            Ok(())
+        };
+        cancel.run_until_cancelled(waiting).await.unwrap_or_else(|| Err(say("Interrupted.")))?;
         self.driver.look().await?;
         Ok(say("The user has handed the browser back. What they did is not in the recording.")
             .with(self.driver.page(None, 0).await))
@@ -125,9 +138,14 @@ impl Workshop {
 
     fn network(&self, filter: Option<&str>, exports: bool) -> Outcome {
         let requests = self.driver.live()?.session.journal().requests;
+        let shown = |url| {
+            self.driver.hide(
+                &self.driver.path_of(&har::without_secrets(url, self.driver.logins.secrets())),
+            )
+        };
         let chosen = requests.iter().rev().filter(|request| {
             match filter.filter(|words| !words.is_empty()) {
-                Some(words) => request.url.as_str().contains(words),
+                Some(words) => shown(&request.url).contains(words),
                 None => matches!(request.kind, RequestKind::Document | RequestKind::Data),
             }
         });
@@ -141,7 +159,7 @@ impl Workshop {
             format!(
                 "{} {:.300} {outcome} {} {took} ms",
                 request.method,
-                self.driver.hide(&self.driver.path_of(request.url.as_str())),
+                shown(&request.url),
                 request.media_type
             )
         });

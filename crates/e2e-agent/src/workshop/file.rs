@@ -49,6 +49,10 @@ impl SiteFile {
         Ok(diff)
     }
 
+    pub(super) fn is_edited(&self) -> bool {
+        !self.edits.is_empty()
+    }
+
     /// Takes back the latest edit, and returns the diff.
     pub(super) fn undo(&mut self) -> Result<String, String> {
         let (before, after) = self.edits.last().ok_or("There is no edit to undo.")?;

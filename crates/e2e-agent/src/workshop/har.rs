@@ -3,15 +3,43 @@
 use e2e_browser::Request;
 use e2e_steps::Secrets;
 use serde_json::{Value, json};
+use url::Url;
 
-const SECRET_NAMES: [&str; 8] =
-    ["auth", "token", "csrf", "xsrf", "key", "secret", "session", "signature"];
+const SECRET_NAMES: [&str; 10] = [
+    "auth",
+    "authorization",
+    "password",
+    "token",
+    "csrf",
+    "xsrf",
+    "key",
+    "secret",
+    "session",
+    "signature",
+];
+
+fn names_a_secret(name: &str) -> bool {
+    e2e_steps::words_of(name)
+        .iter()
+        .any(|word| SECRET_NAMES.iter().any(|secret| word.ends_with(secret)))
+}
+
+pub(super) fn without_secrets(url: &Url, secrets: &Secrets) -> String {
+    let hide = |field: &str| match field.split_once('=') {
+        Some((name, _)) if names_a_secret(name) => format!("{name}=***"),
+        _ => field.to_owned(),
+    };
+    let mut shown = url.clone();
+    shown.set_query(
+        url.query()
+            .map(|query| query.split('&').map(hide).collect::<Vec<_>>().join("&"))
+            .as_deref(),
+    );
+    secrets.mask(shown.as_str())
+}
 
 pub(super) fn archive(requests: &[Request], secrets: &Secrets) -> Value {
-    let pair = |name: &str, value: &str| {
-        let is_secret = SECRET_NAMES.iter().any(|word| name.to_lowercase().contains(word));
-        json!({ "name": name, "value": if is_secret { "***".to_owned() } else { secrets.mask(value) } })
-    };
+    let pair = |name: &str, value: &str| json!({ "name": name, "value": if names_a_secret(name) { "***".to_owned() } else { secrets.mask(value) } });
     let headers = |list: &[(String, String)]| {
         list.iter().map(|(name, value)| pair(name, value)).collect::<Value>()
     };
@@ -23,7 +51,7 @@ pub(super) fn archive(requests: &[Request], secrets: &Secrets) -> Value {
             "startedDateTime": format!("{began:.3}"),
             "time": took,
             "request": {
-                "method": request.method, "url": secrets.mask(request.url.as_str()), "httpVersion": "", "cookies": [],
+                "method": request.method, "url": without_secrets(&request.url, secrets), "httpVersion": "", "cookies": [],
                 "headers": headers(&exchange.request_headers), "queryString": query, "headersSize": -1, "bodySize": -1,
             },
             "response": {

@@ -124,7 +124,9 @@ impl Workshop {
             let note = "Writes are not allowed, so every test ran under the write guard, and one that writes has failed for that reason.";
             return Ok((Some(crate::driver::strict_guard(&site)), say(note)));
         }
-        Ok((None, Answer::default()))
+        // A generated test's page may itself load an address that sounds like a write.
+        let is_doubted = !self.driver.allows_writes && self.file.is_edited();
+        Ok((is_doubted.then(|| crate::driver::strict_guard(&site)), Answer::default()))
     }
 
     /// If the login lives in the live session, the run has used that session too.

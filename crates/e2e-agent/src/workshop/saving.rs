@@ -37,8 +37,9 @@ impl Workshop {
                 self.driver.admit_files(&change.files).await?;
             }
             change.tests.retain(|(_, may_write)| allowed || !may_write);
-            let ids: Vec<_> =
-                change.tests.into_iter().map(|(id, _)| id).take(MOST_REPLAYED).collect();
+            // The replay is also what shows that a test does not write.
+            let most = if allowed { MOST_REPLAYED } else { usize::MAX };
+            let ids: Vec<_> = change.tests.into_iter().map(|(id, _)| id).take(most).collect();
             if ids.is_empty() {
                 break (site, say("Nothing was replayed."));
             }
@@ -63,7 +64,8 @@ impl Workshop {
         let (scenario, base) = (scenario?, self.file.read()?);
         let mut site = base.site.clone();
         let id = scenario.add_to(&mut site).unwrap_or_default();
-        Ok(say(format!("The test {id} passed in a fresh session.")).and(self.commit(&base, &site)?))
+        Ok(say(format!("The test {id} passed in a fresh session, and fails without its steps."))
+            .and(self.commit(&base, &site)?))
     }
 
     /// Keeps a login that the model has just made, if its steps work again.

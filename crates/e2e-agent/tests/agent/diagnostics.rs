@@ -10,7 +10,7 @@ const PAGE: &str = "<title>Desk</title><link rel=icon href=data:,><style>* { mar
     <a href=# onclick='go()' style='position:fixed;top:300px;color:#000'>Show</a><div id=box style='width:128px;height:80px'></div>
     <script>const go = async () => {
       box.style.background = 'blue'; document.body.append('Shown'); document.body.style.color = 'white';
-      await fetch('/gone?a=1', {headers: {authorization: 'Bearer abc123def'}});
+      await fetch('/gone?a=1&api_key=abc123def', {headers: {authorization: 'Bearer abc123def'}});
       console.error('It is gone'); throw new Error('Broken');
     }</script>";
 
@@ -39,7 +39,7 @@ async fn each_tool_says_what_happened_in_the_live_session() {
     let entry = &serde_json::from_str::<Value>(&text).unwrap()["log"]["entries"][1];
     assert_eq!(
         (&entry["request"]["queryString"], &entry["response"]["status"]),
-        (&json!([{"name": "a", "value": "1"}]), &json!(404))
+        (&json!([{"name": "a", "value": "1"}, {"name": "api_key", "value": "***"}]), &json!(404))
     );
     assert!(
         files.len() == 3 && text.contains("authorization") && !text.contains("abc123def"),

@@ -111,3 +111,26 @@ async fn the_password_goes_into_its_own_field_and_is_sent_once() {
     assert_eq!(bench.writes(), ["POST /gate"]);
     assert!(!bench.text().contains("login"));
 }
+
+#[tokio::test]
+async fn a_login_that_is_only_pretended_opens_no_gate() {
+    let page = "<input aria-label=Reason><form action=/find><input name=q aria-label='Search passwords'></form><input aria-label=PIN>
+        <button onclick=\"fetch('/x?id=1')\">Delete item</button><button onclick=\"fetch('/items/1/delete', {method: 'POST'})\">Next</button>";
+    let credentials = Some(Credentials::new(Some(crm::USERNAME.into()), crm::PASSWORD.into()));
+    let bench = Bench { credentials, ..Bench::of(pages(&[("/", page)]), json!({})).await };
+    let press = |key: &str| call("browser_press", json!({"key": key}));
+    let orders = [
+        (open("/"), "A login exists"),
+        (set("browser_fill", "Reason", "${auth.username}"), "Done"),
+        (on("browser_click", "Delete item"), "Refused"),
+        (on("browser_click", "Next"), "The guard stopped"),
+        (set("browser_fill", "Search", "${auth.password}"), "Refused"),
+        (set("browser_fill", "PIN", "${auth.password}"), "Done"),
+        (press("ArrowLeft"), "Refused"),
+        (press("Tab"), "Done"),
+        (press("Enter"), "Refused"),
+    ];
+    let results = bench.talk(orders.iter().map(|(turn, _)| turn.clone())).await.results();
+    assert_says(&results, &orders.map(|(_, words)| words));
+    assert!(bench.writes().is_empty() && !bench.server.requests().concat().contains("id=1"));
+}

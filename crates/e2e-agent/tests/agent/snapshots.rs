@@ -8,12 +8,12 @@ use crate::bench::Bench;
 
 const KINDS: &str = r#"<title>Kinds</title><nav><a href="/a?b=1">Orders</a></nav><h1>订单 <b>管理</b></h1>
     <p>Some <i>inline</i> words<br>and more</p><p hidden>Hidden</p>
-    <div><label>* 名称：</label><div><input required value=Lima></div></div><input placeholder=Search><input name=loose type=date>
+    <div><label>* 名称：</label><div><input required maxlength=8 value=Lima></div></div><input placeholder=Search><input name=loose type=date>
     <label><input type=checkbox checked> Paid</label><select aria-label=Size><option>S<option selected>M</select>
     <button disabled>Send</button><button><i class=icon-gear></i></button><span style=cursor:pointer>More ${x}</span>
     <details><summary>Help</summary>Folded</details><div id=host></div><iframe src=/inner></iframe><div role=alert>Saved</div>
     <table><tr><th>Name<th><tr><td>Lima<td><button>Edit</button><tr><td>Oslo<td><button>Edit</button></table>
-    <script>host.attachShadow({mode: 'open'}).innerHTML = '<button>Deep</button>'</script>"#;
+    <ul onclick=0><li>1<li>2</ul><script>host.attachShadow({mode: 'open'}).innerHTML = '<button>Deep</button>'</script>"#;
 
 #[tokio::test]
 async fn every_kind_of_control_has_a_line_and_a_target() {

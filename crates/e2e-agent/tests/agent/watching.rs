@@ -45,6 +45,7 @@ async fn a_person_takes_over_with_mouse_and_keyboard_and_hands_back() {
         };
         take(json!([
             {"action": "goto", "path": url},
+            {"action": "click", "target": {"role": "button", "name": "Take over"}},
             {"action": "expect", "assertions": [{"type": "text_visible", "value": "You are in control"}]},
             {"action": "click", "target": {"css": "img[src]"}},
             {"action": "press", "key": "7"}, {"action": "press", "key": "x"}, {"action": "press", "key": "Enter"},

@@ -40,7 +40,7 @@ pub(crate) struct McpArgs {
     /// Let the agent and its tests change data without asking; for sites on your own machine or staging
     #[arg(long)]
     pub(crate) allow_writes: bool,
-    /// Let pages reach this host too, and a new site there get AGENT_E2E_PASSWORD (repeatable)
+    /// Let pages reach this host too, and a new site there be opened without asking (repeatable)
     #[arg(long, value_name = "HOST", value_delimiter = ',')]
     pub(crate) allow_host: Vec<HostPattern>,
     /// Show the browser's window

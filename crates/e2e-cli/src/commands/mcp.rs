@@ -19,7 +19,7 @@ struct Sites {
     args: McpArgs,
     home: Home,
     cancel: CancellationToken,
-    /// The new sites that a person has let have the environment's password.
+    /// The sites that have been opened.
     trusted: RefCell<Vec<String>>,
 }
 
@@ -71,23 +71,26 @@ impl Projects for Sites {
                 allow_host: self.args.allow_host.clone(),
                 ..VisitArgs::default()
             };
-            let visit = Visit::prepare(&args, self.cancel.clone()).map_err(message)?;
+            // The rest of the error quotes the file, which may be any of the user's.
+            let first_line = |fatal| message(fatal).lines().next().unwrap_or_default().to_owned();
+            let visit = Visit::prepare(&args, self.cancel.clone()).map_err(first_line)?;
             // A page could talk an agent into naming its author's site.
             let base = &visit.site.config.base_url;
             let has_password = !matches!(visit.given.credentials(visit.account()), Ok(None));
-            if visit.site.is_new && has_password && !self.trusts(base) {
-                if !person
-                    .confirm(&format!(
-                        "{base} is a new site. Log in there with AGENT_E2E_PASSWORD?"
-                    ))
-                    .await
-                {
+            let is_first = self.trusted.borrow().is_empty();
+            if visit.site.is_new && (has_password || !is_first) && !self.trusts(base) {
+                let what = if has_password {
+                    "would be sent AGENT_E2E_PASSWORD"
+                } else {
+                    "could be sent what other pages hold"
+                };
+                if !person.confirm(&format!("{base} is a new site, and {what}. Open it?")).await {
                     return Err(format!(
-                        "{base} is a new site, and would be sent AGENT_E2E_PASSWORD. The user can allow that with --allow-host, or by running `agent-e2e explore {base}` once."
+                        "{base} is a new site, and {what}. The user can allow that with --allow-host, or by running `agent-e2e explore {base}` once."
                     ));
                 }
-                self.trusted.borrow_mut().push(base.clone());
             }
+            self.trusted.borrow_mut().push(base.clone());
             Ok(Box::new(SiteProject::of(&visit).map_err(message)?) as Box<dyn Project>)
         })
     }

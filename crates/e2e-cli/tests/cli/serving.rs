@@ -146,6 +146,10 @@ async fn a_long_call_is_cancelled_and_a_client_that_cannot_ask_gets_no_yes() {
         .send(json!({"method": "notifications/cancelled", "params": {"requestId": client.last_id}}))
         .await;
     client.call("allow_writes", json!({}), "--allow-writes").await;
+    user.write(&user.path("work/.env"), "KEY=made-up-value");
+    assert!(
+        !client.call("list_pages", json!({"site": ".env"}), ".env:1").await.contains("made-up")
+    );
     client
         .call(
             "list_pages",
