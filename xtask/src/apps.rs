@@ -2,6 +2,7 @@
 
 mod catalogue;
 mod coverage;
+pub(crate) mod flows;
 mod measure;
 mod process;
 mod product;

@@ -25,6 +25,9 @@ enum Task {
     /// Measure exploring, replay and audit on real applications, and print the table (Linux)
     #[cfg(unix)]
     Apps(apps::Options),
+    /// Record flows on real applications, and time their replay against plain steps (Linux)
+    #[cfg(unix)]
+    Flows(apps::flows::Options),
     /// Run all tests, installing a browser first if there is none
     Test {
         /// Passed on to `cargo test`
@@ -59,6 +62,8 @@ fn run(task: Task) -> Result<()> {
         Task::Demo => demo::run(&workspace),
         #[cfg(unix)]
         Task::Apps(options) => apps::run(&workspace, &options),
+        #[cfg(unix)]
+        Task::Flows(options) => apps::flows::run(&workspace, &options),
         Task::Test { .. } => test(&workspace),
         Task::Codegen { check } => codegen::run(&workspace, check),
         Task::Layers => layers::run(&workspace),

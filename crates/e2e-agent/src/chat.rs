@@ -71,8 +71,13 @@ impl Chat {
         self.workshop.cancel_by(cancel.clone());
         let message = std::mem::take(&mut self.news) + &self.workshop.driver.hide(message);
         self.history.push(Message::user(&message));
-        let harness =
-            Harness { client: &self.client, tools: &self.tools, limits: self.limits, cancel };
+        let harness = Harness {
+            client: &self.client,
+            tools: &self.tools,
+            limits: self.limits,
+            cancel,
+            allowance: None,
+        };
         match Box::pin(harness.converse(&mut self.history, &mut self.workshop)).await {
             End::Said(text) => Ok(text),
             End::Finished => Ok(String::new()),

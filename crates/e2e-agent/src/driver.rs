@@ -12,7 +12,7 @@ use std::sync::Arc;
 use e2e_auth::{Account, Logins};
 use e2e_browser::{Browser, Session};
 use e2e_config::{DEFAULT_ACCOUNT, SiteConfig, Step};
-use e2e_explorer::outline::outline;
+use e2e_explorer::outline::{Inspection, outline};
 use e2e_runner::RunOptions;
 use e2e_steps::{SiteScope, Values};
 use tokio::sync::watch;
@@ -43,6 +43,8 @@ pub(crate) struct Driver {
     pub(crate) snapshot: Snapshot,
     /// Why the engine's login failed. It is not tried again.
     pub(crate) login_problem: Option<e2e_auth::LoginError>,
+    /// The instruction of the `act` step whose session this is. Its guard and its journal are the test's.
+    pub(crate) acting: Option<String>,
     entering: Entering,
 }
 
@@ -60,6 +62,25 @@ pub(crate) struct Live {
     pub(crate) is_a_flow: bool,
     /// The guard stopped something, a person took part, or the steps were offered for saving.
     pub(crate) is_spoilt: bool,
+    /// The control of the latest step.
+    pub(crate) last: Option<Inspection>,
+}
+
+impl Live {
+    pub(crate) fn new(session: Arc<Session>, values: Values, path: &str) -> Self {
+        let (path, steps, first) = (path.to_owned(), Vec::new(), Default::default());
+        Self {
+            session,
+            values,
+            path,
+            steps,
+            first,
+            wrote: false,
+            is_a_flow: false,
+            is_spoilt: false,
+            last: None,
+        }
+    }
 }
 
 impl Driver {
@@ -81,6 +102,7 @@ impl Driver {
             live: None,
             snapshot: Snapshot::default(),
             login_problem: None,
+            acting: None,
             entering: Entering::default(),
         }
     }

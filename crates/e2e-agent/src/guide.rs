@@ -98,6 +98,7 @@ impl Guide {
             tools: &tools_for(Use::Explore),
             limits: self.limits,
             cancel: &cancel,
+            allowance: None,
         };
         let end = Box::pin(harness.converse(&mut history, &mut work)).await;
         let why = match &end {

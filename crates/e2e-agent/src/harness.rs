@@ -1,5 +1,6 @@
 //! The loop around a model: it asks, does the calls, and stops a model that gets nowhere.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use e2e_llm::{Client, LlmError, Message, Tool, ToolCall};
@@ -64,6 +65,8 @@ pub(crate) struct Harness<'a> {
     pub(crate) tools: &'a [Tool],
     pub(crate) limits: Limits,
     pub(crate) cancel: &'a CancellationToken,
+    /// The calls that are left to all who share this count.
+    pub(crate) allowance: Option<&'a AtomicUsize>,
 }
 
 #[derive(Default)]
@@ -82,6 +85,13 @@ impl Harness<'_> {
         loop {
             if let Some(end) = self.end(&tally, hands, time_left(hands)) {
                 return end;
+            }
+            if self.allowance.is_some_and(|left| {
+                left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_err()
+            }) {
+                return End::Stopped(
+                    "the last call that --max-model-calls allows this run".to_owned(),
+                );
             }
             let asking = tokio::time::timeout(
                 time_left(hands),

@@ -3,6 +3,7 @@
 //! A model never judges. What it adds is replayed by the runner and saved as plain steps. The crate
 //! knows nothing of terminals.
 
+mod actor;
 mod answer;
 mod chat;
 mod digest;
@@ -20,6 +21,7 @@ mod tools;
 mod view;
 mod workshop;
 
+pub use actor::Actor;
 pub use chat::{Chat, ChatError};
 pub use guide::{Guide, Guided};
 pub use harness::Limits;

@@ -1,11 +1,18 @@
 //! The prompts, which are text files in `prompts/`.
 
-pub(crate) const EXPLORE: &str =
-    concat!(include_str!("../prompts/explore.md"), "\n", include_str!("../prompts/rules.md"));
+pub(crate) const EXPLORE: &str = concat!(
+    include_str!("../prompts/explore.md"),
+    "\n",
+    include_str!("../prompts/browser.md"),
+    "\n",
+    include_str!("../prompts/rules.md")
+);
 pub(crate) const CHAT: &str = concat!(
     include_str!("../prompts/chat.md"),
     "\n",
     include_str!("../prompts/format.md"),
+    "\n",
+    include_str!("../prompts/browser.md"),
     "\n",
     include_str!("../prompts/rules.md")
 );
@@ -14,8 +21,13 @@ pub(crate) const MCP: &str = concat!(
     "\n",
     include_str!("../prompts/format.md"),
     "\n",
+    include_str!("../prompts/browser.md"),
+    "\n",
     include_str!("../prompts/rules.md")
 );
+pub(crate) const ACT: &str =
+    concat!(include_str!("../prompts/act.md"), "\n", include_str!("../prompts/browser.md"));
+pub(crate) const HAND_OFF: &str = include_str!("../prompts/hand-off.md");
 pub(crate) const LOG_IN: &str = include_str!("../prompts/log-in.md");
 pub(crate) const USE_A_TOOL: &str = include_str!("../prompts/use-a-tool.md");
 pub(crate) const UNDONE: &str = include_str!("../prompts/undone.md");

@@ -50,6 +50,11 @@ impl Snapshot {
         self.controls().find(|(_, number)| *number == wanted).map(|(element, _)| element)
     }
 
+    pub(crate) fn line(&self, name: &str) -> Option<&Line> {
+        let element = self.element(name)?;
+        self.lines.iter().map(|(line, _)| line).find(|line| line.element.as_ref() == Some(element))
+    }
+
     /// Every line without its ref, for comparing.
     pub(crate) fn plain(&self) -> String {
         self.lines.iter().map(|(line, _)| text_of(line, None)).collect()

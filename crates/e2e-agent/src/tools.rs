@@ -15,6 +15,7 @@ use crate::workshop::Edit;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Use {
     Explore,
+    Act,
     Chat,
     Mcp,
 }
@@ -98,6 +99,7 @@ pub(crate) enum Compared {
 pub(crate) enum OtherCall {
     SaveScenario { id: String, assertions: Option<Vec<Assertion>> },
     FinishExploration {},
+    FinishStep { success: bool, summary: Option<String> },
     ListSites {},
     ExploreSite(Reach),
     AuditSite { only: Option<Vec<String>> },
@@ -119,6 +121,12 @@ pub(crate) enum Decision {
 
 impl Call {
     pub(crate) fn read(name: &str, arguments: &Value, offered: &[Tool]) -> Outcome<Self> {
+        // Within a step there is nothing to begin anew.
+        let name = if name == "browser_open" && offered.iter().all(|tool| tool.name != name) {
+            "browser_goto"
+        } else {
+            name
+        };
         let Some(tool) = offered.iter().find(|tool| tool.name == name) else {
             let names: Vec<_> = offered.iter().map(|tool| tool.name.as_str()).collect();
             return Err(say(format!(
@@ -173,7 +181,7 @@ mod tests {
 
     #[test]
     fn every_tool_on_offer_can_be_called_with_what_its_schema_requires() {
-        for (user, count) in [(Use::Explore, 12), (Use::Chat, 31), (Use::Mcp, 34)] {
+        for (user, count) in [(Use::Explore, 12), (Use::Act, 10), (Use::Chat, 31), (Use::Mcp, 34)] {
             let tools = tools_for(user);
             assert_eq!(tools.len(), count);
             for tool in &tools {
@@ -183,6 +191,7 @@ mod tests {
                         "string" => shape["enum"].get(0).cloned().unwrap_or(json!("a")),
                         "integer" => json!(0),
                         "array" => json!([]),
+                        "boolean" => json!(true),
                         _ => json!({}),
                     };
                     (key.as_str().unwrap().to_owned(), value)

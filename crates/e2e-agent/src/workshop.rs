@@ -114,9 +114,9 @@ impl Workshop {
             }
             OtherCall::ExploreSite(reach) => Box::pin(self.explore(reach)).await,
             OtherCall::AuditSite { only } => Box::pin(self.audit(only.unwrap_or_default())).await,
-            OtherCall::FinishExploration {} | OtherCall::ListSites {} => {
-                Err(say("That tool is not for one site."))
-            }
+            OtherCall::FinishExploration {}
+            | OtherCall::FinishStep { .. }
+            | OtherCall::ListSites {} => Err(say("That tool is not for one site.")),
         }
     }
 }

@@ -45,7 +45,7 @@ function hrefTest(pattern) {
  * @returns {(element: Element) => boolean} the cheap checks come first
  */
 function queryTest(query, sight) {
-  const { css, role, testId, placeholder, href, label, name, text, notText } = query;
+  const { css, role, testId, placeholder, href, label, name, text, notText, cell } = query;
   /** @type {((element: Element) => boolean)[]} */
   const tests = [];
   if (css !== undefined) tests.push((element) => element.matches(css));
@@ -76,6 +76,10 @@ function queryTest(query, sight) {
   if (notText !== undefined) {
     const test = textTest(notText, "contained");
     tests.push((element) => !textPasses(element, test));
+  }
+  if (cell !== undefined) {
+    const test = textTest(cell, "whole");
+    tests.push((element) => descendantsOf(element).some((part) => textPasses(part, test)));
   }
   if (name !== undefined) {
     const test = textTest(name, "whole");

@@ -11,6 +11,7 @@ interface Query {
   placeholder?: TextMatch;
   text?: TextMatch;
   notText?: TextMatch;
+  cell?: TextMatch;
   href?: string;
   css?: string;
 }

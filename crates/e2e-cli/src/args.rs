@@ -11,7 +11,7 @@ use clap::{Args, Parser, Subcommand};
 use e2e_config::HostPattern;
 
 pub(crate) use self::access::{AuthCommand, DomainsCommand, Hosts, Who};
-pub(crate) use self::model::{ChatArgs, Guidance, McpArgs};
+pub(crate) use self::model::{CacheCommand, Caching, ChatArgs, Guidance, McpArgs, Recordings};
 use crate::exit;
 
 /// How long exploring may take unless `--time-limit` says otherwise.
@@ -53,6 +53,15 @@ pub(crate) enum Command {
     /// Decide which other hosts a site's pages may reach
     #[command(subcommand)]
     AllowedDomains(DomainsCommand),
+    /// List, count or remove the recordings of natural-language steps
+    #[command(subcommand)]
+    Cache(CacheCommand),
+    /// Make a .agent-e2e folder here, for a project to keep its tests in git
+    Init {
+        /// Also write a GitHub Actions workflow that runs them
+        #[arg(long)]
+        github_actions: bool,
+    },
     /// List the sites, or the tests of one
     List {
         /// A site id, a URL or the path of a site file
@@ -126,6 +135,8 @@ pub(crate) struct RunArgs {
     pub(crate) reach: Reach,
     #[command(flatten)]
     pub(crate) guidance: Guidance,
+    #[command(flatten)]
+    pub(crate) caching: Caching,
 }
 
 #[derive(Args)]

@@ -62,6 +62,8 @@ fn dispatch(command: Command) -> Outcome<Exit> {
         Command::Browser(BrowserCommand::Install) => signals::block_on(browser::install)?,
         Command::Auth(command) => signals::block_on(|cancel| auth::auth(command, cancel))?,
         Command::AllowedDomains(command) => domains::domains(command)?,
+        Command::Cache(command) => commands::cache::cache(command)?,
+        Command::Init { github_actions } => commands::init::init(github_actions)?,
         Command::List { site: None } => list::sites()?,
         Command::List { site: Some(site) } => list::tests(&site)?,
         Command::Schema => output::print(&saving::schema_text())?,

@@ -1,14 +1,17 @@
-//! The model that the settings name, and its part in exploring.
+//! The model that the settings name, and its part in exploring and in `act` steps.
 
 use std::sync::Arc;
 
-use e2e_agent::{AgentEvent, Guide, Person};
+use e2e_agent::{Actor, AgentEvent, Guide, Person};
+use e2e_config::CacheMode;
 use e2e_llm::{Client, Endpoint};
 use e2e_reporter::inert_line;
 use e2e_result::ModelUse;
+use e2e_runner::cache::{CacheOptions, Identity, Performer};
 use e2e_store::{Key, Settings};
 
-use crate::args::Guidance;
+use crate::args::{Caching, Guidance};
+use crate::environment;
 use crate::exit::{Exit, Outcome};
 use crate::progress::Progress;
 use crate::visit::Visit;
@@ -48,6 +51,38 @@ pub(crate) fn usage(client: Option<&Client>) -> ModelUse {
 }
 
 impl Visit<'_> {
+    /// How a run treats `act` steps: by the flags, then the site file, then whether this is CI.
+    pub(crate) fn cache_options(
+        &self,
+        caching: &Caching,
+        usual: CacheOptions,
+    ) -> Outcome<CacheOptions> {
+        let own = self.site.config.cache.clone().unwrap_or_default();
+        let asked = caching.cache.or(caching.no_cache.then_some(CacheMode::Off));
+        let mode = asked.or(own.mode).unwrap_or(if environment::is_ci() {
+            CacheMode::ReadOnly
+        } else {
+            CacheMode::ReadWrite
+        });
+        let is_strict = caching.strict_cache
+            || (own.strict && asked.is_none_or(|mode| mode == CacheMode::ReadOnly));
+        if is_strict && mode == CacheMode::Off {
+            return Err(Exit::Usage
+                .because("--strict-cache needs the cache, which is off. Pass --cache read-only."));
+        }
+        let needs_none = is_strict || Identity::all_in(&self.site.config).is_empty();
+        let client = if needs_none { Ok(None) } else { client(&self.settings) };
+        // Recordings may make it needless.
+        let client = client.unwrap_or_else(|fatal| {
+            self.progress.warn(&fatal.error.to_string());
+            None
+        });
+        let performer = client.map(|client| {
+            Arc::new(Actor::new(client, caching.max_model_calls)) as Arc<dyn Performer>
+        });
+        Ok(CacheOptions { mode: Some(mode), strict: Some(is_strict), performer, ..usual })
+    }
+
     /// The model that guides an exploration, if there is one and it answers.
     pub(crate) async fn guide(&self, guidance: &Guidance) -> Outcome<Option<(Guide, Client)>> {
         let is_asked_for = guidance.goal.is_some() || guidance.allow_writes;

@@ -98,6 +98,12 @@ impl Site {
         self.is_new || (has_only_a_login && !e2e_store::lock_file_beside(&self.path).exists())
     }
 
+    /// The folder of its recordings.
+    pub(crate) fn cache_dir(&self, home: &Home) -> PathBuf {
+        let named = self.config.cache.as_ref().and_then(|cache| cache.dir.as_ref());
+        named.map_or_else(|| home.cache_dir(), |dir| self.path.with_file_name("").join(dir))
+    }
+
     fn base_url(&self) -> Option<Url> {
         Url::parse(&self.config.base_url).ok()
     }

@@ -1,10 +1,12 @@
 //! What every command that opens a site works out from its input, before it starts a browser.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use e2e_auth::{Given, Logins};
 use e2e_browser::{Browser, LaunchOptions};
-use e2e_config::{ANONYMOUS, DEFAULT_ACCOUNT, SiteConfig};
+use e2e_config::{ANONYMOUS, CacheMode, DEFAULT_ACCOUNT, SiteConfig};
+use e2e_runner::cache::{CacheOptions, FolderStore};
 use e2e_runner::{CancellationToken, RunOptions};
 use e2e_store::{Home, Settings};
 
@@ -113,6 +115,13 @@ impl<'a> Visit<'a> {
             confirmer: asking::confirmer(&self.progress),
             url_preflight: !self.args.skip_url_preflight,
             files_dir: self.site.path.parent().map(Path::to_owned),
+            // Only `run` records, or has a model act.
+            cache: CacheOptions {
+                store: Some(Arc::new(FolderStore::new(self.site.cache_dir(&self.home)))),
+                mode: Some(CacheMode::ReadOnly),
+                site_argument: Some(self.site.argument(&self.home)),
+                ..CacheOptions::default()
+            },
             launch: self.launch_options(),
             cancel: self.cancel.clone(),
             ..RunOptions::default()

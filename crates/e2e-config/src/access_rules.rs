@@ -22,7 +22,7 @@ pub(crate) fn check(site: &SiteConfig) -> Checked {
             .under("environments")?;
     }
     if let Some(login) = &site.login {
-        Scope::default().check_steps(&login.steps).under("steps").under("login")?;
+        Scope::default().check_plain_steps(&login.steps).under("steps").under("login")?;
     }
     site.auth.iter().try_for_each(check_account).under("auth")?;
     let mut spelled = HashSet::new();

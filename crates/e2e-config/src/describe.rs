@@ -70,6 +70,7 @@ impl Display for Target {
             ("test id", self.test_id.as_ref().map(ToString::to_string)),
             ("css", self.css.as_deref().map(|css| Quoted(css).to_string())),
             ("text", self.text.as_ref().map(ToString::to_string)),
+            ("cell", self.cell.as_ref().map(ToString::to_string)),
         ];
         for (field, value) in details {
             let lead = if words.is_empty() { "" } else { "with " };
@@ -117,6 +118,7 @@ impl Display for Step {
             Self::Goto { path } => write!(f, "go to {}", Escaped(path)),
             Self::SetCookie { name, .. } => write!(f, "set the cookie {}", Quoted(name)),
             Self::SetStorage { key, .. } => write!(f, "set {} in storage", Quoted(key)),
+            Self::Act { instruction, .. } => write!(f, "act {}", Quoted(instruction)),
             Self::Expect { assertions } => write!(f, "expect {}", joined(assertions, " and ")),
             Self::Capture { name, target, attribute, regex } => {
                 write!(f, "capture {} from ", Escaped(name))?;

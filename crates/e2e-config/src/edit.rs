@@ -21,9 +21,7 @@ use crate::read::{BOM, read_structure};
 /// first and stop on an error rather than overwrite it.
 pub fn render(site: &SiteConfig, existing: Option<&str>) -> String {
     let new = to_json(site);
-    existing
-        .and_then(|text| edited(text, &new))
-        .unwrap_or_else(|| Layout::DEFAULT.block(&new, ROOT, "") + "\n")
+    existing.and_then(|text| edited(text, &new)).unwrap_or_else(|| crate::lay_out(&new))
 }
 
 fn to_json(site: &SiteConfig) -> Value {

@@ -59,6 +59,8 @@ fn in_step(step: &mut Step, lookup: &mut Lookup<'_>) -> Outcome {
             in_target(target, lookup)?;
             in_texts(files, lookup)
         }
+        // The runner expands it, since its recording is keyed by its templates.
+        Step::Act { .. } => Ok(()),
         Step::Goto { path } => in_texts([path], lookup),
         Step::SetCookie { name: key, value } | Step::SetStorage { key, value, area: _ } => {
             in_texts([key, value], lookup)
@@ -101,12 +103,13 @@ fn in_target(target: &mut Target, lookup: &mut Lookup<'_>) -> Outcome {
         placeholder,
         text,
         not_text,
+        cell,
         href,
         css,
         within,
         nth: _,
     } = target;
-    for text in [test_id, name, label, placeholder, text, not_text].into_iter().flatten() {
+    for text in [test_id, name, label, placeholder, text, not_text, cell].into_iter().flatten() {
         match text {
             TextMatch::Plain(text) | TextMatch::Contains(text) => in_texts([text], lookup)?,
             TextMatch::Regex(regex) => in_regex(regex, lookup)?,

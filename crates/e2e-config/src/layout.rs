@@ -34,7 +34,9 @@ impl Layout<'_> {
             Value::Array(items) if !items.is_empty() => {
                 ('[', ']', items.iter().map(|item| self.block(item, key, &inner)).collect())
             }
-            Value::Object(object) if key == ROOT || holds_tests(key) || expects_several => {
+            Value::Object(object)
+                if key == ROOT || key == "end" || holds_tests(key) || expects_several =>
+            {
                 let member =
                     |(key, value): (&String, _)| property(key, &self.block(value, key, &inner));
                 ('{', '}', object.iter().map(member).collect())
@@ -65,4 +67,9 @@ pub(crate) fn inline(value: &Value) -> String {
 
 pub(crate) fn property(key: &str, value: &str) -> String {
     format!("{}: {value}", Value::from(key))
+}
+
+/// The text of a JSON file that people review, laid out as a site file is.
+pub fn lay_out(value: &Value) -> String {
+    Layout::DEFAULT.block(value, ROOT, "") + "\n"
 }

@@ -5,6 +5,7 @@
 
 mod access_rules;
 mod account;
+mod act;
 mod address;
 mod assertion;
 mod container;
@@ -37,12 +38,14 @@ pub use account::{
     ANONYMOUS, Account, AuthSource, DEFAULT_ACCOUNT, Disproof, Fanout, Login, Plaintext,
     RuntimeAuth, is_plain_name,
 };
+pub use act::{Cache, CacheMode, Param, with_params};
 pub use address::{SiteUrlError, is_private_host, parse_site_url, site_id_for};
 pub use assertion::Assertion;
 pub use deployment::UnknownEnvironment;
 pub use edit::render;
 pub use error::ConfigError;
 pub use host::{DomainPolicy, HostError, HostPattern};
+pub use layout::lay_out;
 pub use merge::{Merged, merge};
 pub use network::{ApiSuccess, FaultKind, KnownIssue, SafeRequest};
 pub use pattern::UrlPattern;

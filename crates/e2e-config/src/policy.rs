@@ -32,6 +32,7 @@ pub enum ActionKind {
     Goto,
     SetCookie,
     SetStorage,
+    Act,
 }
 
 impl fmt::Display for ActionKind {
@@ -55,6 +56,7 @@ impl Step {
             Self::Goto { .. } => ActionKind::Goto,
             Self::SetCookie { .. } => ActionKind::SetCookie,
             Self::SetStorage { .. } => ActionKind::SetStorage,
+            Self::Act { .. } => ActionKind::Act,
             Self::Expect { .. } | Self::Capture { .. } => return None,
         })
     }

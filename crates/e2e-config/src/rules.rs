@@ -35,6 +35,18 @@ pub(crate) fn check(site: &SiteConfig) -> Checked {
             .under(key);
         }
     }
+    if site
+        .cache
+        .as_ref()
+        .is_some_and(|cache| cache.strict && cache.mode == Some(crate::CacheMode::Off))
+    {
+        return refuse(
+            "with the cache off, a strict run could do no \"act\" step",
+            "remove one of the two",
+        )
+        .under("strict")
+        .under("cache");
+    }
     access_rules::check(site)?;
     site.api_success.iter().try_for_each(check_api_success).under("apiSuccess")?;
     each(&site.background_requests, check_pattern).under("backgroundRequests")?;
@@ -43,8 +55,8 @@ pub(crate) fn check(site: &SiteConfig) -> Checked {
     each(&site.exclude, check_pattern).under("exclude")?;
     each(&site.known_issues, check_known_issue).under("knownIssues")?;
     let mut scope = Scope::default();
-    scope.check_steps(&site.before).under("before")?;
-    scope.clone().check_steps(&site.after).under("after")?;
+    scope.check_plain_steps(&site.before).under("before")?;
+    scope.clone().check_plain_steps(&site.after).under("after")?;
     let mut ids = HashSet::new();
     each(&site.pages, |page| {
         check_id(&page.id, "page", &mut ids).and_then(|()| check_page(page, site, scope.clone()))
@@ -54,10 +66,10 @@ pub(crate) fn check(site: &SiteConfig) -> Checked {
 
 fn check_page<'a>(page: &'a Page, site: &SiteConfig, mut scope: Scope<'a>) -> Checked {
     check_role(page.account.as_deref(), site)?;
-    scope.check_steps(&page.before).under("before")?;
+    scope.check_plain_steps(&page.before).under("before")?;
     scope.check_template(&page.path).under("path")?;
     scope.check_steps(&page.open).under("open")?;
-    scope.clone().check_steps(&page.after).under("after")?;
+    scope.clone().check_plain_steps(&page.after).under("after")?;
     scope.check_assertions(&page.assertions).under("assertions")?;
     each(&page.known_issues, check_known_issue).under("knownIssues")?;
     let mut ids = HashSet::new();

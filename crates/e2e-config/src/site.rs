@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use url::{Origin, Url};
 
 use crate::{
-    Account, ActionKind, ActionPolicy, ApiSuccess, Assertion, DomainPolicy, KnownIssue, Login,
-    RuntimeAuth, SafeRequest, Step, UrlPattern,
+    Account, ActionKind, ActionPolicy, ApiSuccess, Assertion, Cache, DomainPolicy, KnownIssue,
+    Login, RuntimeAuth, SafeRequest, Step, UrlPattern,
 };
 
 /// The version of the site file format that this release reads and writes.
@@ -115,6 +115,9 @@ pub struct SiteConfig {
         deserialize_with = "crate::network::known_issues"
     )]
     pub known_issues: Vec<KnownIssue>,
+    /// How the recordings of `act` steps are used.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cache: Option<Cache>,
     /// Whether page content reaches a model between markers that a page cannot forge. The default is true.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub content_boundaries: Option<bool>,

@@ -1,9 +1,11 @@
 //! The steps of a test.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Assertion, Target};
+use crate::{Assertion, Param, Target};
 
 /// One thing to do.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -112,6 +114,14 @@ pub enum Step {
         /// Which storage. The default is `local`.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         area: Option<StorageArea>,
+    },
+    /// Has a model do something once. A recording of it is replayed from then on, if a later assertion passed.
+    Act {
+        /// What to do, in any language. `{name}` stands for a param.
+        instruction: String,
+        /// Values for the instruction, by name.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        params: BTreeMap<String, Param>,
     },
 }
 

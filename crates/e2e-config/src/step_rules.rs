@@ -30,6 +30,18 @@ impl<'a> Scope<'a> {
         })
     }
 
+    /// Steps that are part of no one test, whose assertions could verify a recording.
+    pub(crate) fn check_plain_steps(&mut self, steps: &'a [Step]) -> Checked {
+        each(steps, |step| match step {
+            Step::Act { .. } => {
+                refuse("a hook or a login cannot have an \"act\" step", "write plain steps here")
+                    .under("action")
+            }
+            _ => Ok(()),
+        })?;
+        self.check_steps(steps)
+    }
+
     pub(crate) fn check_assertions(&self, assertions: &[Assertion]) -> Checked {
         each(assertions, |assertion| {
             self.check_templates_of(assertion).and_then(|()| check_assertion(assertion))
@@ -83,6 +95,7 @@ fn check_step(step: &Step) -> Checked {
         | Step::Upload { target, .. } => Some(target),
         Step::Press { target, .. } | Step::Capture { target, .. } => target.as_ref(),
         Step::Goto { .. }
+        | Step::Act { .. }
         | Step::Expect { .. }
         | Step::SetCookie { .. }
         | Step::SetStorage { .. } => None,
@@ -92,6 +105,7 @@ fn check_step(step: &Step) -> Checked {
         Step::Press { key, .. } if key.is_empty() => {
             refuse("the key is empty", "write one such as \"Enter\"").under("key")
         }
+        Step::Act { instruction, params } => crate::act::check(instruction, params),
         Step::SetCookie { name, .. } => not_blank(name).under("name"),
         Step::Upload { files, .. } => each(files, |file| not_blank(file)).under("files"),
         Step::Expect { assertions } if assertions.is_empty() => {
@@ -184,6 +198,7 @@ fn check_target(target: &Target) -> Checked {
         placeholder,
         text,
         not_text,
+        cell,
         href,
         css,
         within,
@@ -196,12 +211,16 @@ fn check_target(target: &Target) -> Checked {
     }
     let whole =
         [("testId", test_id), ("name", name), ("label", label), ("placeholder", placeholder)];
-    for (key, field) in whole.into_iter().chain([("text", text), ("notText", not_text)]) {
+    for (key, field) in
+        whole.into_iter().chain([("text", text), ("notText", not_text), ("cell", cell)])
+    {
         match field {
             Some(TextMatch::Regex(regex)) => check_target_regex(regex).under("regex"),
             Some(TextMatch::Contains(text)) => not_blank(text).under("contains"),
             // An empty whole name is meaningful: it finds a control that has none.
-            Some(TextMatch::Plain(text)) if matches!(key, "text" | "notText") => not_blank(text),
+            Some(TextMatch::Plain(text)) if matches!(key, "text" | "notText" | "cell") => {
+                not_blank(text)
+            }
             _ => Ok(()),
         }
         .under(key)?;

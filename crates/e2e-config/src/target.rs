@@ -40,6 +40,9 @@ pub struct Target {
     /// Text that the element does not contain.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub not_text: Option<TextMatch>,
+    /// The whole text of something inside the element, such as one cell of a row. "Lima" does not find the row of "Lima 2".
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cell: Option<TextMatch>,
     /// Where a link leads, from the path on, such as `/orders/{id}/edit`. `{id}` stands for a part that holds a digit, `*` for any one part and `**` for several. The query counts only if the pattern has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(min = 1))]

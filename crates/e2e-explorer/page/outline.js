@@ -4,6 +4,7 @@ const CONTROL_ROLES = ["checkbox", "radio", "switch", "combobox", "option", "sli
 const GROUPING_ROLES = ["dialog", "alertdialog", "alert", "status", "navigation", "main", "form", "search", "table", "grid", "tablist", "menu", "listbox", "tree"];
 const ASKS_FOR_PASSWORD = /^(?!.*(search|find|filter|搜索|查找)).*(\bpass(word|wd|code|phrase)?\b|pwd|\bpin\b|access.?(key|code)|密码|密碼|口令)/i;
 const ASKS_FOR_CODE = /one.?time|t?otp|2fa|mfa|\b(code|token)\b|验证码|动态码|动态口令|安全码/i;
+const DISMISSES = /^(close( \w+)?|dismiss.*|got it|no,? thanks|not now|(maybe |remind me )?later|skip|(accept|allow|reject|decline) (all|(all )?cookies)|[x×✕✖]|关闭|我?知道了|稍后.*|跳过|不再提[示醒])[.!！]?$/i;
 /** The items of a list after this many are the first to be cut. */
 const EARLY_ITEMS = 5;
 const MOST_LINES = 20000;
@@ -144,18 +145,57 @@ function outlinePage(clicks) {
 }
 
 /**
- * @param {Element} element
- * @param {string} preferred what marks a record as the test's own
- * @returns {Target[]} ways to name the row or item that holds it, by that record's words
+ * @param {Element} item a row, a card or any other box
+ * @param {Element} element a control in it
+ * @param {string} preferred words that say which record is meant
+ * @returns {Target[]} ways to name the box, by the words of its record
  */
-function recordsAround(element, preferred) {
-  const item = closestWhere(element, isDataRow) ?? itemOf(element);
-  if (!item || chromeOf(item) || (!isDataRow(item) && element.matches(FIELD) && !element.matches("[type=checkbox]"))) return [];
-  const parts = isDataRow(item) ? cellsOf(item) : descendantsOf(item).filter((each) => !each.childElementCount);
-  const texts = parts.map(visibleTextOf).filter((text) => text.length > 1 && text.length <= 60 && text !== visibleTextOf(element));
-  const rank = (/** @type {string} */ text) => (text.includes(preferred) ? 0 : /\d/.test(text) ? 2 : 1);
+function namesOfItem(item, element, preferred) {
+  const leaves = descendantsOf(item).filter((each) => childNodesOf(each).some((child) => child instanceof Text && child.data.trim()));
+  const parts = leaves.filter((each) => !isInside(each, element) && !each.closest("button, [role=button]"));
+  const texts = parts.map(visibleTextOf).filter((text) => text.length > 0 && text.length <= 80);
+  const isMeant = (/** @type {string} */ text) => text.length > 1 && (preferred.includes(text) || preferred.split(/\s+/).some((word) => word.length > 7 && text.includes(word)));
+  // A record's name comes before its status, and lasts longer than its number or its date.
+  const rank = (/** @type {string} */ text) => (isMeant(text) ? 0 : /\p{L}/u.test(text) && !DATED.test(text) ? 1 : 2);
   const kind = roleOf(item) ? { role: roleOf(item) } : { css: tokenOf(item) };
-  return texts.sort((one, other) => rank(one) - rank(other)).slice(0, 5).map((text) => ({ ...kind, text }));
+  return texts.sort((one, other) => rank(one) - rank(other)).slice(0, 4).map((cell) => ({ ...kind, cell }));
+}
+
+/**
+ * @param {Element} element
+ * @param {Element[]} shown
+ * @returns {Element | null} the record that it belongs to: its row, or the largest box that holds no twin of it
+ */
+function recordOf(element, shown) {
+  const row = closestWhere(element, isDataRow);
+  if (row || chromeOf(element)) return row;
+  const twins = shown.filter((each) => each !== element && each.localName === element.localName && captionFor(each) === captionFor(element));
+  if (!twins.length) return element.matches(FIELD) ? null : itemOf(element);
+  return closestWhere(element, (box) => twins.some((twin) => isInside(twin, parentOf(box) ?? box)));
+}
+
+/**
+ * @param {Element} element
+ * @returns {Target | null} the notice that it closes, by its first words
+ */
+function noticeOf(element) {
+  const caption = captionFor(element);
+  if (!(caption ? DISMISSES.test(caption) : /close/i.test(iconsOf(element))) || closestWhere(element, isDataRow)) return null;
+  const words = (/** @type {Element} */ box) => visibleTextOf(box).replace(caption, "").match(/\p{L}[^\d]{2,29}/u)?.[0].trim() ?? "";
+  const box = closestWhere(parentOf(element), (each) => words(each) !== "");
+  if (!box || box === document.body || visibleTextOf(box).length > 600) return null;
+  return { ...(roleOf(box) ? { role: roleOf(box) } : { css: tokenOf(box) }), text: words(box) };
+}
+
+/**
+ * @param {Element} element
+ * @param {string} name
+ * @returns {TextMatch} the name, with any counter at its end left open
+ */
+function uncounted(element, name) {
+  const badge = descendantsOf(element).map(visibleTextOf).findLast((text) => /^\d+\+?$/.test(text) && text !== name);
+  const words = name.match(/^(.*\p{L}.*?) ?[(（[]\d+\+?[)）\]]$/u)?.[1] ?? (badge && name.endsWith(badge) ? name.slice(0, -badge.length).trim() : "");
+  return words ? { regex: `^${words.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")} ?([(（[]?\\d+\\+?[)）\\]]?)?$` } : name;
 }
 
 /**
@@ -174,30 +214,32 @@ function exactTargetsFor(element, preferred) {
   const text = field ? undefined : visibleTextOf(element).slice(0, 60).toWellFormed();
   const title = element.getAttribute("title");
   const icon = descendantsOf(element).slice(0, 6).flatMap(stableClassesOf).sort((one, other) => other.length - one.length)[0];
+  // A test id or a selector alone would also find a control that has come to mean something else.
+  const called = label ? { label } : role && name && !field ? { role, name: uncounted(element, name) } : text ? { text } : {};
   const bases = /** @type {Target[]} */ (
     [
-      testId && { testId, ...(role && name ? { role, name } : {}) },
-      label && { label },
+      testId && { testId, ...called },
+      Object.keys(called).length > 0 && called,
       role && name && !field && { role, name },
       placeholder && { placeholder },
-      text && (role ? { role, text } : { text }),
       title && { css: `${tokenOf(element)}[title=${JSON.stringify(title)}]` },
-      /[.#[]/.test(selectorOf(element)) && { css: selectorOf(element) },
-      /^[A-Za-z]$/.test(element.getAttribute("id") ?? "") && { css: `#${element.getAttribute("id")}` },
-      icon && { css: `${tokenOf(element)}:has(.${icon})` },
-      role && { role },
-      { css: pathTo(element) },
-    ].filter(Boolean)
+      /[.#[]/.test(selectorOf(element)) && { css: selectorOf(element), ...called },
+      /^[A-Za-z]$/.test(element.getAttribute("id") ?? "") && { css: `#${element.getAttribute("id")}`, ...called },
+      icon && { css: `${tokenOf(element)}:has(.${icon})`, ...called },
+      role && { role, ...called },
+      { css: pathTo(element), ...called },
+    ].filter((base, at, all) => base && all.findIndex((other) => JSON.stringify(other) === JSON.stringify(base)) === at)
   );
   const matches = (/** @type {Target} */ { within, ...query }) => {
     const among = within ? [...new Set(matchesAmong(within, shown, "seen").flatMap(descendantsOf))] : shown;
     return matchesAmong(query, among, isVisible(element) ? "seen" : "faint");
   };
   const isIt = (/** @type {Element} */ found) => found === element || (isInside(found, element) && visibleTextOf(found) === visibleTextOf(element));
-  const records = recordsAround(element, preferred);
-  // "Edit" is alone in a list of one row only until there are two.
-  const namesItsRecord = !closestWhere(element, isDataRow) || (role === "link" && (name ?? "").includes(preferred)) || closestWhere(element, (each) => each.localName === "th");
-  const scopes = [...(namesItsRecord ? [undefined, ...records] : [...records, undefined]), ...scopesOf(element)];
+  const [item, notice] = [recordOf(element, shown), noticeOf(element)];
+  const records = notice ? [notice] : item ? namesOfItem(item, element, preferred) : [];
+  // "Edit" is alone in a list of one row only until there are two. A link may be its record's name.
+  const namesItself = !notice && (!item || (role === "link" && !shown.some((each) => each !== element && roleOf(each) === role && nameOf(each) === name) && (preferred.includes(name ?? "\0") || !isDataRow(item) || itemsIn(parentOf(item) ?? item).size > 1)));
+  const scopes = [...(namesItself ? [undefined, ...records] : [...records, undefined]), ...scopesOf(element)];
   const exact = bases.flatMap((base) => {
     const scoped = scopes.map((within) => (within ? { ...base, within } : base));
     return scoped.find((target) => matches(target).length === 1 && isIt(matches(target)[0])) ?? [];
@@ -222,6 +264,7 @@ function inspectElement(handle, preferred) {
     targets: exactTargetsFor(element, preferred),
     words: element.matches(FIELD) ? [] : [excerpt(captionFor(element)), ...hintsOf(element)],
     link: routeOf(element),
+    dismisses: noticeOf(element) !== null,
     takesPassword: holdsPassword(element) || (element.matches("input") && ASKS_FOR_PASSWORD.test(purpose)),
     takesCode: element.matches("input") && ASKS_FOR_CODE.test(purpose),
   };
@@ -267,4 +310,20 @@ function drawMarks(labels, pattern) {
   }
   markLayer = document.documentElement.appendChild(layer);
   layer.showPopover();
+}
+
+/** @returns {[number, number]} hashes of what no outline shows: the elements' looks, and what the page has stored */
+function pageDigest() {
+  const hash = (/** @type {string} */ text) => {
+    let sum = 0;
+    for (let at = 0; at < text.length; at++) sum = (Math.imul(sum, 31) + text.charCodeAt(at)) | 0;
+    return sum;
+  };
+  const looks = descendantsOf(document).map((each) => [...each.attributes].map(({ value }) => value).join());
+  try {
+    return [hash(looks.join()), hash(JSON.stringify([{ ...localStorage }, { ...sessionStorage }]))];
+  } catch {
+    // A sandboxed frame has no storage.
+    return [hash(looks.join()), 0];
+  }
 }

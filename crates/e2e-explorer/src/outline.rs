@@ -56,6 +56,8 @@ pub struct Inspection {
     pub targets: Vec<Target>,
     /// Where it leads, if it is a link.
     pub link: Option<Url>,
+    /// Whether it closes a notice.
+    pub dismisses: bool,
     /// Whether it is a field for a password.
     pub takes_password: bool,
     /// Whether it is a field for a one-time code.
@@ -130,7 +132,7 @@ pub async fn outline(session: &Session, scope: &SiteScope) -> Result<Vec<Line>, 
     session.steadily(read).await
 }
 
-/// Inspects an element. A row is named by a cell that holds `preferred`, if it has one.
+/// Inspects an element. A row is named by a cell that the words of `preferred` point to, if it has one.
 pub async fn inspect(
     session: &Session,
     element: &Element,
@@ -152,6 +154,18 @@ pub async fn inspect(
     }
     inspection.targets = [alone, counted].concat();
     Ok(inspection)
+}
+
+/// For each frame, hashes of what no outline shows: its elements' attributes, and its web storage.
+pub async fn digest(session: &Session) -> Result<Vec<(i32, i32)>, BrowserError> {
+    let read = || async {
+        let mut all = Vec::new();
+        for frame in session.frames().await? {
+            all.push(session.call(&frame, &SCRIPT, "pageDigest", json!([])).await?);
+        }
+        Ok(all)
+    };
+    session.steadily(read).await
 }
 
 /// Keeps a field's value out of every later outline and marked picture.

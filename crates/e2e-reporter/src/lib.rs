@@ -17,7 +17,7 @@ pub use inert::{inert_line, inert_text};
 pub use json::{audit_json, json};
 pub use junit::junit;
 pub use text::{failure_text, summary_text};
-pub use words::{count, duration, model_line, stop_reason, tally};
+pub use words::{cache_line, count, duration, model_line, stop_reason, tally};
 
 /// A report could not be rendered.
 #[derive(Debug, thiserror::Error)]

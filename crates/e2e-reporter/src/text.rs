@@ -2,7 +2,7 @@
 
 use e2e_result::{Failure, RunResult, RunStatus, Summary, TestResult, TestStatus};
 
-use crate::{duration, inert_line, inert_text, model_line, tally};
+use crate::{cache_line, duration, inert_line, inert_text, model_line, tally};
 
 /// A terminal is no place to read more entries of one kind than this.
 const MAX_LISTED: usize = 20;
@@ -54,7 +54,11 @@ pub fn summary_text(result: &RunResult) -> String {
     .concat();
     blocks.push(format!(
         "{}{verdict}: {} in {} ({})\n",
-        model_line(&result.model).map(|line| line + "\n").unwrap_or_default(),
+        [cache_line(&result.cache), model_line(&result.model)]
+            .into_iter()
+            .flatten()
+            .map(|line| line + "\n")
+            .collect::<String>(),
         tally(Summary::of(&result.tests)),
         duration(result.duration_ms),
         inert_line(&result.site),

@@ -21,6 +21,13 @@ pub fn model_line(used: &e2e_result::ModelUse) -> Option<String> {
     (used.calls > 0).then(|| format!("AI {tokens} tokens · {calls}{}", name.unwrap_or_default()))
 }
 
+/// What became of the `act` steps, such as `Cache 4 replayed · 1 handed off · 1 missed`, if there were any.
+pub fn cache_line(used: &e2e_result::CacheUse) -> Option<String> {
+    let e2e_result::CacheUse { replayed, handed_off, missed } = used;
+    (*used != Default::default())
+        .then(|| format!("Cache {replayed} replayed · {handed_off} handed off · {missed} missed"))
+}
+
 /// A length of time: `80 ms`, `1.2 s`, `2 min 5 s`.
 pub fn duration(ms: u64) -> String {
     match ms {
@@ -90,6 +97,7 @@ impl Word for FailureKind {
             Self::Assertion => "assertion",
             Self::Step => "step",
             Self::Health => "health",
+            Self::ReplayStale => "REPLAY_STALE",
             Self::Policy => "policy",
             Self::Infrastructure => "infrastructure",
         }

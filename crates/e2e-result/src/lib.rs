@@ -2,6 +2,7 @@
 //!
 //! These are plain data with a stable JSON form. The crate does not know how a run happens.
 
+mod act;
 mod audit;
 mod event;
 mod exploration;
@@ -9,6 +10,7 @@ mod host;
 mod run;
 mod test;
 
+pub use act::{ActOutcome, ActReason, ActResult};
 pub use audit::{
     AUDIT_VERSION, AuditEvent, AuditResult, AuditRound, FalseAlarm, FaultTally, HarmlessChange,
     InjectedFault, Miss, NotAudited,

@@ -4,7 +4,7 @@ use e2e_config::Fanout;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{BlockedHost, Exploration, TestResult, TestStatus};
+use crate::{ActOutcome, BlockedHost, Exploration, TestResult, TestStatus};
 
 /// The version of the result format that this release writes.
 pub const RESULT_VERSION: u32 = 1;
@@ -122,6 +122,21 @@ pub struct CacheUse {
     pub handed_off: u64,
     /// Had no usable recording.
     pub missed: u64,
+}
+
+impl CacheUse {
+    /// Counts the `act` steps of the tests' last attempts.
+    pub fn of(tests: &[TestResult]) -> Self {
+        let count = |outcome| {
+            tests.iter().flat_map(|test| &test.acts).filter(|act| act.outcome == outcome).count()
+                as u64
+        };
+        Self {
+            replayed: count(ActOutcome::Replayed),
+            handed_off: count(ActOutcome::HandedOff),
+            missed: count(ActOutcome::Missed),
+        }
+    }
 }
 
 /// How the login was shared. With several accounts, it is the one that was hardest to share.

@@ -42,6 +42,9 @@ pub struct TestResult {
     /// The steps of its page's `after` hook.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<StepResult>,
+    /// What became of each `act` step that was reached.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub acts: Vec<crate::ActResult>,
     /// Why it failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<Failure>,
@@ -155,6 +158,9 @@ pub enum FailureKind {
     Health,
     /// `actionPolicy` or `confirmActions` stopped a step.
     Policy,
+    /// The cache is strict, and an `act` step's recording is missing or no longer fits.
+    #[serde(rename = "REPLAY_STALE")]
+    ReplayStale,
     /// The browser, the site or the login was unavailable, so the test says nothing about the page.
     Infrastructure,
 }

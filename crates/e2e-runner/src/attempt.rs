@@ -11,6 +11,7 @@ use e2e_result::{
 };
 use e2e_steps::{Executor, Secrets, SiteScope, Values, WriteGuard, blocked_hosts};
 
+use crate::cache::Acts;
 use crate::hooks::{Hook, leave};
 use crate::masking::mask_secrets;
 use crate::plan::Test;
@@ -25,6 +26,8 @@ pub(crate) struct Stage<'a> {
     pub(crate) instrument: Option<&'a dyn Instrument>,
     /// What the site's `before` hook has captured.
     pub(crate) shared: OnceLock<Values>,
+    /// The options with the run's logins in them, whose secrets a model must not see.
+    pub(crate) acting: RunOptions,
 }
 
 pub(crate) struct Attempted {
@@ -87,13 +90,25 @@ impl Stage<'_> {
 
         let steps = all_steps(test);
         result.before = before.steps;
+        let mut acts = Acts {
+            site: self.site,
+            options: &self.acting,
+            session,
+            test: &test.id,
+            account: test.account,
+            read_only: is_guarded,
+            results: Vec::new(),
+            warnings: Vec::new(),
+            unverified: Vec::new(),
+        };
         result.failure = match before.failure {
-            None => Box::pin(self.perform(test, &steps, session, &mut executor))
+            None => Box::pin(self.perform(test, &steps, &mut acts, &mut executor))
                 .await
                 .err()
                 .map(|failure| *failure),
             failure => failure,
         };
+        (result.acts, result.warnings) = (acts.results, acts.warnings);
         result.issues = executor.issues();
         result.url = Some(session.url()).filter(|url| url.starts_with("http"));
         if lease.is_live() || (result.failure.is_some() && self.instrument.is_none()) {
@@ -167,13 +182,14 @@ impl Stage<'_> {
         })
     }
 
-    async fn perform(
+    async fn perform<'a>(
         &self,
         test: &Test<'_>,
         steps: &[Step],
-        session: &Session,
-        executor: &mut Executor<'_>,
+        acts: &mut Acts<'a>,
+        executor: &mut Executor<'a>,
     ) -> Result<(), Box<Failure>> {
+        let session = acts.session;
         let way_there = &steps[..=test.page.open.len()];
         let arrival = way_there
             .iter()
@@ -183,15 +199,21 @@ impl Stage<'_> {
             if let Some(instrument) = instrument {
                 instrument.at(Moment::Arriving, &test.id, session).await;
             }
-            if at == 0 {
-                executor.load(&test.page.path).await?
-            } else {
-                executor.step(step).await?
+            match step {
+                _ if at == 0 => executor.load(&test.page.path).await?,
+                Step::Act { instruction, params } => {
+                    Box::pin(acts.act(instruction, params, executor)).await?
+                }
+                _ => executor.step(step).await?,
+            }
+            if matches!(step, Step::Expect { .. }) {
+                acts.verified().await;
             }
             if let Some(instrument) = instrument {
                 instrument.at(Moment::Arrived, &test.id, session).await;
             }
         }
+        acts.warn_of_the_unverified();
         executor.check_health().await
     }
 

@@ -13,6 +13,7 @@
 //! A failed test is a value, not an `Err`. The crate knows nothing of models, terminals or HTML.
 
 mod attempt;
+pub mod cache;
 mod hooks;
 mod instrument;
 mod masking;

@@ -8,6 +8,8 @@ use e2e_config::{ConfigError, SiteUrlError};
 use e2e_steps::{Confirmer, WriteGuard};
 use tokio_util::sync::CancellationToken;
 
+use crate::cache::CacheOptions;
+
 /// How to run a site's tests.
 #[derive(Debug, Clone)]
 pub struct RunOptions {
@@ -33,6 +35,8 @@ pub struct RunOptions {
     pub confirmer: Option<Confirmer>,
     /// Puts every test and hook under this guard, whatever its `readOnly` says.
     pub guard: Option<WriteGuard>,
+    /// How `act` steps are replayed and recorded.
+    pub cache: CacheOptions,
     /// Checks that the site answers before any test runs.
     pub url_preflight: bool,
     /// The run's id. Without it, a new one is made.
@@ -61,6 +65,7 @@ impl Default for RunOptions {
             account: None,
             confirmer: None,
             guard: None,
+            cache: CacheOptions::default(),
             url_preflight: true,
             run_id: None,
             screenshot_dir: None,

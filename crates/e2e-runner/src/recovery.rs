@@ -76,8 +76,15 @@ impl Stage<'_> {
         let is_worth_a_look = !self.instrument.is_some_and(Instrument::expects_failures)
             || attempted.receipt.as_ref().is_some_and(|receipt| receipt.looked_signed_out());
         let kind = attempted.result.failure.as_ref().map(|failure| failure.kind);
-        matches!(kind, Some(FailureKind::Assertion | FailureKind::Step | FailureKind::Health))
-            && is_worth_a_look
+        matches!(
+            kind,
+            Some(
+                FailureKind::Assertion
+                    | FailureKind::Step
+                    | FailureKind::Health
+                    | FailureKind::ReplayStale
+            )
+        ) && is_worth_a_look
             && account.login().is_some()
     }
 }

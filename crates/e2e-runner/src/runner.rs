@@ -8,8 +8,8 @@ use e2e_auth::{LoginError, Logins, Venue};
 use e2e_browser::Browser;
 use e2e_config::{DEFAULT_ACCOUNT, Fanout, SiteConfig};
 use e2e_result::{
-    BlockedHost, FailureKind, RESULT_VERSION, RunEvent, RunResult, RunStatus, Summary, TestResult,
-    TestStatus,
+    BlockedHost, CacheUse, FailureKind, RESULT_VERSION, RunEvent, RunResult, RunStatus, Summary,
+    TestResult, TestStatus,
 };
 use futures::future::join_all;
 
@@ -56,12 +56,13 @@ enum Halt {
 
 impl Runner {
     /// Checks the site and the selection. Nothing is started yet.
-    pub fn new(mut site: SiteConfig, options: RunOptions) -> Result<Self, RunError> {
+    pub fn new(mut site: SiteConfig, mut options: RunOptions) -> Result<Self, RunError> {
         if let Some(base_url) = &options.base_url {
             site.rebase(base_url)?;
         }
         site.validate()?;
         plan::select(&site, &options)?;
+        options.cache = options.cache.settled(&site, options.files_dir.as_deref());
         Ok(Self {
             site,
             logins: options.logins(),
@@ -166,6 +167,13 @@ impl Runner {
         {
             warnings.push("the tests took turns in one session, as \"runtimeAuth\" says they must. `agent-e2e auth doctor` tries the other ways again".to_owned());
         }
+        let of_recordings = tests.iter().filter(|test| !test.acts.is_empty()).flat_map(|test| {
+            test.warnings
+                .iter()
+                .filter(|warning| warning.contains("record"))
+                .map(|warning| format!("{}: {warning}", test.id))
+        });
+        warnings.extend(of_recordings);
         let blocked_hosts = BlockedHost::merge(
             tests.iter().flat_map(|test| test.blocked_hosts.clone()).chain(blocked),
         );
@@ -179,6 +187,14 @@ impl Runner {
             started_at: format!("{started_at:.3}"),
             duration_ms: millis(began),
             summary,
+            model: self
+                .options
+                .cache
+                .performer
+                .as_ref()
+                .map(|performer| performer.usage())
+                .unwrap_or_default(),
+            cache: CacheUse::of(&tests),
             auth: self.logins.usage(),
             blocked_hosts,
             warnings,
@@ -210,6 +226,7 @@ impl Runner {
             secrets: self.logins.secrets(),
             instrument: self.instrument.as_deref(),
             shared: OnceLock::new(),
+            acting: RunOptions { logins: Some(self.logins.clone()), ..self.options.clone() },
         };
         let prepared =
             cancel.run_until_cancelled(Box::pin(self.prepare(&stage, tests, progress))).await;

@@ -186,9 +186,24 @@ impl<'a> Executor<'a> {
         Err(Box::new(Failure { mismatches, ..Failure::new(FailureKind::Assertion, message) }))
     }
 
-    /// Takes over the values that another executor has left.
-    pub fn resume(&mut self, values: Values) {
-        self.values = values;
+    /// An executor for the parts of one step, with the same settings and a record of its own.
+    pub fn aside(&self, values: Values) -> Self {
+        Self { values, known: self.known.clone(), steps: Vec::new(), warnings: Vec::new(), ..*self }
+    }
+
+    /// Checks that the site's policies allow a step that the caller does itself.
+    pub async fn permit(&self, step: &Step) -> Result<(), Stop> {
+        policy::permit(step, self.site, self.confirmer).await
+    }
+
+    /// Writes down such a step.
+    pub fn note(&mut self, step: StepResult) {
+        self.steps.push(step);
+    }
+
+    /// The values, for such a step to expand its templates with.
+    pub fn values_mut(&mut self) -> &mut Values {
+        &mut self.values
     }
 
     /// Waits for the page to settle, and fails on any fault that is not excused.
@@ -316,6 +331,9 @@ impl<'a> Executor<'a> {
             Step::SetStorage { key, value, area } => {
                 let set = self.session.set_storage(key, value, *area == Some(StorageArea::Session));
                 set.await.map_err(|error| browser_failure(&error, FailureKind::Step))
+            }
+            Step::Act { .. } => {
+                Err(stop(FailureKind::Step, "only a test can have such a step".to_owned()))
             }
             Step::Expect { .. } => Ok(()),
         }

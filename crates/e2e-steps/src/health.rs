@@ -18,6 +18,11 @@ pub fn faults_in(journal: &Journal, site: &SiteConfig) -> Vec<Fault> {
     survey(journal, site).into_iter().filter_map(|(fault, fails)| fails.then_some(fault)).collect()
 }
 
+/// What went wrong with a request, whether or not that fails a test.
+pub fn fault_of(request: &Request, site: &SiteConfig) -> Option<Fault> {
+    request_fault(request, site).map(|(fault, _)| fault)
+}
+
 /// Everything worth reporting, failures first.
 pub(crate) fn issues_in(
     journal: &Journal,

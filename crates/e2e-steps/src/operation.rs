@@ -84,7 +84,7 @@ pub fn operation_in(url: &Url) -> Vec<(String, String)> {
 }
 
 /// The fields that name the request's operation, such as `action=list`.
-pub(crate) fn operation_of(request: &OutgoingRequest) -> Option<String> {
+pub fn operation_of(request: &OutgoingRequest) -> Option<String> {
     let mut named: Vec<_> = (fields(request).into_iter().filter(names_an_operation))
         .chain(operation_in(&request.url))
         .map(|(name, value)| {

@@ -76,9 +76,9 @@ impl Values {
         &self.random
     }
 
-    /// A template's text, if all its placeholders have values.
-    pub fn expand(&mut self, template: &str) -> Option<String> {
-        e2e_config::expand(template, &mut |placeholder| self.lookup(placeholder)).ok()
+    /// A template's text.
+    pub fn expand(&mut self, template: &str) -> Result<String, e2e_config::TemplateError> {
+        e2e_config::expand(template, &mut |placeholder| self.lookup(placeholder))
     }
 
     /// A part of a secret is a secret.
@@ -88,7 +88,13 @@ impl Values {
         }
     }
 
-    pub(crate) fn capture(&mut self, name: &str, value: String) {
+    /// The names and values of `${vars.NAME}`.
+    pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.captured.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    /// Gives `${vars.NAME}` a value.
+    pub fn capture(&mut self, name: &str, value: String) {
         self.captured.insert(name.to_owned(), value);
     }
 

@@ -113,6 +113,16 @@ impl Home {
         self.root.join("screenshots")
     }
 
+    /// Where recordings go, unless a site names another folder.
+    pub fn cache_dir(&self) -> PathBuf {
+        self.root().join("cache")
+    }
+
+    /// The home folder of a project whose own folder this is.
+    pub fn in_project(folder: &Path) -> Self {
+        Self { root: folder.join(FOLDER), kind: HomeKind::Project, own: None }
+    }
+
     /// Where a site's pictures and HAR files go, when a model's tools make them.
     pub fn diagnostics_dir(&self, site: &str) -> Result<PathBuf, StoreError> {
         Ok(self.root().join("diagnostics").join(checked_id(site)?))

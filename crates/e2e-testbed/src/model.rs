@@ -18,7 +18,7 @@ use crate::sessions::lock;
 #[derive(Debug, Clone)]
 pub enum Turn {
     /// Calls tools. An argument such as `@button "Save"` becomes the ref on the latest line that
-    /// holds that text.
+    /// holds that text, and `{name}` becomes that param of an `act` step.
     Calls(Vec<(&'static str, Value)>),
     /// Says something, and calls nothing.
     Says(&'static str),
@@ -74,6 +74,11 @@ impl Model {
         Ok(Self { server: Server::start(router.with_state(Arc::clone(&script))).await?, script })
     }
 
+    /// Adds turns to the script.
+    pub fn then(&self, turns: impl IntoIterator<Item = Turn>) {
+        lock(&self.script).turns.extend(turns);
+    }
+
     /// Its base URL.
     pub fn url(&self) -> String {
         self.server.url("/v1")
@@ -104,11 +109,28 @@ fn results_in(request: &Value) -> Vec<String> {
 }
 
 /// The ref on the first line that holds a text, in the latest of these snapshots that has one.
+/// `Oslo >> Edit` is the first "Edit" after "Oslo".
 pub fn ref_of(snapshots: &[String], text: &str) -> Option<String> {
-    let lines = snapshots.iter().rev().flat_map(|snapshot| snapshot.lines());
+    let (context, text) = text.split_once(" >> ").unwrap_or(("", text));
+    let lines = snapshots
+        .iter()
+        .rev()
+        .flat_map(|snapshot| snapshot.lines().skip_while(|line| !line.contains(context)));
     let after =
         lines.filter(|line| line.contains(text)).find_map(|line| line.split_once("[ref="))?.1;
     Some(after.split_once(']')?.0.to_owned())
+}
+
+/// A text with each `{name}` replaced by what a line `name: value` of the first message gives.
+fn with_params(text: &str, request: &Value) -> String {
+    let told = request["messages"][1]["content"].as_str().unwrap_or_default().lines();
+    told.filter_map(|line| line.split_once(": "))
+        .fold(text.to_owned(), |text, (name, value)| text.replace(&format!("{{{name}}}"), value))
+}
+
+/// A call of `finish_step` that reports success.
+pub fn finish() -> Turn {
+    call("finish_step", json!({ "success": true, "summary": "Done" }))
 }
 
 async fn answer(
@@ -138,8 +160,12 @@ async fn answer(
         }
         Some(Turn::Says(text)) => json!({ "role": "assistant", "content": text }),
         Some(Turn::Calls(calls)) => {
-            let results = results_in(&request);
+            let first = request["messages"][1]["content"].as_str().map(str::to_owned);
+            let results: Vec<_> = first.into_iter().chain(results_in(&request)).collect();
             let each = calls.into_iter().enumerate().map(|(at, (name, mut arguments))| {
+                for text in arguments.as_object_mut().into_iter().flat_map(|fields| fields.values_mut()) {
+                    *text = text.as_str().map_or(text.clone(), |text| with_params(text, &request).into());
+                }
                 if let Some(text) = arguments["ref"].as_str().and_then(|text| text.strip_prefix('@')) {
                     arguments["ref"] = ref_of(&results, text).unwrap_or(format!("no line has {text}")).into();
                 }

@@ -29,7 +29,9 @@ impl Driver {
             ))
         };
         let element = self.snapshot.element(name).ok_or_else(stale)?.clone();
-        let inspection = match inspect(&live.session, &element, live.values.random()).await {
+        let meant =
+            format!("{} {}", live.values.random(), self.acting.as_deref().unwrap_or_default());
+        let inspection = match inspect(&live.session, &element, &meant).await {
             Err(e2e_browser::BrowserError::Stale) => return Err(stale()),
             other => other?,
         };
@@ -63,7 +65,9 @@ impl Driver {
 
         let (session, values) =
             self.live().map(|live| (Arc::clone(&live.session), live.values.clone()))?;
-        session.forget_incidents();
+        if self.acting.is_none() {
+            session.forget_incidents();
+        }
         let (before, looked) = (session.journal(), self.snapshot.clone());
         let mut executor = Executor::new(&session, &self.site, values)
             .confirming(self.options.confirmer.as_ref())
@@ -73,7 +77,8 @@ impl Driver {
         // It waits for the page to settle.
         let _ = executor.check_health().await;
         let (results, _, _) = executor.finish();
-        let journal = session.journal();
+        let mut journal = session.journal();
+        journal.blocked.drain(..before.blocked.len().min(journal.blocked.len()));
 
         let guard = WriteGuard::of(&self.site);
         let sent =
@@ -88,6 +93,7 @@ impl Driver {
             live.is_a_flow |=
                 control.as_ref().is_some_and(|control| control.inspection.link.is_none());
             live.steps.push(step.clone());
+            live.last = control.as_ref().map(|control| control.inspection.clone());
         }
         if may_log_in {
             self.close_gate(sent().next().is_some());

@@ -46,7 +46,7 @@ impl Driver {
             self.login_problem,
             None | Some(LoginError::NoForm { .. } | LoginError::Stuck { .. })
         );
-        is_open && account.login().is_none() && account.has_credentials()
+        is_open && self.acting.is_none() && account.login().is_none() && account.has_credentials()
     }
 
     /// The login that the recording holds, once the form is gone. It is given once.

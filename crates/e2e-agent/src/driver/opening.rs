@@ -78,16 +78,7 @@ impl Driver {
         }
         let session = account.lease(&venue).await?.detach();
         session.keep_exchanges();
-        self.live = Some(Live {
-            session: Arc::clone(&session),
-            values: account.values(),
-            path: path.to_owned(),
-            steps: Vec::new(),
-            first: Default::default(),
-            wrote: false,
-            is_a_flow: false,
-            is_spoilt: false,
-        });
+        self.live = Some(Live::new(Arc::clone(&session), account.values(), path));
         self.set_guard();
         let values = self.live()?.values.clone();
         let mut executor =

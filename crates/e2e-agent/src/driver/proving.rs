@@ -158,7 +158,7 @@ impl Driver {
             live.values
                 .clone()
                 .expand(value)
-                .is_some_and(|text| new().any(|line| line.name.contains(&text)))
+                .is_ok_and(|text| new().any(|line| line.name.contains(&text)))
         };
         let own = typed.filter(is_shown).take(1).cloned();
         let mut told: Vec<&Line> = new()

@@ -16,6 +16,8 @@ impl Driver {
         let text = Privacy::of(&self.site, username.as_deref(), secrets)
             .hide_username(&secrets.mask(text));
         match &self.live {
+            // An instruction holds the values themselves.
+            Some(live) if self.acting.is_some() => live.values.mask(&text),
             Some(live) => text.replace(live.values.random(), "${random}"),
             None => text,
         }

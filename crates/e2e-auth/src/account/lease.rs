@@ -137,7 +137,7 @@ impl Account {
 
 impl Lease<'_> {
     /// The session. Its guard is the borrower's to set, through [`Account::confine`].
-    pub fn session(&self) -> &Session {
+    pub fn session(&self) -> &Arc<Session> {
         &self.session
     }
 

@@ -197,6 +197,11 @@ impl Session {
         Ok(())
     }
 
+    /// The guard that is in force.
+    pub fn guard(&self) -> Option<Guard> {
+        self.tracker.state().guard.clone()
+    }
+
     /// Sets the answer to HTTP authentication challenges.
     pub fn set_basic_auth(&self, credentials: Option<BasicAuth>) {
         self.tracker.state().basic_auth = credentials;

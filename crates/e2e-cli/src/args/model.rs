@@ -1,7 +1,8 @@
 //! The flags and commands that involve a model. Doc comments here are the text of `--help`.
 
-use clap::Args;
-use e2e_config::HostPattern;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Subcommand};
+use e2e_config::{CacheMode, HostPattern};
 
 use super::VisitArgs;
 
@@ -46,4 +47,47 @@ pub(crate) struct McpArgs {
     /// Show the browser's window
     #[arg(long)]
     pub(crate) headed: bool,
+}
+
+/// How `run` treats `act` steps.
+#[derive(Args)]
+#[command(next_help_heading = "Natural-language steps")]
+pub(crate) struct Caching {
+    /// What may be done with recordings [default: read-write; in CI read-only]
+    #[arg(long, value_name = "MODE", value_parser = PossibleValuesParser::new(["read-write", "read-only", "off"]).try_map(|mode| serde_json::from_value::<CacheMode>(mode.into())))]
+    pub(crate) cache: Option<CacheMode>,
+    /// The same as --cache off
+    #[arg(long, conflicts_with_all = ["cache", "strict_cache"])]
+    pub(crate) no_cache: bool,
+    /// Make no model call: a recording that is missing or stale fails its test
+    #[arg(long)]
+    pub(crate) strict_cache: bool,
+    /// The most model calls for all such steps together
+    #[arg(long, value_name = "N", default_value_t = 200)]
+    pub(crate) max_model_calls: usize,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum CacheCommand {
+    /// List the recordings
+    Ls(Recordings),
+    /// Count them, and the steps that have none
+    Stats(Recordings),
+    /// Remove them
+    Clear {
+        #[command(flatten)]
+        which: Recordings,
+        /// Only those that no test uses, or that are damaged
+        #[arg(long, visible_alias = "prune")]
+        unused: bool,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct Recordings {
+    /// A site id, a URL or the path of a site file [default: all sites]
+    pub(crate) site: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    pub(crate) json: bool,
 }

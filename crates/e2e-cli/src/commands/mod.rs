@@ -2,11 +2,13 @@
 
 pub(crate) mod audit;
 pub(crate) mod auth;
+pub(crate) mod cache;
 pub(crate) mod chat;
 pub(crate) mod config;
 pub(crate) mod doctor;
 pub(crate) mod domains;
 pub(crate) mod explore;
+pub(crate) mod init;
 pub(crate) mod list;
 pub(crate) mod mcp;
 pub(crate) mod repair;

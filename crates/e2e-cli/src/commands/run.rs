@@ -8,7 +8,8 @@ use e2e_agent::Guide;
 use e2e_auth::Logins;
 use e2e_browser::Browser;
 use e2e_config::{SiteConfig, parse_site_url};
-use e2e_result::{RESULT_VERSION, RunResult, RunStatus};
+use e2e_result::{CacheUse, RESULT_VERSION, RunResult, RunStatus};
+use e2e_runner::cache::CacheOptions;
 use e2e_runner::{CancellationToken, RunOptions, Runner, new_run_id};
 use e2e_store::RunFiles;
 
@@ -23,6 +24,7 @@ pub(super) struct Run<'a> {
     pub(super) visit: Visit<'a>,
     id: String,
     files: RunFiles,
+    cache: CacheOptions,
     pub(super) base_url: Option<String>,
     started: jiff::Timestamp,
 }
@@ -63,7 +65,9 @@ impl<'a> Run<'a> {
             }
             None => visit.home.run_files(&visit.site.config.id, &id)?,
         };
-        Ok(Self { args, visit, id, files, base_url, started: jiff::Timestamp::now() })
+        let usual = visit.run_options(&args.selection, &Logins::default()).cache;
+        let cache = visit.cache_options(&args.caching, usual)?;
+        Ok(Self { args, visit, id, files, cache, base_url, started: jiff::Timestamp::now() })
     }
 
     async fn replay(&self) -> Outcome<RunResult> {
@@ -102,7 +106,10 @@ impl<'a> Run<'a> {
         };
         let result = Box::pin(result).await;
         visit.finish(browser, &logins, base_url).await;
-        Ok(RunResult { model: model::usage(client.as_ref()), ..result? })
+        // A site that has just been explored has no `act` steps.
+        let acted = self.cache.performer.as_ref().map(|performer| performer.usage());
+        let (model, result) = (acted.unwrap_or_else(|| model::usage(client.as_ref())), result?);
+        Ok(RunResult { model, cache: CacheUse::of(&result.tests), ..result })
     }
 
     async fn explore_first(
@@ -146,7 +153,7 @@ impl<'a> Run<'a> {
             // Repeating a write is for the user to ask for.
             retry_writes: args.retries.is_some(),
             max_failures: args.max_failures.map(NonZeroUsize::get),
-
+            cache: self.cache.clone(),
             run_id: Some(self.id.clone()),
             screenshot_dir: Some(self.files.screenshots.clone()),
             ..usual

@@ -5,6 +5,7 @@
 mod accounts;
 mod bad_input;
 mod boundary;
+mod caching;
 mod config;
 mod exploring;
 mod fanout;

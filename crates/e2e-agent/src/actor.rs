@@ -1,0 +1,229 @@
+//! A model that does `act` steps for the runner.
+
+mod ending;
+mod moves;
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+
+use e2e_browser::Session;
+use e2e_config::Step;
+use e2e_explorer::outline::digest;
+use e2e_llm::{Client, Message};
+use e2e_result::{Failure, FailureKind, ModelUse};
+use e2e_runner::cache::{Action, Mark, Performed, Performer, Task, Traffic};
+use e2e_steps::Risk;
+use futures::future::BoxFuture;
+
+use self::moves::{Move, State};
+use crate::answer::{Answer, Outcome, say};
+use crate::digest::listed;
+use crate::driver::{Driver, Live};
+use crate::harness::{End, Hands, Harness, Limits};
+use crate::history::History;
+use crate::host::{AgentEvent, Person};
+use crate::prompts;
+use crate::tools::{BrowserCall, Call, OtherCall, Use, tools_for};
+
+/// Does the `act` steps that no recording can.
+pub struct Actor {
+    client: Client,
+    limits: Limits,
+    calls_left: AtomicUsize,
+}
+
+struct Nobody;
+
+impl Person for Nobody {
+    fn show(&self, _: AgentEvent) {}
+}
+
+struct Acting {
+    driver: Driver,
+    session: Arc<Session>,
+    traffic: Traffic,
+    moves: Vec<Move>,
+    verdict: Option<(bool, String)>,
+}
+
+impl Actor {
+    /// `most_calls` is for all steps together. One step has at most 30 actions.
+    pub fn new(client: Client, most_calls: usize) -> Self {
+        Self {
+            client,
+            limits: Limits { steps: 30, ..Limits::default() },
+            calls_left: most_calls.into(),
+        }
+    }
+
+    async fn act(&self, task: Task<'_>) -> Result<Performed, Failure> {
+        let failed = |why: String| Failure::new(FailureKind::Step, why);
+        let unseen =
+            |answer: Answer| failed(format!("the page could not be read: {}", answer.content));
+        let mut driver =
+            Driver::new(task.site.clone(), task.options.clone(), Arc::new(Nobody), !task.read_only);
+        driver.acting = Some(
+            task.params.values().fold(task.instruction.clone(), |all, value| all + " " + value),
+        );
+        driver.live = Some(Live::new(Arc::clone(&task.session), task.slots.values().clone(), ""));
+        driver.look().await.map_err(unseen)?;
+        let mut history = History::new(prompts::ACT);
+        history.push(Message::user(&briefing(&task, &driver).await));
+
+        let mut acting = Acting {
+            driver,
+            session: Arc::clone(&task.session),
+            traffic: task.traffic.clone(),
+            moves: Vec::new(),
+            verdict: None,
+        };
+        let first = acting.driver.snapshot.clone();
+        let harness = Harness {
+            client: &self.client,
+            tools: &tools_for(Use::Act),
+            limits: self.limits,
+            cancel: &task.options.cancel,
+            allowance: Some(&self.calls_left),
+        };
+        match Box::pin(harness.converse(&mut history, &mut acting)).await {
+            End::Failed(error) => {
+                return Err(Failure::new(FailureKind::Infrastructure, error.to_string()));
+            }
+            End::Stopped(limit) => {
+                return Err(failed(format!("the model was stopped after {limit}")));
+            }
+            End::Said(_) | End::Finished | End::Cancelled => {}
+        }
+        let (success, summary) = acting.verdict.take().unwrap_or_default();
+        if !success {
+            return Err(failed(format!("the model gave up: {summary:.300}")));
+        }
+        acting.driver.look().await.map_err(unseen)?;
+        let last = acting.state().await.map_err(unseen)?;
+        let mut log: Vec<_> =
+            acting.moves.iter().map(|made| made.action.step.to_string()).collect();
+        log.push(format!("{summary:.300}"));
+        let has_moved_on = acting.moves.first().is_some_and(|first| first.before.url != last.url);
+        let actions = moves::without_dead_ends(acting.moves, &last);
+        let counted = actions
+            .iter()
+            .map(|action| &action.step)
+            .find(|step| serde_json::to_string(step).is_ok_and(|json| json.contains("\"nth\":")));
+        Ok(Performed {
+            unrecordable: counted.map(|step| format!("only its position tells the control of `{step}` from its like. Give it a name or a test id")),
+            shows: ending::shows(&first, &acting.driver, &actions, task.slots, has_moved_on),
+            actions,
+            log,
+        })
+    }
+}
+
+async fn briefing(task: &Task<'_>, driver: &Driver) -> String {
+    let mut text = format!("Instruction: {}", task.instruction);
+    text.extend(task.params.iter().map(|(name, value)| format!("\n{name}: {value}")));
+    let mut answer = say(text);
+    if let Some((done, why)) = &task.hand_off {
+        let room = task.site.max_output() / 8;
+        let nothing = if done.is_empty() { "Done: nothing yet" } else { "" };
+        answer = answer
+            .and(say(prompts::HAND_OFF))
+            .with(listed("Done", done.iter().cloned(), room))
+            .with(nothing);
+        answer = answer
+            .with(listed("Sent", task.sent.iter().cloned(), room))
+            .with(format!("Stopped because: {why:.400}"));
+    }
+    let page = driver.page(None, answer.content.chars().count()).await;
+    driver.render(&Ok(answer.with(page)))
+}
+
+impl Performer for Actor {
+    fn perform<'a>(&'a self, task: Task<'a>) -> BoxFuture<'a, Result<Performed, Failure>> {
+        Box::pin(self.act(task))
+    }
+
+    fn usage(&self) -> ModelUse {
+        let used = self.client.usage();
+        ModelUse {
+            name: (used.calls > 0).then(|| self.client.model().to_owned()),
+            calls: used.calls,
+            tokens: used.tokens,
+        }
+    }
+}
+
+impl Acting {
+    async fn state(&self) -> Outcome<State> {
+        let lines = self.driver.snapshot.lines.iter().map(|(line, _)| line);
+        Ok(State {
+            url: self.session.url(),
+            outline: self.driver.snapshot.plain(),
+            links: lines
+                .filter(|line| !line.href.is_empty())
+                .map(|line| (line.name.clone(), line.href.clone()))
+                .collect(),
+            digest: digest(&self.session).await?,
+        })
+    }
+
+    async fn make_move(&mut self, call: BrowserCall) -> Outcome {
+        let (before, mark, count) =
+            (self.state().await?, Mark::now(&self.session), self.driver.live()?.steps.len());
+        let clicked = match &call {
+            BrowserCall::Click { r#ref } => self.driver.snapshot.line(r#ref).cloned(),
+            _ => None,
+        };
+        let outcome = self.driver.handle(call).await;
+        let live = self.driver.live()?;
+        if let Some(step) = live.steps.get(count) {
+            let (journal, control) = (self.session.journal(), live.last.as_ref());
+            let is_gone = clicked.as_ref().is_some_and(|line| {
+                self.driver
+                    .snapshot
+                    .controls()
+                    .all(|(element, _)| Some(element) != line.element.as_ref())
+            });
+            let mut action = Action::new(step.clone());
+            action.optional = is_gone
+                && control.is_some_and(|control| control.dismisses)
+                && self.session.url() == before.url;
+            (action.reads, action.writes) =
+                (self.traffic.reads(&journal, mark), self.traffic.writes(&journal, mark));
+            let sounds_like_a_write = matches!(step, Step::Click { .. } | Step::Press { .. })
+                && control.is_some_and(|control| control.risk() == Some(Risk::Writes));
+            let link =
+                clicked.filter(|line| !line.href.is_empty()).map(|line| (line.name, line.href));
+            self.moves.push(Move {
+                may_have_written: sounds_like_a_write || !action.writes.is_empty(),
+                action,
+                before,
+                link,
+            });
+        }
+        outcome
+    }
+}
+
+impl Hands for Acting {
+    const ENDS_WITH_WORDS: bool = false;
+
+    async fn handle(&mut self, call: Call) -> Outcome {
+        match call {
+            Call::Browser(call @ BrowserCall::Snapshot { .. }) => self.driver.handle(call).await,
+            Call::Browser(call) => Box::pin(self.make_move(call)).await,
+            Call::Other(OtherCall::FinishStep { success, summary }) => {
+                self.verdict = Some((success, summary.unwrap_or_default()));
+                Ok(say("Finished."))
+            }
+            _ => Err(say("That tool is not for a step.")),
+        }
+    }
+
+    fn driver(&self) -> &Driver {
+        &self.driver
+    }
+
+    fn is_finished(&self) -> bool {
+        self.verdict.is_some()
+    }
+}

@@ -1,0 +1,85 @@
+//! What a model's actions made appear or change, as assertions that hold on other data too.
+
+use std::collections::HashSet;
+
+use e2e_config::{Assertion, Step, Target, TextMatch};
+use e2e_explorer::outline::Line;
+use e2e_runner::cache::{Action, Slots};
+
+use crate::driver::Driver;
+use crate::snapshot::Snapshot;
+
+const LONGEST: usize = 80;
+
+/// Few are chosen, since each must hold on every replay. On a new page, all controls are new and
+/// the route says more than they do.
+pub(super) fn shows(
+    first: &Snapshot,
+    driver: &Driver,
+    actions: &[Action],
+    slots: &Slots,
+    has_moved_on: bool,
+) -> Vec<Assertion> {
+    let (known, old): (HashSet<_>, _) =
+        (first.lines.iter().map(|(line, _)| &line.name).collect(), first.plain());
+    let new = || {
+        driver
+            .snapshot
+            .lines
+            .iter()
+            .map(|(line, _)| line)
+            .filter(|line| !known.contains(&line.name))
+    };
+    let words = |line: &Line| {
+        let words = line
+            .lasting_words()
+            .filter(|words| words.chars().count() <= LONGEST && !old.contains(words))?;
+        // The rest of a slot's value is no fixed word of the page.
+        driver.template_of(words).filter(|_| !slots.are_in(&line.name))
+    };
+    let text = |value| Assertion::TextVisible { value };
+    let is_text = |line: &&Line| matches!(&*line.role, "text" | "heading");
+
+    let mut shown = Vec::new();
+    let is_drawn = |line: &&Line| is_text(line) || matches!(&*line.role, "row" | "link");
+    let own = slots.values().variables().find(|(_, value)| {
+        slots.are_in(value) && new().filter(is_drawn).any(|line| line.name.contains(value))
+    });
+    shown.extend(own.map(|(name, _)| text(format!("${{vars.{name}}}"))));
+    let messages: Vec<_> =
+        new().filter(is_text).filter(|line| line.urgent).filter_map(words).take(2).collect();
+    let heading =
+        new().filter(|line| line.role == "heading" && !line.listed && !line.urgent).find_map(words);
+    let remark = new()
+        .filter(|line| line.role == "text" && !line.listed && !has_moved_on && messages.is_empty())
+        .find_map(words);
+    shown.extend(messages.into_iter().chain(heading).chain(remark).map(text));
+    let controls = new().filter(|line| {
+        matches!(&*line.role, "button" | "textbox" | "tab") && !line.listed && !has_moved_on
+    });
+    shown.extend(controls.take(2).filter_map(|line| {
+        let target = Target {
+            role: Some(line.role.clone()),
+            name: Some(TextMatch::Contains(words(line)?)),
+            ..Target::default()
+        };
+        Some(Assertion::ElementVisible { target })
+    }));
+    // The runner keeps only those that hold at the end.
+    shown.extend(actions.iter().filter(|_| !has_moved_on).filter_map(
+        |action| match &action.step {
+            Step::Check { target } | Step::Uncheck { target } => {
+                let checked = Some(matches!(action.step, Step::Check { .. }));
+                Some(Assertion::ElementState {
+                    target: target.clone(),
+                    checked,
+                    enabled: None,
+                    expanded: None,
+                    selected: None,
+                })
+            }
+            _ => None,
+        },
+    ));
+    shown
+}

@@ -1,0 +1,165 @@
+//! Replaying a recording: find each control again, repeat the action, and check how it ends.
+
+use std::time::Duration;
+
+use e2e_browser::{Journal, Patience, Session};
+use e2e_config::{SiteConfig, Step};
+use e2e_result::{ActReason, Failure, FailureKind};
+use e2e_steps::Executor;
+
+use super::traffic::Mark;
+use super::{Action, Recording, Traffic};
+
+const POLL: Duration = Duration::from_millis(5);
+/// A page's own timers of up to this long may yet send a request or show a notice.
+const TIMERS: Duration = Duration::from_millis(500);
+
+pub(super) struct Replay<'a> {
+    pub(super) session: &'a Session,
+    pub(super) site: &'a SiteConfig,
+    pub(super) traffic: &'a Traffic,
+    pub(super) executor: Executor<'a>,
+    pub(super) began: Mark,
+    /// The actions that were done, or were optional and left out.
+    pub(super) done: Vec<Action>,
+    pub(super) log: Vec<String>,
+}
+
+pub(super) enum Stopped {
+    /// The page no longer fits the recording.
+    Stale(ActReason, String),
+    /// No model could help.
+    Failed(Box<Failure>),
+}
+
+impl Replay<'_> {
+    pub(super) async fn run(&mut self, recording: &Recording) -> Result<(), Stopped> {
+        self.expect_route(&recording.start, ActReason::StartRouteChanged).await?;
+        for action in &recording.actions {
+            if action.optional && !self.is_there(&action.step).await {
+                self.log.push(format!("left out, since it is not there: {}", action.step));
+                self.done.push(action.clone());
+                continue;
+            }
+            let mark = Mark::now(self.session);
+            if let Err(failure) = Box::pin(self.executor.step(&action.step)).await {
+                return Err(stale(failure));
+            }
+            self.log.push(action.step.to_string());
+            self.done.push(action.clone());
+            self.await_requests(action, mark).await;
+            self.check_writes()?;
+        }
+        self.expect_route(&recording.end.route, ActReason::EndRouteChanged).await?;
+        // Unlike a test's own, these need not be waited for once the page has settled.
+        let mut hurried = self.executor.aside(self.executor.values().clone()).hurried(true);
+        match Box::pin(hurried.check(&recording.end.shows)).await {
+            Err(failure) if failure.kind == FailureKind::Assertion => {
+                Err(Stopped::Stale(ActReason::EndStateChanged, failure.message))
+            }
+            other => other.map_err(stale).and_then(|()| self.check_writes()),
+        }
+    }
+
+    async fn expect_route(&self, route: &str, reason: ActReason) -> Result<(), Stopped> {
+        self.until(|_| self.traffic.route(self.session) == route).await;
+        match self.traffic.route(self.session) {
+            now if now == route => Ok(()),
+            now => Err(Stopped::Stale(reason, format!("the page is {now}, and was {route}"))),
+        }
+    }
+
+    async fn is_there(&mut self, step: &Step) -> bool {
+        let Step::Click { target, .. } = step else { return true };
+        let values = self.executor.values_mut();
+        let Ok(target) =
+            target.expanded(&mut |placeholder| values.expand(&placeholder.to_string()).ok())
+        else {
+            return true;
+        };
+        let is_found =
+            async || self.session.find(&target).await.is_ok_and(|found| !found.is_empty());
+        is_found().await || {
+            self.until(|_| false).await;
+            is_found().await
+        }
+    }
+
+    async fn await_requests(&self, action: &Action, since: Mark) {
+        self.until(|journal| {
+            let (reads, writes) =
+                (self.traffic.reads(journal, since), self.traffic.outcomes(journal, since));
+            action.reads.iter().all(|read| reads.contains(read))
+                && writes.len() >= action.writes.len()
+                && writes.iter().all(|write| write.is_over)
+        })
+        .await;
+    }
+
+    /// Compares all writes so far with those of the actions so far.
+    fn check_writes(&self) -> Result<(), Stopped> {
+        let sent = self.traffic.outcomes(&self.session.journal(), self.began);
+        if let Some(fault) = sent.iter().find_map(|write| {
+            write
+                .fault
+                .clone()
+                .or((!write.is_over).then(|| format!("{} got no answer", write.name)))
+        }) {
+            return Err(Stopped::Stale(ActReason::WriteFailed, fault));
+        }
+        let mut sent: Vec<_> = sent.iter().map(|write| &write.name).collect();
+        for wanted in self
+            .done
+            .iter()
+            .flat_map(|action| action.writes.iter().map(move |write| (write, action.optional)))
+        {
+            match (sent.iter().position(|name| *name == wanted.0), wanted) {
+                (Some(at), _) => drop(sent.remove(at)),
+                (None, (_, true)) => {}
+                (None, (name, false)) => {
+                    return Err(Stopped::Stale(
+                        ActReason::WritesChanged,
+                        format!("{name} was not sent"),
+                    ));
+                }
+            }
+        }
+        sent.first().map_or(Ok(()), |name| {
+            Err(Stopped::Stale(
+                ActReason::WritesChanged,
+                format!("{name} was sent, and the recording has no such write"),
+            ))
+        })
+    }
+
+    /// Waits until something holds, or the page has settled without it.
+    async fn until(&self, holds: impl Fn(&Journal) -> bool) {
+        let watching = async {
+            while !holds(&self.session.journal()) {
+                tokio::time::sleep(POLL).await;
+            }
+        };
+        let patience = Patience {
+            total: self.site.timeout(),
+            spinner: Duration::from_secs(1),
+            timers: TIMERS,
+        };
+        tokio::select! {
+            biased;
+            () = watching => {}
+            _ = self.session.settle(patience) => {}
+        }
+    }
+}
+
+fn stale(failure: Box<Failure>) -> Stopped {
+    let reason = match failure.mismatches.first() {
+        _ if failure.kind != FailureKind::Step => return Stopped::Failed(failure),
+        Some(mismatch) if mismatch.seen.starts_with(|first: char| first.is_ascii_digit()) => {
+            ActReason::ControlAmbiguous
+        }
+        Some(_) => ActReason::ControlNotFound,
+        None => ActReason::ActionFailed,
+    };
+    Stopped::Stale(reason, failure.message)
+}
