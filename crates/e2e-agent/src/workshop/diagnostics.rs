@@ -32,7 +32,19 @@ impl Workshop {
                 let issues =
                     Executor::new(&live.session, &self.driver.site, live.values.clone()).issues();
                 let lines = issues.iter().map(|issue| {
-                    format!("{:?}, {:?}: {}", issue.kind, issue.severity, issue.message)
+                    let url = issue.url.as_ref().and_then(|url| url.parse::<url::Url>().ok());
+                    let hide = |url: url::Url| {
+                        issue.message.replace(
+                            url.as_str(),
+                            &har::without_secrets(&url, self.driver.logins.secrets()),
+                        )
+                    };
+                    format!(
+                        "{:?}, {:?}: {}",
+                        issue.kind,
+                        issue.severity,
+                        url.map_or(issue.message.clone(), hide)
+                    )
                 });
                 Ok(say(format!("The page has had {} errors.", issues.len()))
                     .with(lines.collect::<Vec<_>>().join("\n")))
