@@ -50,6 +50,25 @@ impl Snapshot {
         self.controls().find(|(_, number)| *number == wanted).map(|(element, _)| element)
     }
 
+    /// The control that has taken the place of one in an earlier snapshot of the same document, if
+    /// each is the only one of its name.
+    pub(crate) fn successor(&self, earlier: &Self, gone: &Element) -> Option<&Element> {
+        let (was, _) =
+            earlier.lines.iter().find(|(line, _)| line.element.as_ref() == Some(gone))?;
+        let alike = |snapshot: &'_ Self| -> Vec<usize> {
+            let is_alike = |line: &Line| {
+                (&line.role, &line.name, &line.href) == (&was.role, &was.name, &was.href)
+            };
+            (0..snapshot.lines.len()).filter(|at| is_alike(&snapshot.lines[*at].0)).collect()
+        };
+        match (alike(earlier).as_slice(), alike(self).as_slice()) {
+            ([_], [at]) if !was.listed || !was.href.is_empty() => {
+                self.lines[*at].0.element.as_ref().filter(|new| new.frame() == gone.frame())
+            }
+            _ => None,
+        }
+    }
+
     pub(crate) fn line(&self, name: &str) -> Option<&Line> {
         let element = self.element(name)?;
         self.lines.iter().map(|(line, _)| line).find(|line| line.element.as_ref() == Some(element))

@@ -130,6 +130,25 @@ impl Step {
     pub fn click(target: Target) -> Self {
         Self::Click { target, dialog: None, prompt_text: None }
     }
+
+    /// The element that it is about, if it has one.
+    pub fn target(&self) -> Option<&Target> {
+        match self {
+            Self::Click { target, .. }
+            | Self::Fill { target, .. }
+            | Self::Select { target, .. }
+            | Self::Check { target }
+            | Self::Uncheck { target }
+            | Self::Hover { target }
+            | Self::Upload { target, .. } => Some(target),
+            Self::Press { target, .. } | Self::Capture { target, .. } => target.as_ref(),
+            Self::Goto { .. }
+            | Self::Act { .. }
+            | Self::Expect { .. }
+            | Self::SetCookie { .. }
+            | Self::SetStorage { .. } => None,
+        }
+    }
 }
 
 /// The answer to one of the browser's own dialogs.

@@ -85,22 +85,7 @@ impl<'a> Scope<'a> {
 }
 
 fn check_step(step: &Step) -> Checked {
-    let target = match step {
-        Step::Click { target, .. }
-        | Step::Fill { target, .. }
-        | Step::Select { target, .. }
-        | Step::Check { target }
-        | Step::Uncheck { target }
-        | Step::Hover { target }
-        | Step::Upload { target, .. } => Some(target),
-        Step::Press { target, .. } | Step::Capture { target, .. } => target.as_ref(),
-        Step::Goto { .. }
-        | Step::Act { .. }
-        | Step::Expect { .. }
-        | Step::SetCookie { .. }
-        | Step::SetStorage { .. } => None,
-    };
-    target.map_or(Ok(()), check_target).under("target")?;
+    step.target().map_or(Ok(()), check_target).under("target")?;
     match step {
         Step::Press { key, .. } if key.is_empty() => {
             refuse("the key is empty", "write one such as \"Enter\"").under("key")

@@ -168,6 +168,15 @@ impl Drafter<'_> {
         let visit = &self.crawl.visits[subject.visit];
         let mut claims = lasting_claims(&self.surveys(subject), values);
         if self.routes.names_a_record(&visit.place.url) {
+            // A sentence says how this record stands today. Captions are the template's.
+            let is_sentence = |claim: &Claim| {
+                claim.kind == FactKind::Text
+                    && claim.group == 0
+                    && claim.words.ends_with(['.', '。', '!', '！'])
+            };
+            if !claims.iter().all(is_sentence) {
+                claims.retain(|claim| !is_sentence(claim));
+            }
             let all =
                 self.surveys(subject).into_iter().flat_map(|survey| claims_of(survey, values));
             let may_be_empty: Vec<_> =

@@ -21,20 +21,25 @@ pub(crate) struct Control {
 }
 
 impl Driver {
-    pub(crate) async fn control(&self, name: &str) -> Outcome<Control> {
-        let live = self.live()?;
+    pub(crate) async fn control(&mut self, name: &str) -> Outcome<Control> {
         let stale = || {
             say(format!(
                 "There is no {name:.20} on the page now. Call browser_snapshot, and use a ref from that."
             ))
         };
-        let element = self.snapshot.element(name).ok_or_else(stale)?.clone();
-        let meant =
-            format!("{} {}", live.values.random(), self.acting.as_deref().unwrap_or_default());
-        let inspection = match inspect(&live.session, &element, &meant).await {
-            Err(e2e_browser::BrowserError::Stale) => return Err(stale()),
-            other => other?,
-        };
+        let (session, random) =
+            self.live().map(|live| (Arc::clone(&live.session), live.values.random().to_owned()))?;
+        let meant = format!("{random} {}", self.acting.as_deref().unwrap_or_default());
+        let mut element = self.snapshot.element(name).ok_or_else(stale)?.clone();
+        let mut inspected = inspect(&session, &element, &meant).await;
+        // A page that refreshes itself redraws its controls while the model thinks.
+        if matches!(inspected, Err(e2e_browser::BrowserError::Stale)) {
+            let before = self.snapshot.clone();
+            self.look().await?;
+            element = self.snapshot.successor(&before, &element).ok_or_else(stale)?.clone();
+            inspected = inspect(&session, &element, &meant).await;
+        }
+        let inspection = inspected?;
         let targets =
             inspection.targets.iter().filter_map(|target| self.target_template(target)).collect();
         Ok(Control { element, inspection, targets })

@@ -1,5 +1,6 @@
 //! What a model sees of a page, and the targets that its refs become.
 
+use axum::routing::get;
 use e2e_testbed::model::{call, on, open, set};
 use e2e_testbed::pages;
 use serde_json::json;
@@ -61,4 +62,29 @@ async fn a_long_page_is_cut_to_size_with_its_controls_kept() {
         assert!(results[0].contains(kept), "{kept} is not in {}", results[0]);
     }
     assert!(results[1].contains("-> /250") && !results[1].contains("-> /251"), "{}", results[1]);
+}
+
+#[tokio::test]
+async fn a_ref_outlives_a_redraw_unless_its_control_has_a_twin() {
+    let page = "<script>fetch('/wait').then(() => b.innerHTML += '')</script>
+        <div id=b><button>Only</button><button>Twin</button><button>Twin</button></div>";
+    // A run takes no snapshot. Its test has the page redrawn, and then waits in vain for a title.
+    let told = std::sync::Arc::new(tokio::sync::Notify::new());
+    let tell = told.clone();
+    let router = pages(&[("/", page)])
+        .route("/wait", get(move || async move { told.notified().await }))
+        .route("/redraw", get(move || async move { tell.notify_waiters() }));
+    let test = json!({"id": "a", "path": "/redraw", "assertions": [{"type": "title_contains", "value": "Never"}]});
+    let bench = Bench::of(router, json!({"startPath": "/", "backgroundRequests": ["/wait"], "timeoutMs": 1500, "pages": [test]})).await;
+    let redraw = || [open("/"), call("run_tests", json!({}))];
+    let turns = redraw()
+        .into_iter()
+        .chain([on("browser_click", "Only")])
+        .chain(redraw())
+        .chain([on("browser_click", "Twin")]);
+    let results = bench.talk(turns).await.results();
+    assert!(
+        results[2].starts_with("Done") && results[5].contains("on the page now"),
+        "{results:#?}"
+    );
 }

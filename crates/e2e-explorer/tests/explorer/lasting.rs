@@ -206,3 +206,20 @@ async fn a_records_lines_and_the_dated_items_of_its_menu_are_data() {
     assert!(!format!("{:?}", draft.assertions).contains("cell"), "{}", json(&site));
     assert!(!json(&site).contains("typos"), "{}", json(&site));
 }
+
+#[tokio::test]
+async fn a_sentence_about_one_record_is_not_asserted() {
+    let list = format!(
+        "<h1>Releases</h1>{}",
+        table(
+            ["Name", "State"],
+            [4711, 4712].map(|id| format!("<a href=/compare/{id}>Release {id}</a>"))
+        )
+    );
+    let one =
+        "<title>Comparing</title><nav><a href=/>Releases</a></nav><p>These branches are equal.</p>";
+    let (explored, _) =
+        explore_pages(&[("/", &list), ("/compare/4711", one), ("/compare/4712", one)]).await;
+    let text = json(&explored.site);
+    assert!(text.contains("Comparing") && !text.contains("are equal"), "{text}");
+}

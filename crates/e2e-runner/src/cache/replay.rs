@@ -34,6 +34,10 @@ pub(super) enum Stopped {
 
 impl Replay<'_> {
     pub(super) async fn run(&mut self, recording: &Recording) -> Result<(), Stopped> {
+        // Until it has drawn itself, a page may yet move on to another route.
+        if let Some(first) = recording.actions.first() {
+            self.is_there(&first.step).await;
+        }
         self.expect_route(&recording.start, ActReason::StartRouteChanged).await?;
         for action in &recording.actions {
             if action.optional && !self.is_there(&action.step).await {
@@ -69,20 +73,22 @@ impl Replay<'_> {
         }
     }
 
+    /// Whether a step's control appears before the page has settled.
     async fn is_there(&mut self, step: &Step) -> bool {
-        let Step::Click { target, .. } = step else { return true };
         let values = self.executor.values_mut();
-        let Ok(target) =
+        let expanded = step.target().map(|target| {
             target.expanded(&mut |placeholder| values.expand(&placeholder.to_string()).ok())
-        else {
-            return true;
-        };
+        });
+        let Some(Ok(target)) = expanded else { return true };
         let is_found =
-            async || self.session.find(&target).await.is_ok_and(|found| !found.is_empty());
-        is_found().await || {
-            self.until(|_| false).await;
-            is_found().await
-        }
+            || async { self.session.find(&target).await.is_ok_and(|found| !found.is_empty()) };
+        self.unless_settled(async {
+            while !is_found().await {
+                self.session.next_change().await;
+            }
+        })
+        .await;
+        is_found().await
     }
 
     async fn await_requests(&self, action: &Action, since: Mark) {
@@ -139,6 +145,10 @@ impl Replay<'_> {
                 tokio::time::sleep(POLL).await;
             }
         };
+        self.unless_settled(watching).await;
+    }
+
+    async fn unless_settled(&self, watching: impl Future<Output = ()>) {
         let patience = Patience {
             total: self.site.timeout(),
             spinner: Duration::from_secs(1),
