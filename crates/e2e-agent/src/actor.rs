@@ -12,7 +12,7 @@ use e2e_explorer::outline::digest;
 use e2e_llm::{Client, Message};
 use e2e_result::{Failure, FailureKind, ModelUse};
 use e2e_runner::cache::{Action, Mark, Performed, Performer, Task, Traffic};
-use e2e_steps::Risk;
+use e2e_steps::{Risk, words_of};
 use futures::future::BoxFuture;
 
 use self::moves::{Move, State};
@@ -24,6 +24,9 @@ use crate::history::History;
 use crate::host::{AgentEvent, Person};
 use crate::prompts;
 use crate::tools::{BrowserCall, Call, OtherCall, Use, tools_for};
+
+const NOTICE_WORDS: [&str; 8] =
+    ["consent", "cookie", "dismiss", "notice", "banner", "announce", "tour", "seen"];
 
 /// Does the `act` steps that no recording can.
 pub struct Actor {
@@ -184,17 +187,30 @@ impl Acting {
                     .all(|(element, _)| Some(element) != line.element.as_ref())
             });
             let mut action = Action::new(step.clone());
-            action.optional = is_gone
-                && control.is_some_and(|control| control.dismisses)
-                && self.session.url() == before.url;
             (action.reads, action.writes) =
                 (self.traffic.reads(&journal, mark), self.traffic.writes(&journal, mark));
+            // "Close" may also be what is done to a ticket.
+            let is_about_a_notice = |write: &String| {
+                words_of(write)
+                    .iter()
+                    .any(|word| NOTICE_WORDS.iter().any(|known| word.starts_with(known)))
+            };
+            action.optional = is_gone
+                && control.is_some_and(|control| control.dismisses)
+                && self.session.url() == before.url
+                && action.writes.iter().all(is_about_a_notice);
+            // A link that chooses a language or a tenant has a query, or leads back.
+            let went_to = control.and_then(|control| control.link.as_ref());
+            let may_set_something = went_to
+                .is_some_and(|link| link.query().is_some() || link.as_str() != self.session.url());
             let sounds_like_a_write = matches!(step, Step::Click { .. } | Step::Press { .. })
                 && control.is_some_and(|control| control.risk() == Some(Risk::Writes));
             let link =
                 clicked.filter(|line| !line.href.is_empty()).map(|line| (line.name, line.href));
             self.moves.push(Move {
-                may_have_written: sounds_like_a_write || !action.writes.is_empty(),
+                may_have_written: sounds_like_a_write
+                    || may_set_something
+                    || !action.writes.is_empty(),
                 action,
                 before,
                 link,

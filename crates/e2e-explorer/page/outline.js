@@ -4,7 +4,7 @@ const CONTROL_ROLES = ["checkbox", "radio", "switch", "combobox", "option", "sli
 const GROUPING_ROLES = ["dialog", "alertdialog", "alert", "status", "navigation", "main", "form", "search", "table", "grid", "tablist", "menu", "listbox", "tree"];
 const ASKS_FOR_PASSWORD = /^(?!.*(search|find|filter|搜索|查找)).*(\bpass(word|wd|code|phrase)?\b|pwd|\bpin\b|access.?(key|code)|密码|密碼|口令)/i;
 const ASKS_FOR_CODE = /one.?time|t?otp|2fa|mfa|\b(code|token)\b|验证码|动态码|动态口令|安全码/i;
-const DISMISSES = /^(close( \w+)?|dismiss.*|got it|no,? thanks|not now|(maybe |remind me )?later|skip|(accept|allow|reject|decline) (all|(all )?cookies)|[x×✕✖]|关闭|我?知道了|稍后.*|跳过|不再提[示醒])[.!！]?$/i;
+const DISMISSES = /^(close( (this|notice|notification|banner|message|dialog|popup|window))?|dismiss.*|got it|no,? thanks|not now|(maybe |remind me )?later|skip|(accept|allow|reject|decline) (all|(all )?cookies)|[x×✕✖]|关闭|我?知道了|稍后.*|跳过|不再提[示醒])[.!！]?$/i;
 /** The items of a list after this many are the first to be cut. */
 const EARLY_ITEMS = 5;
 const MOST_LINES = 20000;
@@ -147,14 +147,16 @@ function outlinePage(clicks) {
 /**
  * @param {Element} item a row, a card or any other box
  * @param {Element} element a control in it
- * @param {string} preferred words that say which record is meant
+ * @param {string} preferred the value of `${random}`, followed by any words that say which record is meant
  * @returns {Target[]} ways to name the box, by the words of its record
  */
 function namesOfItem(item, element, preferred) {
   const leaves = descendantsOf(item).filter((each) => childNodesOf(each).some((child) => child instanceof Text && child.data.trim()));
   const parts = leaves.filter((each) => !isInside(each, element) && !each.closest("button, [role=button]"));
   const texts = parts.map(visibleTextOf).filter((text) => text.length > 0 && text.length <= 80);
-  const isMeant = (/** @type {string} */ text) => text.length > 1 && (preferred.includes(text) || preferred.split(/\s+/).some((word) => word.length > 7 && text.includes(word)));
+  const spaced = (/** @type {string} */ text) => ` ${text.toLowerCase().replace(/[a-z0-9]+|\p{L}/gu, " $& ").replace(/[^\p{L}\d]+/gu, " ").trim()} `;
+  const [random] = preferred.split(" ");
+  const isMeant = (/** @type {string} */ text) => text.includes(random) || (/[\p{L}\d]/u.test(text) && spaced(preferred).includes(spaced(text)));
   // A record's name comes before its status, and lasts longer than its number or its date.
   const rank = (/** @type {string} */ text) => (isMeant(text) ? 0 : /\p{L}/u.test(text) && !DATED.test(text) ? 1 : 2);
   const kind = roleOf(item) ? { role: roleOf(item) } : { css: tokenOf(item) };
@@ -184,6 +186,7 @@ function noticeOf(element) {
   const words = (/** @type {Element} */ box) => visibleTextOf(box).replace(caption, "").match(/\p{L}[^\d]{2,29}/u)?.[0].trim() ?? "";
   const box = closestWhere(parentOf(element), (each) => words(each) !== "");
   if (!box || box === document.body || visibleTextOf(box).length > 600) return null;
+  if (/ all$/i.test(caption) && !/cookie/i.test(visibleTextOf(box))) return null;
   return { ...(roleOf(box) ? { role: roleOf(box) } : { css: tokenOf(box) }), text: words(box) };
 }
 

@@ -132,7 +132,7 @@ pub async fn outline(session: &Session, scope: &SiteScope) -> Result<Vec<Line>, 
     session.steadily(read).await
 }
 
-/// Inspects an element. A row is named by a cell that the words of `preferred` point to, if it has one.
+/// Inspects an element. A row is named by a cell that holds the first word of `preferred`, or that its other words mention.
 pub async fn inspect(
     session: &Session,
     element: &Element,

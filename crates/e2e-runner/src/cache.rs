@@ -5,6 +5,7 @@
 mod acting;
 mod performer;
 mod recording;
+mod repeats;
 mod replay;
 mod route;
 mod slots;

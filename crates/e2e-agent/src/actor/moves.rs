@@ -64,7 +64,9 @@ fn is_round_trip(moves: &[Move], end: &State) -> bool {
                 && start.digest == end.digest
                 && only.action.reads.is_empty()
         }
-        _ if moves.iter().any(|made| made.before.url != start.url) => {
+        _ if moves.windows(2).all(|pair| pair[0].before.url != pair[1].before.url)
+            && moves.last().is_some_and(|last| last.before.url != end.url) =>
+        {
             timeless(start) == timeless(end)
         }
         // What opened and closed may have left its hidden elements behind.
@@ -139,6 +141,7 @@ mod tests {
         assert_eq!(kept("a:>b b:>c c:save!", "c"), ">c save!");
         assert_eq!(kept("a:item b:add! b:back a:cart", "c"), "item add! back cart");
         assert_eq!(kept("a1:more a2:more", "a3"), "more more");
+        assert_eq!(kept("a1:more a2:other b:back a2:save!", "c"), "more save!");
         assert_eq!(kept("a:open a+:close", "a"), "open close");
     }
 }

@@ -309,3 +309,27 @@ async fn the_key_the_modes_and_bad_files() {
     );
     assert_eq!(rooms.texts().len(), 1);
 }
+
+#[tokio::test]
+async fn an_owed_write_is_let_through_and_a_lost_one_is_not_recorded_away() {
+    let mut rooms = Rooms::start().await;
+    rooms.test["steps"] = json!([{"action": "act", "instruction": "Close orders 7 and 8"}]);
+    let close = |row: &str| on("browser_click", &format!("row \"{row} >> button"));
+    let result =
+        rooms.run("orders", [close("7"), close("8"), finish()], CacheOptions::default()).await;
+    let text = rooms.texts().concat();
+    assert!(text.contains(r#""cell": "7""#) && !text.contains("optional"), "{result:#?}{text}");
+
+    let result =
+        rooms.run("orders, reworded", [close("8"), finish()], CacheOptions::default()).await;
+    assert_eq!(
+        (outcome(&result).as_str(), rooms.sent("/api/close/8")),
+        ("Passed handed off control_not_found recorded", 2)
+    );
+    let result = rooms.run("orders", [finish()], CacheOptions::default()).await;
+    assert!(
+        outcome(&result) == "Passed handed off control_not_found"
+            && result.warnings[0].contains("fewer writes"),
+        "{result:#?}"
+    );
+}

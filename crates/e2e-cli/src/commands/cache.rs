@@ -122,9 +122,16 @@ fn gather(which: &Recordings) -> Outcome<(Vec<Entry>, Vec<Identity>)> {
             });
         }
     }
-    entries.retain(|entry| {
-        which.site.is_none() || !matches!(entry.state, State::UnknownSite | State::Newer)
-    });
+    if let Some(site) = sites.first().filter(|_| which.site.is_some()) {
+        let prefix = Identity::name_prefix(&site.config.id);
+        entries.retain(|entry| {
+            entry.state != State::UnknownSite
+                && entry
+                    .file
+                    .file_name()
+                    .is_some_and(|name| name.to_string_lossy().starts_with(&prefix))
+        });
+    }
     Ok((entries, steps))
 }
 

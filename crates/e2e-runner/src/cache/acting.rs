@@ -12,6 +12,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::repeats::NoRepeats;
 use super::replay::{Replay, Stopped};
 use super::traffic::Mark;
 use super::{Action, Ending, Identity, RECORDING_VERSION, Recording, Slots, Task, Traffic};
@@ -177,11 +178,17 @@ impl<'a> Acts<'a> {
             slots: &act.slots,
             traffic: &traffic,
         };
-        let (usual, repeats, known) = (self.session.guard(), traffic.clone(), sent.clone());
-        let inner = usual.clone();
+        let usual = self.session.guard();
+        let owed = old
+            .iter()
+            .flat_map(|old| &old.actions)
+            .skip(replay.done.len())
+            .flat_map(|action| action.writes.clone());
+        let no_repeats =
+            Arc::new(NoRepeats::new(&traffic, self.session, replay.began, owed.collect()));
+        let (inner, outer) = (usual.clone(), Arc::clone(&no_repeats));
         self.session.set_guard(Some(Arc::new(move |request| {
-            inner.as_ref().is_none_or(|guard| guard(request))
-                && repeats.write_name(request).is_none_or(|name| !known.contains(&name))
+            inner.as_ref().is_none_or(|guard| guard(request)) && outer.allows(request)
         })));
         let performed = performer.perform(task).await;
         self.session.set_guard(usual);
@@ -195,6 +202,22 @@ impl<'a> Acts<'a> {
 
         let mut actions = as_they_went(replay.done, sent);
         actions.extend(performed.actions.iter().filter_map(|action| templated(action, &act.slots)));
+        let writes_in = |actions: &[Action]| {
+            actions
+                .iter()
+                .filter(|action| !action.optional)
+                .map(|action| action.writes.len())
+                .sum::<usize>()
+        };
+        let doubt = match &old {
+            _ if no_repeats.has_stopped_one() => {
+                Some("the model tried to repeat a write".to_owned())
+            }
+            Some(old) if writes_in(&old.actions) > writes_in(&actions) => Some(format!(
+                "it sent fewer writes than before. If that is right, delete the recording {name}"
+            )),
+            _ => None,
+        };
         let mut shows: Vec<Assertion> =
             performed.shows.iter().filter_map(|shown| templated(shown, &act.slots)).collect();
         shows.extend(
@@ -222,7 +245,12 @@ impl<'a> Acts<'a> {
             .outcomes(&self.session.journal(), replay.began)
             .into_iter()
             .find_map(|write| write.fault);
-        match performed.unrecordable.or(failed_write).or_else(|| unfit(&recording, &act.slots)) {
+        match performed
+            .unrecordable
+            .or(failed_write)
+            .or(doubt)
+            .or_else(|| unfit(&recording, &act.slots))
+        {
             Some(why) => self
                 .warnings
                 .push(format!("act {:?} was not recorded: {why}", act.identity.instruction)),

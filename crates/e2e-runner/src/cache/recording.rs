@@ -161,15 +161,20 @@ impl Identity {
         all
     }
 
+    /// What the names of a site's recordings begin with.
+    pub fn name_prefix(site: &str) -> String {
+        readable(site) + "--"
+    }
+
     /// Its name in a store, given the values that its plain params have in this run.
     pub(super) fn name(&self, values: &[String]) -> String {
         let hash = digest(&SHA256, json!([self, values]).to_string().as_bytes());
         let hash: String = hash.as_ref().iter().take(6).map(|byte| format!("{byte:02x}")).collect();
-        // A file's name has 255 bytes at most.
-        let readable = |text: &str| {
-            text[..text.floor_char_boundary(90)]
-                .replace(|letter: char| !letter.is_alphanumeric(), "-")
-        };
-        format!("{}--{}--{}--{hash}", readable(&self.site), readable(&self.test), self.step)
+        format!("{}{}--{}--{hash}", Self::name_prefix(&self.site), readable(&self.test), self.step)
     }
+}
+
+/// A file's name has 255 bytes at most.
+fn readable(text: &str) -> String {
+    text[..text.floor_char_boundary(90)].replace(|letter: char| !letter.is_alphanumeric(), "-")
 }

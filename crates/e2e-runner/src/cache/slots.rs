@@ -45,11 +45,8 @@ impl Slots {
         for (name, param) in params {
             let (template, is_slot) = (param.template(), matches!(param, Param::Unique { .. }));
             let (value, is_secret) = (outer.expand(&template)?, asks_for_secret(&template));
-            // A hash of a password would let it be guessed.
-            let is_credential = ["pass", "pwd", "totp", "token", "secret", "key"]
-                .iter()
-                .any(|word| template.to_lowercase().contains(word));
-            if !(is_slot || (is_secret && is_credential)) {
+            // A hash of a secret would let it be guessed.
+            if !is_slot && !is_secret {
                 keyed.push(value.replace(outer.random(), "${random}"));
             }
             told.insert(

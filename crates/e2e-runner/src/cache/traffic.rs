@@ -35,7 +35,7 @@ pub struct Traffic {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Mark {
     requests: usize,
-    sent: usize,
+    pub(super) sent: usize,
 }
 
 /// A write, and how it ended.
