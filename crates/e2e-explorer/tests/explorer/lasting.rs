@@ -203,7 +203,7 @@ async fn a_records_lines_and_the_dated_items_of_its_menu_are_data() {
     let pages = [("/", &*home), ("/drafts/1", one), ("/drafts/1/versions/7", "<h1>Version</h1>")];
     let site = explore_pages(&pages).await.0.site;
     let draft = site.pages.iter().find(|page| page.id == "drafts-detail").unwrap();
-    assert!(!format!("{:?}", draft.assertions).contains("cell"), "{}", json(&site));
+    assert!(!serde_json::to_string(&draft.assertions).unwrap().contains("cell"), "{}", json(&site));
     assert!(!json(&site).contains("typos"), "{}", json(&site));
 }
 
