@@ -61,6 +61,20 @@ function pointsOn(element) {
   });
 }
 
+/** Begins with the first look, so that it passes while the pointer moves. */
+let frameSinceAim = Promise.resolve();
+
+/**
+ * The second look, once a frame has been drawn since the first.
+ * @param {number} handle
+ * @param {Needs} needs
+ * @returns {Promise<Aim>}
+ */
+async function aimAgain(handle, needs) {
+  await frameSinceAim;
+  return /** @type {Aim} */ (invoke("aimAt", [handle, needs, null, true]));
+}
+
 /**
  * Scrolls to an element if need be, and finds a point where input reaches it.
  * @param {number} handle
@@ -91,6 +105,7 @@ function aimAt(handle, needs, scroll, again) {
     return { wait: cover ? `is covered by ${describeElement(cover)}` : "is outside the viewport" };
   }
   const { width, height } = face.getBoundingClientRect();
+  if (!again) frameSinceAim = nextFrame();
   // In quirks mode a bare `:hover` matches only links.
   return { ...point, width, height, hovered: document.documentElement.matches(":root:hover") };
 }
@@ -137,9 +152,10 @@ function watchClick(handle) {
   for (const type of POINTER_EVENTS) addEventListener(type, check, { capture: true, signal: watch.stop.signal });
 }
 
-/** @returns {boolean} whether the watched click was swallowed */
-function clickMissed() {
+/** @returns {Promise<boolean>} whether the watched click was swallowed, once the page's handlers have run */
+async function clickMissed() {
   clickWatch?.stop.abort();
+  await nextTask();
   return Boolean(clickWatch?.missed);
 }
 

@@ -12,18 +12,6 @@ async function readStorage() {
   return { origin: location.origin, localStorage: entries(localStorage), sessionStorage: entries(sessionStorage), indexedDB: await readDatabases() };
 }
 
-/**
- * @param {StorageEntry[]} local
- * @param {StorageEntry[]} session
- */
-function replaceStorage(local, session) {
-  window.name = "";
-  localStorage.clear();
-  sessionStorage.clear();
-  for (const { name, value } of local) localStorage.setItem(name, value);
-  for (const { name, value } of session) sessionStorage.setItem(name, value);
-}
-
 /** @param {OriginStorage} kept only its names count */
 async function pruneStorage(kept) {
   window.name = "";

@@ -57,6 +57,9 @@ const HEADLESS_SWITCHES: &[&str] = &[
     "--headless",
     "--hide-scrollbars",
     "--disable-gpu",
+    // With no window to protect, two processes fewer make each page load a fifth cheaper.
+    "--in-process-gpu",
+    "--enable-features=NetworkServiceInProcess2",
     // Says that there is a mouse, or menus that open on hover are laid out for touch.
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
 ];

@@ -195,6 +195,22 @@ function listFacts(visible) {
 }
 
 /**
+ * @param {Element} element
+ * @param {Element[]} passages the page's own words
+ * @returns {Target[]} the boxes around it, each by the caption that it begins with, innermost first
+ */
+function sectionsOf(element, passages) {
+  /** @type {Target[]} */
+  const sections = [];
+  for (let box = parentOf(element), level = 0; box && level < 6; box = parentOf(box), level++) {
+    const caption = passages.find((each) => isInside(each, box ?? each));
+    const text = caption && reliable(normalizeLabel(visibleTextOf(caption)));
+    if (text && caption.compareDocumentPosition(element) & Node.DOCUMENT_POSITION_FOLLOWING) sections.push({ css: pathTo(box), text });
+  }
+  return sections;
+}
+
+/**
  * @param {Element[]} visible
  * @param {string[][]} fetched the values in each list that the page fetched
  * @returns {Fact[]} for each such list, where the page shows it
@@ -207,10 +223,11 @@ function fetchedFacts(visible, fetched) {
     const places = [...Map.groupBy(showing, pathTo).values()].sort((one, other) => other.length - one.length);
     return places.slice(0, 2).map((place) => {
       const [first, items] = [place[0], [...new Set(place.map((each) => itemOf(each) ?? each))]];
-      // A selector that fits the page's own words too would hold with the list gone.
-      const paths = [1, 2, 3].map((names) => longPathTo(first, names));
-      const css = paths.find((path) => leaves.every((each) => showing.includes(each) || !each.matches(path))) ?? paths[0];
-      return factAbout(first, { kind: "fetched", words: "", min: 1, listsRecords: listsRecords(items), target: { css, text: { regex: "\\S" } } });
+      // A target that fits the page's own words too would hold with the list gone.
+      const plain = [1, 2, 3].map((names) => ({ css: longPathTo(first, names), text: { regex: "\\S" } }));
+      const scoped = sectionsOf(first, leaves.filter((each) => !showing.includes(each))).map((within) => ({ ...plain[0], within }));
+      const target = [...plain, ...scoped].find((each) => resolveTarget(each, visible).every((found) => showing.includes(found) || !leaves.includes(found))) ?? plain[0];
+      return factAbout(first, { kind: "fetched", words: "", min: 1, listsRecords: listsRecords(items), target });
     });
   });
 }

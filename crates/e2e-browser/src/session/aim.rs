@@ -31,7 +31,9 @@ impl Session {
         if missed == Some(true) {
             return Err(ActionError::NotReady("moved away as it was clicked".to_owned()));
         }
-        self.let_page_react().await;
+        if missed.is_none() || element.frame.owner.is_some() {
+            self.let_page_react().await;
+        }
         Ok(())
     }
 
@@ -47,7 +49,7 @@ impl Session {
             "editable": matches!(action, Action::Fill(_)),
         });
         let scroll = SCROLL_POSITIONS[progress.covered % SCROLL_POSITIONS.len()];
-        let first = self.measure(element, json!([element.handle, needs, scroll, false])).await;
+        let first = self.measure(element, "aimAt", json!([element.handle, needs, scroll, false])).await;
         if matches!(&first, Err(ActionError::NotReady(why)) if why.contains("covered") || why.contains("outside"))
         {
             progress.covered += 1;
@@ -57,8 +59,10 @@ impl Session {
         if pointing {
             self.move_mouse(first.x, first.y).await?;
         }
-        self.call_main::<()>("nextFrame", json!([])).await?;
-        let second = self.measure(element, json!([element.handle, needs, null, true])).await;
+        if element.frame.owner.is_some() {
+            self.call_main::<()>("nextFrame", json!([])).await?;
+        }
+        let second = self.measure(element, "aimAgain", json!([element.handle, needs])).await;
         if let Action::Hover = action {
             // What the hover shows may well cover or move the element.
             return Ok(first);
@@ -79,8 +83,8 @@ impl Session {
         }
     }
 
-    async fn measure(&self, element: &Element, args: Value) -> Result<Point> {
-        let mut aim: Value = self.call_base(&element.frame, "aimAt", args).await?;
+    async fn measure(&self, element: &Element, look: &str, args: Value) -> Result<Point> {
+        let mut aim: Value = self.call_base(&element.frame, look, args).await?;
         let mut frame = &element.frame;
         while let Some(owner) = frame.owner.as_deref().filter(|_| aim.get("wait").is_none()) {
             aim =

@@ -128,7 +128,11 @@ impl Tracker {
     ) {
         let id = event.text("/requestId");
         match name {
-            "requestWillBeSent" => self.on_request(state, channel, event, "/request"),
+            "requestWillBeSent" => {
+                state.traffic.cached_data |=
+                    event.params.get("redirectResponse").is_some_and(may_be_reused);
+                self.on_request(state, channel, event, "/request");
+            }
             "responseReceived" => {
                 // A new tab's first request may begin before we can listen.
                 if !state.traffic.open.contains_key(id) && event.text("/type") == "Document" {
@@ -288,26 +292,34 @@ fn on_response(state: &mut State, event: &Event) {
     if let Some(exchange) = request.exchange.as_mut().map(Arc::make_mut) {
         exchange.response_headers = headers_of(response);
     }
-    let header = |wanted: &str| {
-        let mut headers = response["headers"].as_object().into_iter().flatten();
-        headers
-            .find(|(name, _)| name.eq_ignore_ascii_case(wanted))
-            .and_then(|(_, value)| value.as_str())
-    };
     request.status = response["status"].as_u64().and_then(|status| status.try_into().ok());
     event.text("/response/mimeType").clone_into(&mut request.media_type);
     open.awaited &=
         !["text/event-stream", "multipart/x-mixed-replace"].contains(&&*request.media_type);
 
-    let control = header("cache-control").unwrap_or_default().to_ascii_lowercase();
+    let control = header(response, "cache-control").unwrap_or_default().to_ascii_lowercase();
     let unbuffered = event.text("/type") == "Fetch" && control.contains("no-store");
     open.unread_since = unbuffered.then(Instant::now);
+    let data = matches!(request.kind, RequestKind::Document | RequestKind::Data);
+    state.traffic.cached_data |= data && may_be_reused(response);
+}
+
+fn header<'a>(message: &'a Value, wanted: &str) -> Option<&'a str> {
+    let mut headers = message["headers"].as_object()?.iter();
+    headers.find(|(name, _)| name.eq_ignore_ascii_case(wanted))?.1.as_str()
+}
+
+/// Whether the browser may give this response again without asking the server.
+fn may_be_reused(response: &Value) -> bool {
+    let control = header(response, "cache-control").unwrap_or_default().to_ascii_lowercase();
     let revalidated =
         ["no-store", "no-cache", "max-age=0"].iter().any(|rule| control.contains(rule));
-    let fresh = control.contains("max-age") || header("expires").is_some_and(|when| when.len() > 2);
-    let guessed = request.media_type.contains("json") && header("last-modified").is_some();
-    let data = matches!(request.kind, RequestKind::Document | RequestKind::Data);
-    state.traffic.cached_data |= data && !revalidated && (fresh || guessed);
+    let fresh = control.contains("max-age")
+        || header(response, "expires").is_some_and(|when| when.len() > 2);
+    // With no word from the server, the browser guesses. A page with a date is a file.
+    let guessed = matches!(response["status"].as_u64(), Some(300 | 301 | 308 | 410))
+        || (response["mimeType"] != "text/html" && header(response, "last-modified").is_some());
+    !revalidated && (fresh || guessed)
 }
 
 fn headers_of(message: &Value) -> Vec<(String, String)> {

@@ -189,6 +189,20 @@ impl Session {
         self.call_base(&self.main_frame().await?, function, args).await
     }
 
+    /// Calls a function, given by its source, in the current document's own world. Only for pages of ours.
+    pub(super) async fn call_in_own_world(&self, source: &str, args: Vec<Value>) -> Result<()> {
+        let world = {
+            let state = self.tracker.state();
+            state.frames.get(&state.current()?.id).ok_or(BrowserError::Stale)?.own_world.clone()
+        };
+        let call = CallFunctionOnParams {
+            unique_context_id: Some(world),
+            arguments: Some(args.into_iter().map(argument).collect()),
+            ..CallFunctionOnParams::new(source)
+        };
+        outcome(self.send(call).await?).map(drop)
+    }
+
     /// Returns once every event that the page has sent so far has been handled.
     pub(super) async fn barrier(&self) -> Result<()> {
         self.send(page::EnableParams::default()).await.map(drop)
@@ -271,7 +285,6 @@ impl Session {
             };
             missing.map(|script| connection.send(to, load(script))).collect()
         })?;
-        let argument = |value| CallArgument { value: Some(value), ..CallArgument::default() };
         let call = CallFunctionOnParams {
             unique_context_id: Some(frame.world.clone()),
             arguments: Some(vec![argument(function.into()), argument(args)]),
@@ -285,6 +298,10 @@ impl Session {
         }
         outcome(called.await?)
     }
+}
+
+fn argument(value: Value) -> CallArgument {
+    CallArgument { value: Some(value), ..CallArgument::default() }
 }
 
 fn outcome(mut answer: Value) -> Result<Value> {

@@ -151,6 +151,7 @@ impl Session {
             state.journal = Journal::default();
             state.origins.clear();
             state.exception_ids.clear();
+            state.contexts.clear();
             state.last_block = None;
             state.traffic.reset();
             state.tabs.iter_mut().for_each(|tab| tab.request = None);
@@ -180,7 +181,8 @@ impl Session {
 
     async fn replace_storage(&self, wanted: &OriginStorage) -> Result<()> {
         self.go_to_blank(&wanted.origin).await?;
-        self.call_storage("replaceStorage", json!([wanted.local, wanted.session])).await
+        let entries = vec![json!(wanted.local), json!(wanted.session)];
+        self.call_in_own_world(include_str!("../../page/blank.js"), entries).await
     }
 
     async fn add_databases(&self, wanted: &OriginStorage) -> Result<()> {

@@ -92,6 +92,8 @@ pub(super) struct FrameState {
     pub(super) channel: String,
     pub(super) url: String,
     pub(super) world: Option<World>,
+    /// The id of the document's own script context.
+    pub(super) own_world: String,
 }
 
 /// Our isolated world in one document.
@@ -347,7 +349,7 @@ fn on_runtime(state: &mut State, name: &str, channel: &str, event: &Event) {
                     World { id, unique_id, scripts: HashSet::new(), child_frames: HashMap::new() };
                 state.frame(frame, channel).world = Some(world);
             } else if !frame.is_empty() {
-                state.frame(frame, channel);
+                event.text("/context/uniqueId").clone_into(&mut state.frame(frame, channel).own_world);
                 state.contexts.insert((channel.to_owned(), id), frame.to_owned());
             }
         }

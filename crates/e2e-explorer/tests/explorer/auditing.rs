@@ -68,3 +68,20 @@ async fn a_test_that_is_red_anyway_proves_nothing() {
     let result = audit_of(json!({"type": "text_visible", "value": "Towns"})).await;
     assert_eq!((result.injected, result.score, result.not_audited.len()), (0, 0.0, 1));
 }
+
+#[tokio::test]
+async fn a_fetched_list_is_told_from_fixed_words_that_are_drawn_alike() {
+    let section = |caption: &str, id: &str, chips: &str| {
+        format!("<div class=part><p>{caption}</p><div class=chips data-x={id}>{chips}</div></div>")
+    };
+    let home = format!(
+        "<title>Package</title><h1>Package</h1>{}{}<script src=/a.js></script>",
+        section("Licence", "l", "<span class=chip>Free to use</span>"),
+        section("Keywords", "k", "")
+    );
+    let script = "fetch('/k.json').then((answer) => answer.json()).then(({words}) => document.querySelector('[data-x=k]').innerHTML = (words ?? []).map((word) => `<span class=chip>${word}</span>`).join(' '))";
+    let texts = [("/", &*home), ("/a.js", script), ("/k.json", r#"{"words": ["parser", "fast"]}"#)];
+    let server = serve(pages(&texts)).await;
+    let result = audit(explore(&server).await.site, RunOptions::default()).await;
+    assert!(result.injected > 4 && result.misses.is_empty(), "{result:#?}");
+}
