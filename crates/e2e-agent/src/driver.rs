@@ -90,7 +90,7 @@ impl Driver {
         person: Arc<dyn Person>,
         allows_writes: bool,
     ) -> Self {
-        let logins = options.logins();
+        let (logins, allows_writes) = (options.logins(), allows_writes && !site.read_only);
         Self {
             browser: None,
             site,

@@ -1,10 +1,11 @@
-//! Every prompt and tool that a model gets: guided exploring, chat, and an MCP server.
+//! Every prompt and tool that a model gets: guided exploring, `act`, making data, chat, and an MCP server.
 //!
 //! A model never judges. What it adds is replayed by the runner and saved as plain steps. The crate
 //! knows nothing of terminals.
 
 mod actor;
 mod answer;
+mod backend;
 mod chat;
 mod digest;
 mod driver;
@@ -22,6 +23,7 @@ mod view;
 mod workshop;
 
 pub use actor::Actor;
+pub use backend::{Assistant, Wish, read_routes};
 pub use chat::{Chat, ChatError};
 pub use guide::{Guide, Guided};
 pub use harness::Limits;

@@ -7,24 +7,30 @@ pub(crate) const EXPLORE: &str = concat!(
     "\n",
     include_str!("../prompts/rules.md")
 );
-pub(crate) const CHAT: &str = concat!(
-    include_str!("../prompts/chat.md"),
-    "\n",
-    include_str!("../prompts/format.md"),
-    "\n",
-    include_str!("../prompts/browser.md"),
-    "\n",
-    include_str!("../prompts/rules.md")
-);
-pub(crate) const MCP: &str = concat!(
-    include_str!("../prompts/mcp.md"),
-    "\n",
-    include_str!("../prompts/format.md"),
-    "\n",
-    include_str!("../prompts/browser.md"),
-    "\n",
-    include_str!("../prompts/rules.md")
-);
+/// What follows the introduction of chat and of MCP.
+macro_rules! workshop {
+    ($introduction:literal) => {
+        concat!(
+            include_str!($introduction),
+            "\n",
+            include_str!("../prompts/format.md"),
+            "\n",
+            include_str!("../prompts/browser.md"),
+            "\n",
+            include_str!("../prompts/rules.md"),
+            "\n",
+            include_str!("../prompts/api.md")
+        )
+    };
+}
+
+pub(crate) const CHAT: &str = workshop!("../prompts/chat.md");
+pub(crate) const MCP: &str = workshop!("../prompts/mcp.md");
+pub(crate) const MAKE: &str =
+    concat!(include_str!("../prompts/make.md"), "\n", include_str!("../prompts/api.md"));
+pub(crate) const PLAN: &str = include_str!("../prompts/plan.md");
+pub(crate) const CASE: &str = include_str!("../prompts/case.md");
+pub(crate) const ROUTES: &str = include_str!("../prompts/routes.md");
 pub(crate) const ACT: &str =
     concat!(include_str!("../prompts/act.md"), "\n", include_str!("../prompts/browser.md"));
 pub(crate) const HAND_OFF: &str = include_str!("../prompts/hand-off.md");

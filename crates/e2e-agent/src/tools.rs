@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use crate::answer::{Outcome, say};
+use crate::backend::ApiCall;
 use crate::host::Reach;
 use crate::prompts;
 use crate::workshop::Edit;
@@ -18,6 +19,8 @@ pub(crate) enum Use {
     Act,
     Chat,
     Mcp,
+    Api,
+    Routes,
 }
 
 pub(crate) fn tools_for(user: Use) -> Vec<Tool> {
@@ -57,6 +60,7 @@ pub(crate) enum Call {
     Browser(BrowserCall),
     Diagnose(Diagnosis),
     Edit(Edit),
+    Api(ApiCall),
     Other(OtherCall),
 }
 
@@ -162,6 +166,7 @@ impl Call {
                 short @ ("screenshot" | "errors" | "network" | "diff" | "inspect" | "live_view"),
             ) => parse(short, given).map(Self::Diagnose),
             Some(short) => parse(short, given).map(Self::Browser),
+            None if name.contains('-') => ApiCall::read(name, given).map(Self::Api),
             None if name.starts_with("set_") || name.starts_with("remove_") => {
                 parse(name, given).map(Self::Edit)
             }
@@ -170,7 +175,7 @@ impl Call {
     }
 }
 
-fn parse<T: DeserializeOwned>(name: &str, arguments: Map<String, Value>) -> Outcome<T> {
+pub(crate) fn parse<T: DeserializeOwned>(name: &str, arguments: Map<String, Value>) -> Outcome<T> {
     serde_path_to_error::deserialize(json!({ name: arguments }))
         .map_err(|error| say(format!("The arguments are wrong: {error}.")))
 }
@@ -181,7 +186,9 @@ mod tests {
 
     #[test]
     fn every_tool_on_offer_can_be_called_with_what_its_schema_requires() {
-        for (user, count) in [(Use::Explore, 12), (Use::Act, 10), (Use::Chat, 31), (Use::Mcp, 34)] {
+        for (user, count) in
+            [(Use::Explore, 12), (Use::Act, 10), (Use::Chat, 35), (Use::Mcp, 38), (Use::Api, 4)]
+        {
             let tools = tools_for(user);
             assert_eq!(tools.len(), count);
             for tool in &tools {

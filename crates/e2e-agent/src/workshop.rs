@@ -12,12 +12,14 @@ mod vetting;
 
 use std::sync::Arc;
 
+use e2e_api::Api;
 use e2e_result::RunResult;
-use e2e_runner::CancellationToken;
+use e2e_runner::{CancellationToken, Scripts};
 
 pub(crate) use self::edit::Edit;
 use self::file::SiteFile;
 use crate::answer::{Outcome, say};
+use crate::backend::Desk;
 use crate::driver::Driver;
 use crate::harness::Hands;
 use crate::host::{Person, Project};
@@ -33,6 +35,7 @@ pub(crate) struct Workshop {
     picture: Option<Vec<u8>>,
     /// The latest run of this conversation in which a test failed.
     failed_run: Option<RunResult>,
+    desk: Desk,
 }
 
 impl Workshop {
@@ -44,7 +47,15 @@ impl Workshop {
         let file = SiteFile::of(&*project);
         let site = project.effective(file.read()?.site)?;
         let driver = Driver::new(site, project.run_options(), person, allows_writes);
-        Ok(Self { project, file, driver, view: None, picture: None, failed_run: None })
+        Ok(Self {
+            project,
+            file,
+            driver,
+            view: None,
+            picture: None,
+            failed_run: None,
+            desk: Desk::default(),
+        })
     }
 
     pub(crate) fn path(&self) -> &std::path::Path {
@@ -77,6 +88,8 @@ impl Workshop {
     /// A person may have edited the file since the last call.
     fn reload(&mut self) -> Outcome<()> {
         self.driver.site = self.project.effective(self.file.read()?.site)?;
+        self.driver.options.scripts =
+            Scripts::in_folder(self.project.home().scripts_dir(&self.driver.site.id)?);
         if let Some(live) = &self.driver.live {
             live.session.adapt(&e2e_steps::session_options(&self.driver.site));
         }
@@ -94,6 +107,10 @@ impl Workshop {
             Call::Browser(call) => return self.driver.handle(call).await,
             Call::Diagnose(diagnosis) => return self.diagnose(diagnosis).await,
             Call::Edit(edit) => return Box::pin(self.edit(&edit)).await,
+            Call::Api(call) => {
+                let mut api = Api::open_imported(self.project.home(), &self.driver.site.id)?;
+                return Box::pin(self.desk.handle(call, &mut api, &mut self.driver)).await;
+            }
             Call::Other(call) => call,
         };
         match call {

@@ -1,6 +1,6 @@
 //! Faults that the health check finds, and what excuses them.
 
-use e2e_config::{ApiSuccess, FaultKind, KnownIssue};
+use e2e_config::{ApiSuccess, FaultKind, KnownIssue, spelled};
 use serde_json::Value;
 use serde_json_path::JsonPath;
 use url::Url;
@@ -48,7 +48,6 @@ pub fn api_outcome(rule: &ApiSuccess, answer: &Value) -> ApiOutcome {
     else {
         return ApiOutcome::Success;
     };
-    let spelled = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let listed = |values: &[Value]| values.iter().any(|value| spelled(value) == spelled(code));
     if listed(&rule.success) {
         ApiOutcome::Success

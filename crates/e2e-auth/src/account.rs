@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use e2e_browser::{Browser, Guard, Profile, RequestKind, Session, SessionOptions, StorageState};
-use e2e_config::{Disproof, Fanout, RuntimeAuth, SiteConfig};
+use e2e_config::{Disproof, Fanout, Isolation, RuntimeAuth, SiteConfig};
 use e2e_steps::{Credentials, Secrets, Values, session_options};
 use tokio::sync::RwLock;
 
@@ -27,12 +27,15 @@ pub struct Venue<'a> {
     pub site: &'a SiteConfig,
     /// What the sessions' pages see.
     pub options: SessionOptions,
+    /// Whether a lease gets a session that no test has used, where the login allows that.
+    pub fresh: bool,
 }
 
 impl<'a> Venue<'a> {
     /// A venue with the site's own settings.
     pub fn new(browser: &'a Browser, site: &'a SiteConfig) -> Self {
-        Self { browser, site, options: session_options(site) }
+        let fresh = site.isolation == Some(Isolation::Fresh);
+        Self { browser, site, options: session_options(site), fresh }
     }
 }
 

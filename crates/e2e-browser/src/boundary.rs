@@ -16,11 +16,15 @@ use url::{Host, Url};
 
 use crate::connection::lock;
 
+/// No service is assigned to it, and only root could listen on it.
+const UNSERVED_PORT: u16 = 4;
+
 /// A proxy on loopback that lets through only the allowed hosts. It ends when it is dropped.
 pub(crate) struct Boundary {
     rules: Arc<Rules>,
     port: u16,
-    serving: JoinHandle<()>,
+    /// `None` for a remote browser.
+    serving: Option<JoinHandle<()>>,
 }
 
 struct Rules {
@@ -42,7 +46,18 @@ impl Boundary {
                 connections.spawn(relay::serve(stream, Arc::clone(&shared)));
             }
         });
-        Ok(Self { rules, port, serving })
+        Ok(Self { rules, port, serving: Some(serving) })
+    }
+
+    /// A remote browser cannot reach our proxy. It gets one that nobody serves, which the allowed hosts bypass.
+    pub(crate) fn far_away(hosts: &[HostPattern]) -> Self {
+        let rules =
+            Rules { hosts: Mutex::new(hosts.to_vec()), company: Matcher::builder().build() };
+        Self { rules: Arc::new(rules), port: UNSERVED_PORT, serving: None }
+    }
+
+    pub(crate) fn is_far_away(&self) -> bool {
+        self.serving.is_none()
     }
 
     pub(crate) fn address(&self) -> String {
@@ -78,7 +93,7 @@ impl Boundary {
 
 impl Drop for Boundary {
     fn drop(&mut self) {
-        self.serving.abort();
+        self.serving.iter().for_each(JoinHandle::abort);
     }
 }
 

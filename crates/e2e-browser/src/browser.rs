@@ -1,25 +1,25 @@
-//! A running browser, and the routing of its events to sessions.
+//! A running browser: one that we start, or a remote one.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use chromiumoxide_cdp::cdp::browser_protocol::{browser, target};
-use chromiumoxide_cdp::cdp::js_protocol::runtime;
+use futures::StreamExt;
+use url::Url;
 
 use crate::boundary::Boundary;
-use crate::connection::{Connection, Event, lock};
+use crate::connection::{Connection, lock};
 use crate::error::{BrowserError, Result};
 use crate::process::{CHANNEL, Channel, Extras, Process};
-use crate::session::{Session, SessionOptions, Tracker};
-use crate::{Profile, discover, intercept};
+use crate::router::Router;
+use crate::session::{Session, SessionOptions};
+use crate::transport::Transport;
+use crate::watchdog::Silence;
+use crate::{Profile, discover, endpoint, intercept};
 
 const START_TIMEOUT: Duration = Duration::from_secs(60);
-
-/// Stands for the context of the browser's profile, whose id is not known beforehand.
-pub(crate) const PROFILE_CONTEXT: &str = "";
 
 /// Which browser to start, and how.
 #[derive(Debug, Clone, Default)]
@@ -30,6 +30,8 @@ pub struct LaunchOptions {
     pub install_dir: Option<PathBuf>,
     /// Shows the browser's windows.
     pub headed: bool,
+    /// The DevTools addresses of remote browsers, to use instead of starting one.
+    pub remote: Vec<Url>,
 }
 
 /// A running browser. Dropping the last clone ends its process and removes its profile.
@@ -37,8 +39,16 @@ pub struct LaunchOptions {
 pub struct Browser {
     pub(crate) router: Arc<Router>,
     pub(crate) user_agent: Arc<str>,
-    process: Arc<Mutex<Option<Process>>>,
+    host: Arc<Host>,
     options: Arc<LaunchOptions>,
+}
+
+/// Where a browser runs.
+#[derive(Default)]
+struct Host {
+    process: Mutex<Option<Process>>,
+    endpoint: Option<Url>,
+    is_closed: AtomicBool,
 }
 
 impl std::fmt::Debug for Browser {
@@ -48,9 +58,39 @@ impl std::fmt::Debug for Browser {
 }
 
 impl Browser {
-    /// Starts a browser with an empty temporary profile.
+    /// Starts a browser with an empty temporary profile, or connects to the first of the remote
+    /// ones that answers.
     pub async fn launch(options: &LaunchOptions) -> Result<Self> {
-        Self::launch_over(options, Extras::default(), CHANNEL).await
+        let Some((last, others)) = options.remote.split_last() else {
+            return Self::launch_over(options, Extras::default(), CHANNEL).await;
+        };
+        for endpoint in others {
+            match Self::connect(options, endpoint).await {
+                Err(BrowserError::NotRunning { .. }) => {}
+                other => return other,
+            }
+        }
+        Self::connect(options, last).await
+    }
+
+    async fn connect(options: &LaunchOptions, endpoint: &Url) -> Result<Self> {
+        let host = Host { endpoint: Some(endpoint.clone()), ..Host::default() };
+        let silent = |_: &Host| BrowserError::NotRunning {
+            url: endpoint::endpoint_name(endpoint),
+            reason: "it did not answer as a browser does".to_owned(),
+        };
+        let browser = Self::over(endpoint::connect(endpoint).await?, host, options, silent).await?;
+        endpoint::prove_containment(&browser, endpoint).await?;
+        Ok(browser)
+    }
+
+    /// Its address, if it is remote.
+    pub fn endpoint(&self) -> Option<&Url> {
+        self.host.endpoint.as_ref()
+    }
+
+    pub(crate) fn is_remote(&self) -> bool {
+        self.host.endpoint.is_some()
     }
 
     /// Starts another browser like this one, as after a crash.
@@ -65,7 +105,10 @@ impl Browser {
         profile: Option<&Profile>,
         options: SessionOptions,
     ) -> Result<Session> {
-        let boundary = options.boundary().await?;
+        if self.is_remote() {
+            return Err(BrowserError::RemoteProfile);
+        }
+        let boundary = options.boundary(false).await?;
         let switches = boundary.iter().flat_map(|boundary: &Boundary| {
             [
                 format!("--proxy-server={}", boundary.address()),
@@ -79,7 +122,7 @@ impl Browser {
 
     /// Closes the browser in good order, and keeps its profile.
     pub(crate) async fn into_profile(self) -> Result<Profile> {
-        let process = lock(&self.process).take().ok_or(BrowserError::Disconnected)?;
+        let process = lock(&self.host.process).take().ok_or(BrowserError::Disconnected)?;
         self.router.connection.post(None, browser::CloseParams::default());
         Ok(process.into_profile().await)
     }
@@ -109,18 +152,40 @@ impl Browser {
             Process::start(&executable, &Extras { headed: options.headed, ..extras }, channel)
                 .await
                 .map_err(|error| failed(error.to_string()))?;
+        let silent = |host: &Host| {
+            failed(lock(&host.process).as_ref().map(Process::last_words).unwrap_or_default())
+        };
+        let host = Host { process: Mutex::new(Some(process)), ..Host::default() };
+        Self::over(transport, host, options, silent).await
+    }
 
-        let connection = Connection::new(transport.outgoing);
+    /// `silent` is the error for a program that does not answer.
+    async fn over(
+        transport: Transport,
+        host: Host,
+        options: &LaunchOptions,
+        silent: impl FnOnce(&Host) -> BrowserError,
+    ) -> Result<Self> {
+        let (connection, host) = (Connection::new(transport.outgoing), Arc::new(host));
         let router = Arc::new(Router::new(connection.clone()));
-        let reader = Arc::clone(&router);
+        let (reader, watched) = (Arc::clone(&router), Arc::downgrade(&host));
         tokio::spawn(async move {
-            reader.connection.read(transport.incoming, |event| reader.route(&event)).await;
+            let silence = Silence::default();
+            let given_up = async {
+                let is_wanted =
+                    || watched.upgrade().is_some_and(|host| !host.is_closed.load(Relaxed));
+                if silence.outlasts(&reader.connection, is_wanted).await {
+                    drop(watched.upgrade().and_then(|host| lock(&host.process).take()));
+                }
+            };
+            let incoming = transport.incoming.inspect(|_| silence.interrupt()).take_until(given_up);
+            reader.connection.read(incoming.boxed(), |event| reader.route(&event)).await;
             reader.trackers().iter().for_each(|tracker| tracker.fail(BrowserError::Disconnected));
         });
 
         let version = connection.send(None, browser::GetVersionParams::default());
         let Ok(Ok(version)) = tokio::time::timeout(START_TIMEOUT, version).await else {
-            return Err(failed(process.last_words()));
+            return Err(silent(&host));
         };
         let attach = target::SetAutoAttachParams {
             flatten: Some(true),
@@ -128,13 +193,12 @@ impl Browser {
         };
         tokio::try_join!(connection.send(None, attach), intercept::enable(&connection, false))?;
         let user_agent = version["userAgent"].as_str().unwrap_or_default().into();
-        let (process, options) = (Arc::new(Mutex::new(Some(process))), Arc::new(options.clone()));
-        Ok(Self { router, user_agent, process, options })
+        Ok(Self { router, user_agent, host, options: Arc::new(options.clone()) })
     }
 
     /// Opens a tab that shares no cookies, storage or cache with any other session.
     pub async fn session(&self, options: SessionOptions) -> Result<Session> {
-        let boundary = options.boundary().await?;
+        let boundary = options.boundary(self.is_remote()).await?;
         let create = target::CreateBrowserContextParams {
             dispose_on_detach: Some(true),
             proxy_server: boundary.as_ref().map(Boundary::address),
@@ -146,96 +210,21 @@ impl Browser {
         Session::open(self, Some(context), options, boundary).await
     }
 
-    /// Whether the browser still answers.
+    /// Asks the browser something. One that hangs is given up after 20 s.
+    pub async fn answers(&self) -> bool {
+        self.router.connection.send(None, browser::GetVersionParams::default()).await.is_ok()
+    }
+
+    /// Whether the browser is still connected.
     pub fn is_alive(&self) -> bool {
         !self.router.connection.is_closed()
     }
 
-    /// Ends the browser for every clone, and removes its profile.
+    /// Ends the browser for every clone, and removes its profile. A remote one is only left.
     pub async fn close(self) {
-        let process = lock(&self.process).take();
+        self.host.is_closed.store(true, Relaxed);
+        let process = lock(&self.host.process).take();
         let _ = tokio::task::spawn_blocking(move || drop(process)).await;
-    }
-}
-
-/// Knows which session each target, and so each event, belongs to.
-pub(crate) struct Router {
-    pub(crate) connection: Connection,
-    /// Once any session has had a guard, a write that belongs to no known session is stopped.
-    pub(crate) ever_guarded: AtomicBool,
-    by_context: Mutex<HashMap<String, Arc<Tracker>>>,
-    by_channel: Mutex<HashMap<String, Arc<Tracker>>>,
-}
-
-impl Router {
-    fn new(connection: Connection) -> Self {
-        Self {
-            connection,
-            ever_guarded: AtomicBool::new(false),
-            by_context: Mutex::default(),
-            by_channel: Mutex::default(),
-        }
-    }
-
-    pub(crate) fn add(&self, context: &str, tracker: &Arc<Tracker>) {
-        lock(&self.by_context).insert(context.to_owned(), Arc::clone(tracker));
-    }
-
-    pub(crate) fn remove(&self, context: &str) {
-        if let Some(gone) = lock(&self.by_context).remove(context) {
-            lock(&self.by_channel).retain(|_, tracker| !Arc::ptr_eq(tracker, &gone));
-        }
-    }
-
-    fn trackers(&self) -> Vec<Arc<Tracker>> {
-        lock(&self.by_context).values().cloned().collect()
-    }
-
-    /// The session that has, or once had, a frame or worker.
-    pub(crate) fn owner_of(&self, frame: &str) -> Option<Arc<Tracker>> {
-        self.trackers().into_iter().find(|tracker| tracker.state().known.contains(frame))
-    }
-
-    fn route(self: &Arc<Self>, event: &Event) {
-        let tracker = match (event.method.as_str(), &event.channel) {
-            ("Fetch.requestPaused", _) => return intercept::on_paused(self, event),
-            ("Fetch.authRequired", _) => return intercept::on_challenge(self, event),
-            ("Target.attachedToTarget", _) => self.adopt(event),
-            ("Target.detachedFromTarget", _) => {
-                self.connection.abandon(event.text("/sessionId"), &BrowserError::Stale);
-                lock(&self.by_channel).remove(event.text("/sessionId"))
-            }
-            ("Browser.downloadWillBegin", _) => self.owner_of(event.text("/frameId")),
-            (_, Some(channel)) => lock(&self.by_channel).get(channel).cloned(),
-            (_, None) => None,
-        };
-        if let Some(tracker) = tracker {
-            tracker.apply(event);
-        }
-    }
-
-    fn adopt(&self, event: &Event) -> Option<Arc<Tracker>> {
-        let channel = event.text("/sessionId");
-        let tracker = match &event.channel {
-            Some(parent) => lock(&self.by_channel).get(parent).cloned(),
-            None => {
-                let sessions = lock(&self.by_context);
-                sessions
-                    .get(event.text("/targetInfo/browserContextId"))
-                    .or(sessions.get(PROFILE_CONTEXT))
-                    .cloned()
-            }
-        };
-        match &tracker {
-            Some(tracker) => {
-                drop(lock(&self.by_channel).insert(channel.into(), Arc::clone(tracker)))
-            }
-            None => {
-                self.connection
-                    .post(Some(channel), runtime::RunIfWaitingForDebuggerParams::default());
-            }
-        }
-        tracker
     }
 }
 
@@ -248,7 +237,7 @@ mod tests {
     async fn dropping_the_last_handle_leaves_no_process_or_profile() {
         let browser = Browser::launch(&LaunchOptions::default()).await.unwrap();
         let session = browser.session(SessionOptions::default()).await.unwrap();
-        let folder = lock(&browser.process).as_ref().unwrap().folder().to_owned();
+        let folder = lock(&browser.host.process).as_ref().unwrap().folder().to_owned();
         let users = || {
             let processes = std::fs::read_dir("/proc").unwrap().flatten();
             let lines =

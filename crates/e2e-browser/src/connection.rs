@@ -137,7 +137,7 @@ impl Connection {
     /// Reads until the browser goes. An event is handled before any later answer is delivered.
     pub(crate) async fn read(
         &self,
-        mut incoming: BoxStream<'static, Vec<u8>>,
+        mut incoming: BoxStream<'_, Vec<u8>>,
         mut on_event: impl FnMut(Event),
     ) {
         while let Some(mut bytes) = incoming.next().await {

@@ -77,6 +77,21 @@ pub enum BrowserError {
         /// What happened.
         reason: String,
     },
+    /// A remote browser cannot keep the boundary and the write guard.
+    #[error(
+        "the browser at {url} cannot keep the boundary and the write guard: {reason}. Use a Chromium endpoint that passes on all of the DevTools protocol"
+    )]
+    Uncontained {
+        /// Its host and port.
+        url: String,
+        /// What it failed to do.
+        reason: String,
+    },
+    /// A login lives in a profile, which a remote browser cannot open.
+    #[error(
+        "this login needs a browser profile, which a remote browser cannot open. Leave out --browser-url"
+    )]
+    RemoteProfile,
     /// The browser refused a command.
     #[error("the browser refused {method}: {message}")]
     Protocol {

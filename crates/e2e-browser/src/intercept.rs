@@ -19,9 +19,9 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 use url::{Origin, Url};
 
-use crate::browser::Router;
 use crate::connection::{Connection, Event};
 use crate::error::Result;
+use crate::router::Router;
 use crate::session::RequestKind;
 
 /// We answer this path ourselves, on any origin, to reach its storage without asking its server.
@@ -55,6 +55,17 @@ pub struct OutgoingRequest {
 }
 
 impl OutgoingRequest {
+    /// The method that one of these headers asks the server to assume.
+    pub fn override_in<'a>(
+        headers: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Option<String> {
+        let overriding = ["x-http-method-override", "x-http-method", "x-method-override"];
+        let mut headers = headers.into_iter();
+        let (_, method) =
+            headers.find(|(name, _)| overriding.contains(&&*name.to_ascii_lowercase()))?;
+        Some(method.to_ascii_uppercase()).filter(|method| method != "GET")
+    }
+
     /// Whether its method is one that HTTP defines as changing nothing.
     pub fn has_safe_method(&self) -> bool {
         self.method_override.is_none() && matches!(&*self.method, "GET" | "HEAD" | "OPTIONS")
@@ -151,7 +162,11 @@ fn decide(router: &Router, id: String, request: OutgoingRequest, frame: &str) {
     };
     let allowed = match router.owner_of(frame) {
         Some(owner) => owner.admit(request, frame),
-        None => request.has_safe_method() || !router.ever_guarded.load(Ordering::Relaxed),
+        None => {
+            request.has_safe_method()
+                || !router.ever_guarded.load(Ordering::Relaxed)
+                || router.is_foreign(frame)
+        }
     };
     if allowed {
         router.connection.post(None, ContinueRequestParams::new(id));
@@ -226,11 +241,10 @@ fn outgoing_request(event: &Event) -> Option<OutgoingRequest> {
         .filter_map(|entry| BASE64.decode(entry["bytes"].as_str()?).ok())
         .flatten()
         .collect();
-    let overriding = ["x-http-method-override", "x-http-method", "x-method-override"];
-    let method_override = (request["headers"].as_object().into_iter().flatten())
-        .find(|(name, _)| overriding.contains(&name.to_ascii_lowercase().as_str()))
-        .and_then(|(_, value)| Some(value.as_str()?.to_ascii_uppercase()))
-        .filter(|method| method != "GET");
+    let headers = request["headers"].as_object().into_iter().flatten();
+    let method_override = OutgoingRequest::override_in(
+        headers.filter_map(|(name, value)| Some((name.as_str(), value.as_str()?))),
+    );
     Some(OutgoingRequest {
         method: event.text("/request/method").to_ascii_uppercase(),
         url: event.text("/request/url").parse().ok()?,

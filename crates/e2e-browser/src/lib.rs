@@ -7,20 +7,24 @@ mod boundary;
 mod browser;
 mod connection;
 mod discover;
+mod endpoint;
 mod error;
 mod install;
 mod intercept;
 mod process;
 mod profile;
+mod router;
 mod running;
 mod scratch;
 mod session;
 mod state;
 mod tls;
 mod transport;
+mod watchdog;
 
 pub use browser::{Browser, LaunchOptions};
 pub use discover::find_browser;
+pub use endpoint::endpoint_name;
 pub use error::BrowserError;
 pub use install::{InstallError, InstallOptions, install};
 pub use intercept::{

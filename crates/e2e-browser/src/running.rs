@@ -5,7 +5,7 @@ use std::time::Duration;
 use chromiumoxide_cdp::cdp::browser_protocol::{fetch, network, page, storage, target};
 use chromiumoxide_cdp::cdp::js_protocol::runtime;
 use serde_json::Value;
-use url::{Origin, Position, Url};
+use url::{Origin, Url};
 
 use crate::connection::Connection;
 use crate::error::{BrowserError, Result};
@@ -14,21 +14,12 @@ use crate::session::storage::{SCRIPT, cookies_in};
 use crate::transport::Transport;
 use crate::{OriginStorage, StorageState};
 
-/// A newer Chrome asks its user before it lets anyone in.
-const CONNECTING: Duration = Duration::from_secs(60);
 const READING: Duration = Duration::from_secs(30);
 
 /// The cookies and storage that a browser with remote debugging holds for some origins, and for no
 /// others. `endpoint` is its `http://` or `ws://` address.
 pub async fn state_in_running_browser(endpoint: &Url, origins: &[Origin]) -> Result<StorageState> {
-    let connected = tokio::time::timeout(CONNECTING, connect(endpoint)).await;
-    let Transport { outgoing, incoming } =
-        connected.unwrap_or(Err("no answer".into())).map_err(|reason| {
-            BrowserError::NotRunning {
-                url: endpoint[Position::BeforeHost..Position::AfterPort].to_owned(),
-                reason: reason.to_string(),
-            }
-        })?;
+    let Transport { outgoing, incoming } = crate::endpoint::connect(endpoint).await?;
     let connection = Connection::new(outgoing);
     let events = connection.read(incoming, |event| {
         if event.method == "Fetch.requestPaused" {
@@ -40,21 +31,6 @@ pub async fn state_in_running_browser(endpoint: &Url, origins: &[Origin]) -> Res
         state = tokio::time::timeout(READING, read(&connection, origins)) => state.unwrap_or(Err(BrowserError::Unresponsive)),
         () = events => Err(BrowserError::Disconnected),
     }
-}
-
-async fn connect(endpoint: &Url) -> Result<Transport, Box<dyn std::error::Error + Send + Sync>> {
-    if endpoint.scheme().starts_with("ws") {
-        return Ok(Transport::over_socket(endpoint.as_str()).await?);
-    }
-    crate::tls::prepare();
-    let asked =
-        reqwest::Client::builder().no_proxy().build()?.get(endpoint.join("/json/version")?).send();
-    let answer = asked.await.map_err(|_| "nothing listens there")?.bytes().await?;
-    let about: Value = serde_json::from_slice(&answer).unwrap_or_default();
-    Ok(Transport::over_socket(
-        about["webSocketDebuggerUrl"].as_str().ok_or("that is not a browser")?,
-    )
-    .await?)
 }
 
 async fn read(connection: &Connection, origins: &[Origin]) -> Result<StorageState> {

@@ -1,7 +1,10 @@
 //! The command line. Doc comments here are the text of `--help`.
 
 mod access;
+mod api;
+mod endpoint;
 mod model;
+mod shard;
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
@@ -9,8 +12,11 @@ use std::path::PathBuf;
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use clap::{Args, Parser, Subcommand};
 use e2e_config::HostPattern;
+use e2e_runner::Shard;
+use url::Url;
 
 pub(crate) use self::access::{AuthCommand, DomainsCommand, Hosts, Who};
+pub(crate) use self::api::{Amount, ApiCommand, ImportArgs, MakeArgs};
 pub(crate) use self::model::{CacheCommand, Caching, ChatArgs, Guidance, McpArgs, Recordings};
 use crate::exit;
 
@@ -47,6 +53,15 @@ pub(crate) enum Command {
     Chat(ChatArgs),
     /// Serve the tools to a coding agent, over MCP on standard input and output
     Mcp(McpArgs),
+    /// Make test data and server-side tests from an API's description
+    #[command(subcommand)]
+    Api(ApiCommand),
+    /// Combine the results of a run's shards
+    #[command(subcommand)]
+    Report(ReportCommand),
+    /// Write a site's tests for another tool
+    #[command(subcommand)]
+    Export(ExportCommand),
     /// Store, inspect or remove a site's logins
     #[command(subcommand)]
     Auth(AuthCommand),
@@ -107,6 +122,52 @@ pub(crate) enum BrowserCommand {
     Install,
 }
 
+#[derive(Subcommand)]
+pub(crate) enum ReportCommand {
+    /// Make one result and report; a missing, repeated or mismatched shard fails it
+    Merge(MergeArgs),
+}
+
+#[derive(Args)]
+pub(crate) struct MergeArgs {
+    /// The JSON result of each shard, or the folder that its --output wrote
+    #[arg(value_name = "FILE", required = true)]
+    pub(crate) files: Vec<PathBuf>,
+    /// Write report.html, result.json and junit.xml here, and not the first two in the home folder
+    #[arg(long, value_name = "DIR")]
+    pub(crate) output: Option<PathBuf>,
+    /// Print the result as JSON, and nothing else, on standard output
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// Also write the result as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub(crate) junit: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum ExportCommand {
+    /// Write a Playwright Test project
+    Playwright(ExportArgs),
+}
+
+#[derive(Args)]
+pub(crate) struct ExportArgs {
+    /// A site id, a URL or the path of a site file
+    pub(crate) site: String,
+    /// Use this one of the site's "environments"
+    #[arg(long, value_name = "NAME")]
+    pub(crate) env: Option<String>,
+    /// The project's folder [default: playwright-SITE]
+    #[arg(long, value_name = "DIR")]
+    pub(crate) output: Option<PathBuf>,
+    /// Replace files that were edited since the last export
+    #[arg(long)]
+    pub(crate) force: bool,
+    /// Print the folder, the files and what was not exported as JSON
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
 #[derive(Args)]
 pub(crate) struct RunArgs {
     #[command(flatten)]
@@ -117,6 +178,12 @@ pub(crate) struct RunArgs {
     /// Skip the remaining tests after this many have failed
     #[arg(long, value_name = "N")]
     pub(crate) max_failures: Option<NonZeroUsize>,
+    /// Run part I of N. "auto" reads GitLab's variables, and "auto/N" a Kubernetes Indexed Job's
+    #[arg(long, value_name = "I/N", value_parser = shard::parse)]
+    pub(crate) shard: Option<Shard>,
+    /// Run only what the last run left, if it was interrupted or killed, and report the whole
+    #[arg(long)]
+    pub(crate) resume: bool,
     /// Write the report, the result and the screenshots here instead of in the home folder
     #[arg(long, value_name = "DIR")]
     pub(crate) output: Option<PathBuf>,
@@ -243,6 +310,9 @@ pub(crate) struct VisitArgs {
     /// Show the browser's window
     #[arg(long)]
     pub(crate) headed: bool,
+    /// Use the Chromium at this ws:// or http:// DevTools address (repeatable)
+    #[arg(long, value_name = "URL", value_parser = endpoint::BrowserUrl, conflicts_with = "headed")]
+    pub(crate) browser_url: Vec<Url>,
     /// Let pages reach this host too (repeatable; saved in the site file when exploring)
     #[arg(long, value_name = "HOST", value_delimiter = ',')]
     pub(crate) allow_host: Vec<HostPattern>,

@@ -28,8 +28,11 @@ pub(crate) fn password() -> Outcome<String> {
 /// Shows a blocked host's evidence, and asks whether pages may reach it.
 pub(crate) fn about_host(host: &BlockedHost) -> Outcome<bool> {
     output::note(crate::hosts::evidence(host).trim_end());
-    let question = inert_line(&format!("Let the site's pages reach {}?", host.host));
-    Confirm::new().with_prompt(question).default(false).interact().map_err(interrupted)
+    yes_or_no(&format!("Let the site's pages reach {}?", host.host))
+}
+
+pub(crate) fn yes_or_no(question: &str) -> Outcome<bool> {
+    Confirm::new().with_prompt(inert_line(question)).default(false).interact().map_err(interrupted)
 }
 
 /// Asks about the steps that `confirmActions` lists, one at a time.

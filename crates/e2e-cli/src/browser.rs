@@ -15,6 +15,7 @@ pub(crate) fn launch_options(home: &Home, settings: &Settings, headed: bool) -> 
         executable: settings.browser_path(),
         install_dir: home.browsers_dir().ok(),
         headed,
+        remote: Vec::new(),
     }
 }
 

@@ -10,7 +10,9 @@ mod commands;
 mod crontab;
 mod environment;
 mod exit;
+mod github;
 mod hosts;
+mod ledger;
 mod lines;
 mod logins;
 mod model;
@@ -26,7 +28,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::args::{BrowserCommand, Cli, Command, ConfigCommand};
+use crate::args::{BrowserCommand, Cli, Command, ConfigCommand, ExportCommand, ReportCommand};
 use crate::commands::{
     audit, auth, chat, config, domains, explore, list, mcp, review, run, schedule,
 };
@@ -58,6 +60,11 @@ fn dispatch(command: Command) -> Outcome<Exit> {
         Command::Chat(args) => {
             return signals::block_on_turns(|cancel, turns| chat::chat(args, cancel, turns));
         }
+        Command::Api(command) => {
+            return signals::block_on(|cancel| commands::api::api(command, cancel));
+        }
+        Command::Report(ReportCommand::Merge(args)) => return commands::merge::merge(&args),
+        Command::Export(ExportCommand::Playwright(args)) => commands::export::playwright(&args)?,
         Command::Mcp(args) => signals::block_on(|cancel| mcp::mcp(args, cancel))?,
         Command::Browser(BrowserCommand::Install) => signals::block_on(browser::install)?,
         Command::Auth(command) => signals::block_on(|cancel| auth::auth(command, cancel))?,

@@ -91,6 +91,20 @@ impl Progress {
         display.done = bytes;
     }
 
+    /// Shows a count of like pieces of work. A plain log gets a line for each tenth.
+    pub(crate) fn counted(&self, name: &str, done: usize, total: usize) {
+        let mut display = self.display();
+        if total > 1 && display.total == 0 {
+            display.phase(name);
+        }
+        (display.done, display.total) = (done as u64, total as u64);
+        if total > 1
+            && (display.is_live || done == total || done.is_multiple_of(total.div_ceil(10)))
+        {
+            display.step("", false);
+        }
+    }
+
     pub(crate) fn explore_listener(
         &self,
         verbose: bool,

@@ -91,11 +91,12 @@ impl Site {
         })
     }
 
-    /// Whether it is new, or has a file only because its login was stored first.
-    pub(crate) fn is_unexplored(&self) -> bool {
-        let has_only_a_login = self.config.pages.is_empty()
-            && (self.config.auth.is_some() || !self.config.accounts.is_empty());
-        self.is_new || (has_only_a_login && !e2e_store::lock_file_beside(&self.path).exists())
+    /// Whether it is new, or has a file only because its login or its API came first.
+    pub(crate) fn is_unexplored(&self, home: &Home) -> bool {
+        let has_api = home.api_dir(&self.config.id).is_ok_and(|dir| dir.exists());
+        let is_begun = self.config.pages.is_empty()
+            && (self.config.auth.is_some() || !self.config.accounts.is_empty() || has_api);
+        self.is_new || (is_begun && !e2e_store::lock_file_beside(&self.path).exists())
     }
 
     /// The folder of its recordings.

@@ -7,7 +7,7 @@ use e2e_auth::{Given, Logins};
 use e2e_browser::{Browser, LaunchOptions};
 use e2e_config::{ANONYMOUS, CacheMode, DEFAULT_ACCOUNT, SiteConfig};
 use e2e_runner::cache::{CacheOptions, FolderStore};
-use e2e_runner::{CancellationToken, RunOptions};
+use e2e_runner::{CancellationToken, RunOptions, Scripts};
 use e2e_store::{Home, Settings};
 
 use crate::args::{Selection, VisitArgs};
@@ -98,7 +98,8 @@ impl<'a> Visit<'a> {
     }
 
     pub(crate) fn launch_options(&self) -> LaunchOptions {
-        browser::launch_options(&self.home, &self.settings, self.args.headed)
+        let local = browser::launch_options(&self.home, &self.settings, self.args.headed);
+        LaunchOptions { remote: self.args.browser_url.clone(), ..local }
     }
 
     pub(crate) async fn launch(&self) -> Outcome<Browser> {
@@ -122,6 +123,11 @@ impl<'a> Visit<'a> {
                 site_argument: Some(self.site.argument(&self.home)),
                 ..CacheOptions::default()
             },
+            scripts: self
+                .home
+                .scripts_dir(&self.site.config.id)
+                .map(Scripts::in_folder)
+                .unwrap_or_default(),
             launch: self.launch_options(),
             cancel: self.cancel.clone(),
             ..RunOptions::default()

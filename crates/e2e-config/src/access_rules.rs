@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use crate::error::Fault;
 use crate::problem::{Checked, Under, choices, cited, each, refuse};
+use crate::request_rules::check_shared_headers;
 use crate::rules::{check_base_url, check_origin};
 use crate::step_rules::Scope;
 use crate::{
@@ -18,11 +19,12 @@ pub(crate) fn check(site: &SiteConfig) -> Checked {
             .and(origins.into_iter().try_for_each(|(name, origin)| {
                 check_origin(origin).under(name.as_str()).under("origins")
             }))
+            .and(check_shared_headers(&environment.headers, &environment.origin_headers))
             .under(name.as_str())
             .under("environments")?;
     }
     if let Some(login) = &site.login {
-        Scope::default().check_plain_steps(&login.steps).under("steps").under("login")?;
+        Scope::of(site).check_plain_steps(&login.steps).under("steps").under("login")?;
     }
     site.auth.iter().try_for_each(check_account).under("auth")?;
     let mut spelled = HashSet::new();

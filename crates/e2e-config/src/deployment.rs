@@ -35,6 +35,12 @@ impl SiteConfig {
         let environment = self.environments.get(name).cloned().ok_or_else(unknown)?;
         environment.base_url.iter().try_for_each(|url| rebase(self, url)).map_err(|_| unknown())?;
         self.origins.extend(environment.origins);
+        self.headers.retain(|name, _| {
+            !environment.headers.keys().any(|own| own.eq_ignore_ascii_case(name))
+        });
+        self.headers.extend(environment.headers);
+        self.origin_headers.extend(environment.origin_headers);
+        self.read_only |= environment.read_only;
         Ok(())
     }
 }
@@ -90,6 +96,7 @@ fn rebase(site: &mut SiteConfig, base_url: &str) -> Result<(), SiteUrlError> {
         for step in steps {
             match step {
                 Step::Goto { path } => moved(path),
+                Step::Request(request) => moved(&mut request.path),
                 Step::Expect { assertions } => move_assertions(assertions),
                 _ => {}
             }
@@ -99,6 +106,8 @@ fn rebase(site: &mut SiteConfig, base_url: &str) -> Result<(), SiteUrlError> {
         login.path.iter_mut().for_each(moved);
         move_steps(&mut login.steps);
     }
+    move_steps(&mut site.before);
+    move_steps(&mut site.after);
     site.start_path.iter_mut().for_each(moved);
     site.origins.values_mut().for_each(move_origin);
     site.background_requests.iter_mut().for_each(move_pattern);
@@ -110,7 +119,9 @@ fn rebase(site: &mut SiteConfig, base_url: &str) -> Result<(), SiteUrlError> {
     for page in &mut site.pages {
         move_issues(&mut page.known_issues);
         moved(&mut page.path);
-        move_steps(&mut page.open);
+        for steps in [&mut page.before, &mut page.open, &mut page.after] {
+            move_steps(steps);
+        }
         move_assertions(&mut page.assertions);
         for interaction in &mut page.interactions {
             move_issues(&mut interaction.known_issues);

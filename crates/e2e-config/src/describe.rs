@@ -119,6 +119,10 @@ impl Display for Step {
             Self::SetCookie { name, .. } => write!(f, "set the cookie {}", Quoted(name)),
             Self::SetStorage { key, .. } => write!(f, "set {} in storage", Quoted(key)),
             Self::Act { instruction, .. } => write!(f, "act {}", Quoted(instruction)),
+            Self::Request(request) => {
+                write!(f, "request {} {}", Escaped(&request.method()), Escaped(&request.path))
+            }
+            Self::Script { name, .. } => write!(f, "run the script {}", Quoted(name)),
             Self::Expect { assertions } => write!(f, "expect {}", joined(assertions, " and ")),
             Self::Capture { name, target, attribute, regex } => {
                 write!(f, "capture {} from ", Escaped(name))?;

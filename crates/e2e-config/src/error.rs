@@ -143,7 +143,7 @@ fn without_credentials(line: &str) -> String {
     static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         let in_url = r#"(://|")([^/"\s]*:[^/"\s]*)(@)"#;
         // The key may be misspelt, and the value unquoted or never closed.
-        let in_key = r#"(?i)((?:user_?name|pas\w*[sdw]|pwd|secret)["']?\s*[:：]\s*["']?)((?:[^"\\]|\\.)*)()"#;
+        let in_key = r#"(?i)((?:user_?name|pas\w*[sdw]|pwd|secret|authorization|token)["']?\s*[:：]\s*["']?)((?:[^"\\]|\\.)*)()"#;
         let whole = r#"("auth"\s*:\s*")((?:[^"\\]|\\.)*)()"#;
         [in_url, in_key, whole].into_iter().filter_map(|pattern| Regex::new(pattern).ok()).collect()
     });

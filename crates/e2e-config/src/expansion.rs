@@ -61,6 +61,8 @@ fn in_step(step: &mut Step, lookup: &mut Lookup<'_>) -> Outcome {
         }
         // The runner expands it, since its recording is keyed by its templates.
         Step::Act { .. } => Ok(()),
+        // The executor expands these, since each value is encoded for where it lands.
+        Step::Request(_) | Step::Script { .. } => Ok(()),
         Step::Goto { path } => in_texts([path], lookup),
         Step::SetCookie { name: key, value } | Step::SetStorage { key, value, area: _ } => {
             in_texts([key, value], lookup)

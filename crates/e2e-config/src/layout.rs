@@ -15,6 +15,9 @@ pub(crate) struct Layout<'a> {
 /// The key of the value that is the whole file.
 pub(crate) const ROOT: &str = "";
 
+/// A request, or a list of params, that is longer than this gets a line for each key.
+const LONGEST_CALL: usize = 120;
+
 impl Layout<'static> {
     pub(crate) const DEFAULT: Self = Self { step: "  ", newline: "\n" };
 }
@@ -30,12 +33,19 @@ impl Layout<'_> {
         let inner = format!("{indent}{}", self.step);
         let expects_several =
             value["assertions"].as_array().is_some_and(|assertions| assertions.len() > 1);
+        let is_long_call = (value["action"] == "request"
+            || ["params", "signatures"].contains(&key))
+            && inline(value).len() > LONGEST_CALL;
         let (open, close, members): (_, _, Vec<_>) = match value {
             Value::Array(items) if !items.is_empty() => {
                 ('[', ']', items.iter().map(|item| self.block(item, key, &inner)).collect())
             }
             Value::Object(object)
-                if key == ROOT || key == "end" || holds_tests(key) || expects_several =>
+                if key == ROOT
+                    || key == "end"
+                    || holds_tests(key)
+                    || expects_several
+                    || is_long_call =>
             {
                 let member =
                     |(key, value): (&String, _)| property(key, &self.block(value, key, &inner));

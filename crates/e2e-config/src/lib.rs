@@ -8,6 +8,7 @@ mod account;
 mod act;
 mod address;
 mod assertion;
+mod calc;
 mod container;
 mod deployment;
 mod describe;
@@ -23,9 +24,12 @@ mod pattern;
 mod policy;
 mod problem;
 mod read;
+mod request;
+mod request_rules;
 mod role;
 mod rules;
 mod schema;
+mod script;
 mod shape;
 mod site;
 mod step;
@@ -41,6 +45,7 @@ pub use account::{
 pub use act::{Cache, CacheMode, Param, with_params};
 pub use address::{SiteUrlError, is_private_host, parse_site_url, site_id_for};
 pub use assertion::Assertion;
+pub use calc::compare_numbers;
 pub use deployment::UnknownEnvironment;
 pub use edit::render;
 pub use error::ConfigError;
@@ -50,10 +55,15 @@ pub use merge::{Merged, merge};
 pub use network::{ApiSuccess, FaultKind, KnownIssue, SafeRequest};
 pub use pattern::UrlPattern;
 pub use policy::{ActionKind, ActionPolicy};
-pub use read::{MAX_FILE_BYTES, MAX_NESTING, decode, read_text};
+pub use read::{MAX_FILE_BYTES, MAX_NESTING, decode, line_of_test, parse_json, read_text};
+pub use request::{Capture, Cast, Check, Conversion, Poll, Request};
 pub use role::is_aria_role;
-pub use schema::json_schema;
-pub use site::{Environment, FORMAT_VERSION, Interaction, Page, SiteConfig, Viewport};
+pub use schema::{json_schema, script_schema};
+pub use script::{SCRIPT_VERSION, Script, ScriptParam};
+pub use site::{Environment, FORMAT_VERSION, Interaction, Isolation, Page, SiteConfig, Viewport};
 pub use step::{DialogAnswer, Step, StorageArea};
 pub use target::{Target, TextMatch};
-pub use template::{Placeholder, TemplateError, asks_for_secret, escape_template, expand};
+pub use template::{
+    Placeholder, TemplateError, asks_for_password, asks_for_secret, escape_template, expand,
+    expand_json, spelled,
+};

@@ -33,6 +33,8 @@ pub enum ActionKind {
     SetCookie,
     SetStorage,
     Act,
+    Request,
+    Script,
 }
 
 impl fmt::Display for ActionKind {
@@ -57,6 +59,8 @@ impl Step {
             Self::SetCookie { .. } => ActionKind::SetCookie,
             Self::SetStorage { .. } => ActionKind::SetStorage,
             Self::Act { .. } => ActionKind::Act,
+            Self::Request(_) => ActionKind::Request,
+            Self::Script { .. } => ActionKind::Script,
             Self::Expect { .. } | Self::Capture { .. } => return None,
         })
     }

@@ -5,12 +5,15 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use jsonc_parser::ast;
+use jsonc_parser::common::Ranged;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::error::Fault;
 use crate::problem::{Checked, Problem, Under, refuse};
+use crate::schema::SCHEMA;
 use crate::syntax::{self, Located};
-use crate::{ConfigError, FORMAT_VERSION, SiteConfig, render, rules, shape};
+use crate::{ConfigError, SiteConfig, render, rules, shape};
 
 /// The size of the largest site file that is read.
 pub const MAX_FILE_BYTES: usize = 16 << 20;
@@ -33,13 +36,9 @@ impl SiteConfig {
 
     /// Reads and checks a site file's text. `file_name` is only for errors.
     pub fn parse(text: &str, file_name: &str) -> Result<Self, ConfigError> {
-        check_size(text.len(), file_name)?;
-        let text = text.trim_start_matches(BOM);
-        let checked = read_structure(text).and_then(|(tree, site)| {
-            rules::check(&site).map_err(|problem| locate(problem, &tree))?;
-            Ok(site)
-        });
-        checked.map_err(|(span, fault)| ConfigError::at(file_name, text, span, fault))
+        let site =
+            parse(text, file_name, &SCHEMA, |site: &Self| rules::check(&trimmed(site.clone())));
+        site.map(trimmed)
     }
 
     /// Checks a site that was built in code, as its file would be checked. An error points into the
@@ -89,27 +88,76 @@ fn check_size(length: usize, file_name: &str) -> Result<(), ConfigError> {
     Ok(())
 }
 
+/// Reads a file that has a schema, and further rules.
+pub(crate) fn parse<T: DeserializeOwned>(
+    text: &str,
+    file_name: &str,
+    schema: &Value,
+    rules: impl FnOnce(&T) -> Checked,
+) -> Result<T, ConfigError> {
+    check_size(text.len(), file_name)?;
+    let text = text.trim_start_matches(BOM);
+    let checked = shaped(text, schema).and_then(|(tree, file)| {
+        rules(&file).map_err(|problem| locate(problem, &tree))?;
+        Ok(file)
+    });
+    checked.map_err(|(span, fault)| ConfigError::at(file_name, text, span, fault))
+}
+
+/// Reads any JSON as leniently as a site file, with errors that point at the place.
+pub fn parse_json(text: &str, file_name: &str) -> Result<Value, ConfigError> {
+    let text = text.trim_start_matches(BOM);
+    let tree =
+        syntax::parse(text).map_err(|(span, fault)| ConfigError::at(file_name, text, span, fault));
+    tree.map(Value::from)
+}
+
+/// The line, from 1, at which a site file's text has the test `PAGE` or `PAGE/INTERACTION`.
+pub fn line_of_test(text: &str, test: &str) -> Option<usize> {
+    let text = text.trim_start_matches(BOM);
+    let tree = syntax::parse(text).ok()?;
+    let found =
+        test.splitn(2, '/').zip(["pages", "interactions"]).try_fold(&tree, |owner, (id, key)| {
+            let has_id = |each: &&ast::Value<'_>| {
+                each.as_object()
+                    .and_then(|own| own.get_string("id"))
+                    .is_some_and(|own| own.value == id)
+            };
+            owner.as_object()?.get_array(key)?.elements.iter().find(has_id)
+        });
+    Some(1 + text[..found?.start()].matches('\n').count())
+}
+
 /// The syntax tree and the site that it spells, which may still break the [`rules`].
 pub(crate) fn read_structure(text: &str) -> Result<(ast::Value<'_>, SiteConfig), Located> {
+    shaped(text, &SCHEMA).map(|(tree, site)| (tree, trimmed(site)))
+}
+
+fn shaped<'a, T: DeserializeOwned>(
+    text: &'a str,
+    schema: &Value,
+) -> Result<(ast::Value<'a>, T), Located> {
     let tree = syntax::parse(text)?;
     let mut value = Value::from(tree.clone());
-    check_version(&value).map_err(|problem| locate(problem, &tree))?;
+    check_version(&value, schema).map_err(|problem| locate(problem, &tree))?;
     syntax::check_unique_keys(&tree)?;
-    shape::check(&mut value).map_err(|problem| locate(problem, &tree))?;
-    let mut site: SiteConfig = serde_json::from_value(value)
+    shape::check(&mut value, schema).map_err(|problem| locate(problem, &tree))?;
+    let file = serde_json::from_value(value)
         .map_err(|error| (0..0, Fault::new(error, "compare the file with `agent-e2e schema`")))?;
-    site.base_url = site.base_url.trim().trim_end_matches('/').to_owned();
-    Ok((tree, site))
+    Ok((tree, file))
+}
+
+fn trimmed(site: SiteConfig) -> SiteConfig {
+    SiteConfig { base_url: site.base_url.trim().trim_end_matches('/').to_owned(), ..site }
 }
 
 /// Comes first because a newer file is bound to have keys that are unknown here.
-fn check_version(file: &Value) -> Checked {
+fn check_version(file: &Value, schema: &Value) -> Checked {
+    let newest = schema["properties"]["version"]["maximum"].as_f64().unwrap_or_default();
     match file.get("version") {
-        Some(version)
-            if version.as_f64().is_some_and(|version| version >= f64::from(FORMAT_VERSION + 1)) =>
-        {
+        Some(version) if version.as_f64().is_some_and(|version| version >= newest + 1.0) => {
             let message = format!(
-                "the file has version {version}, and this agent-e2e reads version {FORMAT_VERSION}"
+                "the file has version {version}, and this agent-e2e reads version {newest}"
             );
             refuse(message, "upgrade agent-e2e to use this newer file").under("version")
         }

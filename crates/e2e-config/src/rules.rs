@@ -9,6 +9,7 @@ use crate::address::parse_web_url;
 use crate::describe::is_control;
 use crate::error::Fault;
 use crate::problem::{Checked, Under, choices, cited, each, refuse};
+use crate::request_rules::{check_json_path, check_method, check_shared_headers};
 use crate::step_rules::Scope;
 use crate::{
     ApiSuccess, Interaction, KnownIssue, Page, SafeRequest, SiteConfig, SiteUrlError, UrlPattern,
@@ -54,7 +55,8 @@ pub(crate) fn check(site: &SiteConfig) -> Checked {
     each(&site.include, check_pattern).under("include")?;
     each(&site.exclude, check_pattern).under("exclude")?;
     each(&site.known_issues, check_known_issue).under("knownIssues")?;
-    let mut scope = Scope::default();
+    check_shared_headers(&site.headers, &site.origin_headers)?;
+    let mut scope = Scope::of(site);
     scope.check_plain_steps(&site.before).under("before")?;
     scope.clone().check_plain_steps(&site.after).under("after")?;
     let mut ids = HashSet::new();
@@ -173,19 +175,7 @@ pub(crate) fn check_origin(text: &str) -> Checked {
 }
 
 fn check_api_success(rule: &ApiSuccess) -> Checked {
-    // The JSONPath parser recurses, and takes exponential time on nested filters.
-    const MOST_BRACKETS: usize = 8;
-    let help = "write a JSONPath such as \"$.code\"";
-    if rule.path.matches(['(', '?']).count() > MOST_BRACKETS {
-        return refuse(
-            format!("the JSONPath has more than {MOST_BRACKETS} filters and parentheses"),
-            help,
-        )
-        .under("path");
-    }
-    if let Err(error) = serde_json_path::JsonPath::parse(&rule.path) {
-        return refuse(format!("not a valid JSONPath: {error}"), help).under("path");
-    }
+    check_json_path(&rule.path).under("path")?;
     if rule.success.is_empty() {
         return refuse(
             "no value means success, so every answer would fail",
@@ -209,11 +199,7 @@ fn check_pattern(pattern: &UrlPattern) -> Checked {
 }
 
 fn check_safe_request(request: &SafeRequest, site: &SiteConfig) -> Checked {
-    if request.method.is_empty()
-        || !request.method.chars().all(|c| c.is_ascii_alphabetic() || c == '-')
-    {
-        return refuse("not an HTTP method", "write one such as \"POST\"").under("method");
-    }
+    check_method(&request.method).under("method")?;
     check_pattern(&request.path).under("path")?;
     let Some(origin) = request.origin.as_ref().filter(|origin| !site.origins.contains_key(*origin))
     else {

@@ -2,22 +2,34 @@
 
 use std::sync::LazyLock;
 
-use schemars::Schema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
 use serde_json::{Value, json};
 
-use crate::SiteConfig;
+use crate::{Script, SiteConfig};
 
 /// The parser checks files against this, so the two cannot drift apart.
 pub(crate) static SCHEMA: LazyLock<Value> = LazyLock::new(json_schema);
 
+pub(crate) static SCRIPT_SCHEMA: LazyLock<Value> = LazyLock::new(script_schema);
+
+/// The JSON Schema of a script's file.
+pub fn script_schema() -> Value {
+    schema_of::<Script>("agent-e2e script")
+}
+
+fn schema_of<T: JsonSchema>(title: &str) -> Value {
+    let settings = SchemaSettings::draft2020_12().with_transform(RecursiveTransform(tighten));
+    let mut schema = settings.into_generator().into_root_schema_for::<T>().to_value();
+    schema["title"] = title.into();
+    schema
+}
+
 /// The JSON Schema of the site file. The parser refuses whatever it refuses, and also
 /// checks what it cannot express, such as unique ids, URLs and templates.
 pub fn json_schema() -> Value {
-    let settings = SchemaSettings::draft2020_12().with_transform(RecursiveTransform(tighten));
-    let mut schema = settings.into_generator().into_root_schema_for::<SiteConfig>().to_value();
-    schema["title"] = "agent-e2e site file".into();
+    let mut schema = schema_of::<SiteConfig>("agent-e2e site file");
     // The short form is added here and not on the type, which other formats embed in its full form.
     let issue = schema["$defs"]["KnownIssue"].take();
     let short = json!({ "description": "Text that the fault's message contains.", "type": "string", "minLength": 1 });

@@ -14,10 +14,11 @@ use crate::schema::SCHEMA;
 const LARGEST_EXACT: f64 = 9e15;
 
 /// Also turns `5000.0` into `5000`, since JSON Schema counts both as integers.
-pub(crate) fn check(file: &mut Value) -> Checked {
-    check_value(file, &SCHEMA, "the site file")
+pub(crate) fn check(file: &mut Value, schema: &Value) -> Checked {
+    check_value(file, schema, "the file")
 }
 
+/// A script's schema refers only to parts that a site's has too.
 fn resolved(schema: &Value) -> &Value {
     schema["$ref"]
         .as_str()

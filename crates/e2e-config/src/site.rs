@@ -37,6 +37,15 @@ pub struct SiteConfig {
     /// Further origins that belong to the site, by name, such as `{"api": "https://api.example.com"}`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub origins: BTreeMap<String, String>,
+    /// Sent with each `request` step to the site's own origins. Refer to a secret, as in `Bearer ${env.TOKEN}`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub headers: BTreeMap<String, String>,
+    /// Further headers for one of the `origins`, by its name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub origin_headers: BTreeMap<String, BTreeMap<String, String>>,
+    /// Puts every test, hook and script under the write guard.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub read_only: bool,
     /// Other deployments of the site, by the name that `--env` takes.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub environments: BTreeMap<String, Environment>,
@@ -90,6 +99,9 @@ pub struct SiteConfig {
     /// The size of the page. The default is 1280 by 800.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub viewport: Option<Viewport>,
+    /// How tests are kept apart. The default is `reset`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub isolation: Option<Isolation>,
     /// Accepts a certificate that cannot be verified. Anyone on the network could then pose as the site.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub ignore_certificate_errors: bool,
@@ -191,6 +203,12 @@ impl SiteConfig {
         Url::parse(&format!("{}{slash}{path}", self.base_url.trim().trim_end_matches('/')))
     }
 
+    /// The same for one of the `origins`, or with none for `baseUrl`. `None` if that gives no URL.
+    pub fn url_at(&self, origin: Option<&str>, path: &str) -> Option<Url> {
+        let base_url = origin.map_or(Some(&self.base_url), |name| self.origins.get(name))?.clone();
+        Self { base_url, ..Self::default() }.url_of(path).ok()
+    }
+
     /// The ids of all tests: `PAGE` for a page with assertions, and `PAGE/ID` for each interaction.
     pub fn test_ids(&self) -> Vec<String> {
         let of_page = |page: &Page| -> Vec<_> {
@@ -227,6 +245,26 @@ pub struct Environment {
     /// Replaces the site's `origins` of the same names.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub origins: BTreeMap<String, String>,
+    /// Replaces the site's `headers` of the same names.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub headers: BTreeMap<String, String>,
+    /// Replaces the site's `originHeaders` for the same origins.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub origin_headers: BTreeMap<String, BTreeMap<String, String>>,
+    /// Puts every test, hook and script under the write guard there.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub read_only: bool,
+}
+
+/// How tests are kept apart.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Isolation {
+    /// A tab is emptied and used again, which keeps static files cached.
+    Reset,
+    /// Each test gets a new browser context.
+    Fresh,
 }
 
 /// The size of the page in CSS pixels.

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
-use crate::{Assertion, Param, Target};
+use crate::{Assertion, Param, Request, Target};
 
 /// One thing to do.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -115,6 +116,20 @@ pub enum Step {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         area: Option<StorageArea>,
     },
+    /// Sends an HTTP request, with no browser.
+    Request(Box<Request>),
+    /// Runs a saved script.
+    Script {
+        /// Its name, as `agent-e2e api scripts` lists it.
+        #[schemars(length(min = 1))]
+        name: String,
+        /// Values for its params.
+        #[serde(default, skip_serializing_if = "Map::is_empty")]
+        params: Map<String, Value>,
+        /// The outputs to keep, as `{"VARIABLE": "OUTPUT"}`. Without it, all are kept under their own names.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        capture: BTreeMap<String, String>,
+    },
     /// Has a model do something once. A recording of it is replayed from then on, if a later assertion passed.
     Act {
         /// What to do, in any language. `{name}` stands for a param.
@@ -131,6 +146,16 @@ impl Step {
         Self::Click { target, dialog: None, prompt_text: None }
     }
 
+    /// A call of a script with its default params.
+    pub fn script(name: &str) -> Self {
+        Self::Script { name: name.to_owned(), params: Map::new(), capture: BTreeMap::new() }
+    }
+
+    /// Whether it is a `request` or a `script`, which use no page.
+    pub fn is_call(&self) -> bool {
+        matches!(self, Self::Request(_) | Self::Script { .. })
+    }
+
     /// The element that it is about, if it has one.
     pub fn target(&self) -> Option<&Target> {
         match self {
@@ -142,12 +167,14 @@ impl Step {
             | Self::Hover { target }
             | Self::Upload { target, .. } => Some(target),
             Self::Press { target, .. } | Self::Capture { target, .. } => target.as_ref(),
-            Self::Goto { .. }
-            | Self::Act { .. }
-            | Self::Expect { .. }
-            | Self::SetCookie { .. }
-            | Self::SetStorage { .. } => None,
+            _ => None,
         }
+    }
+}
+
+impl From<Request> for Step {
+    fn from(request: Request) -> Self {
+        Self::Request(Box::new(request))
     }
 }
 

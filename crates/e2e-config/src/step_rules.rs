@@ -10,21 +10,42 @@ use crate::error::Fault;
 use crate::problem::{Checked, Under, choices, cited, each, refuse};
 use crate::target::FINDING_KEYS;
 use crate::template::is_variable_name;
-use crate::{Assertion, Placeholder, Step, Target, TextMatch, expand, js_regex};
+use crate::{
+    Assertion, Placeholder, SiteConfig, Step, Target, TemplateError, TextMatch, expand, js_regex,
+};
 
 /// The variables that a test has captured so far.
 #[derive(Clone, Default)]
 pub(crate) struct Scope<'a> {
-    captured: BTreeSet<&'a str>,
+    pub(crate) captured: BTreeSet<&'a str>,
+    /// A script has added outputs, whose names are not known here.
+    is_open: bool,
+    /// The names that a request's `origin` may be, where they are known.
+    pub(crate) origins: Option<Vec<&'a str>>,
 }
 
 impl<'a> Scope<'a> {
+    pub(crate) fn of(site: &'a SiteConfig) -> Self {
+        let elsewhere =
+            site.environments.values().flat_map(|environment| environment.origins.keys());
+        let names = site.origins.keys().chain(elsewhere).map(String::as_str);
+        Self { origins: Some(names.collect()), ..Self::default() }
+    }
+
     pub(crate) fn check_steps(&mut self, steps: &'a [Step]) -> Checked {
         each(steps, |step| {
+            if let Step::Request(request) = step {
+                return self.check_request(request);
+            }
             self.check_templates_of(step)?;
             check_step(step)?;
-            if let Step::Capture { name, .. } = step {
-                self.captured.insert(name);
+            match step {
+                Step::Capture { name, .. } => drop(self.captured.insert(name)),
+                Step::Script { capture, .. } => {
+                    self.is_open |= capture.is_empty();
+                    self.captured.extend(capture.keys().map(String::as_str));
+                }
+                _ => {}
             }
             Ok(())
         })
@@ -48,7 +69,7 @@ impl<'a> Scope<'a> {
         })
     }
 
-    fn check_templates_of(&self, item: &impl Serialize) -> Checked {
+    pub(crate) fn check_templates_of(&self, item: &impl Serialize) -> Checked {
         self.check_templates_in(&serde_json::to_value(item).unwrap_or_default())
     }
 
@@ -66,14 +87,18 @@ impl<'a> Scope<'a> {
     pub(crate) fn check_template(&self, text: &str) -> Checked {
         let mut missing = None;
         let expanded = expand(text, &mut |placeholder| match placeholder {
-            Placeholder::Var(name) if !self.captured.contains(name) => {
+            Placeholder::Var(name) if !self.is_open && !self.captured.contains(name) => {
                 missing = Some(name.to_owned());
                 None
             }
             _ => Some(String::new()),
         });
         let Some(name) = missing else {
-            return expanded.map(drop).map_err(|error| Fault::from_error(error).into());
+            return match expanded {
+                // Only the real values can tell.
+                Ok(_) | Err(TemplateError::Undefined(_)) => Ok(()),
+                Err(error) => Err(Fault::from_error(error).into()),
+            };
         };
         let help = match Vec::from_iter(self.captured.iter().copied()).as_slice() {
             [] => "add a \"capture\" step before it, in this test or in the page's \"open\""
@@ -98,11 +123,16 @@ fn check_step(step: &Step) -> Checked {
                 .under("assertions")
         }
         Step::Expect { assertions } => each(assertions, check_assertion).under("assertions"),
-        Step::Capture { name, .. } if !is_variable_name(name) => refuse(
-            "not a name for a variable",
-            "use letters, digits, \"_\" and \"-\", as in \"orderId\"",
-        )
-        .under("name"),
+        Step::Capture { name, .. } if !is_variable_name(name) => {
+            check_variable_name(name).under("name")
+        }
+        Step::Script { name, capture, .. } => {
+            not_blank(name).under("name")?;
+            capture
+                .keys()
+                .try_for_each(|name| check_variable_name(name).under(name.as_str()))
+                .under("capture")
+        }
         Step::Capture { target: None, attribute: Some(_), .. } => refuse(
             "an attribute needs an element",
             "add a \"target\", or remove this to capture the URL",
@@ -111,6 +141,13 @@ fn check_step(step: &Step) -> Checked {
         Step::Capture { regex: Some(regex), .. } => check_capture_regex(regex).under("regex"),
         _ => Ok(()),
     }
+}
+
+pub(crate) fn check_variable_name(name: &str) -> Checked {
+    if is_variable_name(name) {
+        return Ok(());
+    }
+    refuse("not a name for a variable", "use letters, digits, \"_\" and \"-\", as in \"orderId\"")
 }
 
 fn check_assertion(assertion: &Assertion) -> Checked {
@@ -223,9 +260,9 @@ fn not_blank(text: &str) -> Checked {
     }
 }
 
-/// A digit is valid wherever a value may be put into a regex.
-fn with_sample_values(regex: &str) -> String {
-    expand(regex, &mut |_| Some("1".to_owned())).unwrap_or_default()
+/// A digit is valid wherever a value may be put into a regex or a JSONPath.
+pub(crate) fn with_sample_values(text: &str) -> String {
+    expand(text, &mut |_| Some("1".to_owned())).unwrap_or_default()
 }
 
 fn check_target_regex(regex: &str) -> Checked {
@@ -238,7 +275,7 @@ fn check_target_regex(regex: &str) -> Checked {
     })
 }
 
-fn check_capture_regex(regex: &str) -> Checked {
+pub(crate) fn check_capture_regex(regex: &str) -> Checked {
     regex::Regex::new(&with_sample_values(regex)).map(drop).or_else(|error| {
         // The lines before the last draw the pattern, which the excerpt shows already.
         let error = error.to_string();

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde_json::Value;
+
 use crate::describe::Escaped;
 
 /// The tool's own variables hold its API key and vault key, which a site file must not be able to send anywhere.
@@ -19,6 +21,8 @@ pub enum Placeholder<'a> {
     Password,
     /// `${auth.totp}`: the account's one-time code at this moment.
     Totp,
+    /// `${auth.basic}`: the username and password as HTTP Basic sends them.
+    Basic,
     /// `${vars.NAME}`: a value that an earlier step captured.
     Var(&'a str),
     /// `${random}`: the same throughout one attempt of one test.
@@ -34,7 +38,7 @@ pub enum TemplateError {
     /// This is not the name of a placeholder.
     #[error(
         "unknown placeholder `${{{}}}`; use ${{env.NAME}}, ${{auth.username}}, ${{auth.password}}, \
-         ${{auth.totp}}, ${{vars.NAME}} or ${{random}}, or write `$${{` for a literal `${{`",
+         ${{auth.totp}}, ${{auth.basic}}, ${{vars.NAME}}, ${{calc(…)}} or ${{random}}, or write `$${{` for a literal `${{`",
         Escaped(.0)
     )]
     Unknown(String),
@@ -44,6 +48,14 @@ pub enum TemplateError {
          ${{auth.password}} or a variable of another name"
     )]
     Reserved(String),
+    /// The text of a `${calc(…)}` is no calculation.
+    #[error(
+        "not a calculation: {0}; write one such as `${{calc(vars.price * 2 - vars.discount)}}`"
+    )]
+    Calculation(String),
+    /// A calculation has no result with these values.
+    #[error("cannot calculate: {0}; check what was captured")]
+    Undefined(String),
     /// The placeholder has no value.
     #[error("`{placeholder}` has no value; {advice}")]
     Unset {
@@ -61,6 +73,7 @@ impl<'a> Placeholder<'a> {
             Some(("auth", "username")) => Ok(Self::Username),
             Some(("auth", "password")) => Ok(Self::Password),
             Some(("auth", "totp")) => Ok(Self::Totp),
+            Some(("auth", "basic")) => Ok(Self::Basic),
             Some(("vars", name)) if is_variable_name(name) => Ok(Self::Var(name)),
             Some(("env", name)) if is_variable_name(name) => {
                 if name.to_uppercase().starts_with(RESERVED_PREFIX) {
@@ -77,6 +90,7 @@ impl<'a> Placeholder<'a> {
             Self::Env(_) => "set that environment variable",
             Self::Username => "pass --username or set AGENT_E2E_USERNAME",
             Self::Password => "pass --password or set AGENT_E2E_PASSWORD",
+            Self::Basic => "set AGENT_E2E_USERNAME and AGENT_E2E_PASSWORD",
             Self::Totp => "pass --totp-secret or set AGENT_E2E_TOTP_SECRET",
             Self::Var(_) => "add a `capture` step of that name before it",
             Self::Random => "it can be used only inside a test",
@@ -92,6 +106,7 @@ impl fmt::Display for Placeholder<'_> {
             Self::Username => f.write_str("${auth.username}"),
             Self::Password => f.write_str("${auth.password}"),
             Self::Totp => f.write_str("${auth.totp}"),
+            Self::Basic => f.write_str("${auth.basic}"),
             Self::Var(name) => write!(f, "${{vars.{name}}}"),
             Self::Random => f.write_str("${random}"),
         }
@@ -101,8 +116,13 @@ impl fmt::Display for Placeholder<'_> {
 /// Whether a text, or the JSON of anything that holds texts, asks for a password, a one-time code or
 /// an environment variable.
 pub fn asks_for_secret(text: &str) -> bool {
+    asks_for_password(text) || text.replace("$${", "").contains("${env.")
+}
+
+/// The same for the account's password or one-time code alone.
+pub fn asks_for_password(text: &str) -> bool {
     let text = text.replace("$${", "");
-    ["${auth.password}", "${auth.totp}", "${env."].iter().any(|secret| text.contains(secret))
+    ["${auth.password}", "${auth.totp}", "${auth.basic}"].iter().any(|secret| text.contains(secret))
 }
 
 pub(crate) fn is_variable_name(name: &str) -> bool {
@@ -125,12 +145,54 @@ pub fn expand(
             continue;
         }
         let (name, after) = after.split_once('}').ok_or(TemplateError::Unclosed)?;
-        let placeholder = Placeholder::parse(name)?;
-        expanded.push_str(&lookup(placeholder).ok_or_else(|| placeholder.unset())?);
+        let mut value_of =
+            |placeholder: Placeholder<'_>| lookup(placeholder).ok_or_else(|| placeholder.unset());
+        expanded.push_str(&match calculation_in(name) {
+            Some(text) => crate::calc::evaluate(text, &mut value_of)?,
+            None => value_of(Placeholder::parse(name)?)?,
+        });
         rest = after;
     }
     expanded.push_str(rest);
     Ok(expanded)
+}
+
+fn calculation_in(name: &str) -> Option<&str> {
+    name.strip_prefix("calc(")?.strip_suffix(')')
+}
+
+/// Expands every text inside a JSON value. A text that is one placeholder and nothing else takes the
+/// type of its value.
+pub fn expand_json(
+    value: &Value,
+    lookup: &mut dyn FnMut(Placeholder<'_>) -> Option<Value>,
+) -> Result<Value, TemplateError> {
+    Ok(match value {
+        Value::String(text) => {
+            let only = text.strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
+            let only = only.filter(|name| !name.contains('}'));
+            if let Some(name) = only.filter(|name| calculation_in(name).is_none()) {
+                let placeholder = Placeholder::parse(name)?;
+                return lookup(placeholder).ok_or_else(|| placeholder.unset());
+            }
+            let text = expand(text, &mut |placeholder| lookup(placeholder).as_ref().map(spelled))?;
+            only.and_then(|_| text.parse().ok()).map_or(Value::String(text), Value::Number)
+        }
+        Value::Array(items) => {
+            items.iter().map(|item| expand_json(item, lookup)).collect::<Result<_, _>>()?
+        }
+        Value::Object(fields) => {
+            let each =
+                fields.iter().map(|(key, field)| Ok((key.clone(), expand_json(field, lookup)?)));
+            Value::Object(each.collect::<Result<_, _>>()?)
+        }
+        other => other.clone(),
+    })
+}
+
+/// A JSON value as it stands inside a text: a string without its quotes, and anything else as JSON.
+pub fn spelled(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// The template that expands to exactly `text`.

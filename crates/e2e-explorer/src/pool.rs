@@ -307,7 +307,7 @@ impl<'a> Pool<'a> {
             keep_json: Arc::new(|_| true),
             ..usual
         };
-        Venue { browser: self.browser, site: &self.site, options }
+        Venue { options, ..Venue::new(self.browser, &self.site) }
     }
 
     async fn is_logged_in(&self) -> bool {

@@ -10,16 +10,18 @@ use crate::inert::{is_hidden, replace_log_markers};
 /// It is safe to print: what would act on a terminal or a CI log is written as a JSON escape, which
 /// a parser reads back unchanged.
 pub fn json(result: &RunResult) -> Result<String, RenderError> {
-    printable(serde_json::to_string_pretty(result))
+    any_json(result)
 }
 
 /// An audit's result, in the same way as [`json`].
 pub fn audit_json(audit: &AuditResult) -> Result<String, RenderError> {
-    printable(serde_json::to_string_pretty(audit))
+    any_json(audit)
 }
 
-fn printable(raw: serde_json::Result<String>) -> Result<String, RenderError> {
-    let raw = raw.map_err(|error| RenderError::new("JSON", error))?;
+/// Any value, in the same way as [`json`].
+pub fn any_json(value: &impl serde::Serialize) -> Result<String, RenderError> {
+    let raw =
+        serde_json::to_string_pretty(value).map_err(|error| RenderError::new("JSON", error))?;
     let mut text = String::with_capacity(raw.len() + 1);
     for c in replace_log_markers(&raw, "\\u0023").chars() {
         if is_hidden(c) { text.push_str(&format!("\\u{:04x}", c as u32)) } else { text.push(c) }

@@ -1,21 +1,27 @@
-//! Turns a [`RunResult`](e2e_result::RunResult) into HTML, JSON, JUnit XML and text for a terminal.
+//! Turns a [`RunResult`](e2e_result::RunResult) into HTML, JSON, JUnit XML and text for a terminal,
+//! merges the results of shards, and writes a site as a Playwright project.
 //!
 //! Whatever a page said stays text in each of them. The crate writes no files and reads only
 //! screenshots. It does not know about browsers or the runner.
 
 mod audit;
+mod github;
 mod html;
 mod inert;
 mod json;
 mod junit;
+mod merge;
+pub mod playwright;
 mod text;
 mod words;
 
 pub use audit::{audit_html, audit_text, round_name};
+pub use github::{github_annotations, github_summary};
 pub use html::html;
 pub use inert::{inert_line, inert_text};
-pub use json::{audit_json, json};
+pub use json::{any_json, audit_json, json};
 pub use junit::junit;
+pub use merge::merge;
 pub use text::{failure_text, summary_text};
 pub use words::{cache_line, count, duration, model_line, stop_reason, tally};
 

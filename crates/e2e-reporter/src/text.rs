@@ -1,6 +1,6 @@
 //! Plain text for a terminal.
 
-use e2e_result::{Failure, RunResult, RunStatus, Summary, TestResult, TestStatus};
+use e2e_result::{Failure, RunResult, Summary, TestResult, TestStatus};
 
 use crate::{cache_line, duration, inert_line, inert_text, model_line, tally};
 
@@ -40,12 +40,7 @@ pub fn summary_text(result: &RunResult) -> String {
             Some(format!("HEALED {}\n  {title}\n    used:     {used}", inert_line(&test.id)))
         })
     });
-    let verdict = match result.status {
-        RunStatus::Passed => "Passed",
-        RunStatus::Failed => "Failed",
-        RunStatus::Error => "Could not finish",
-        RunStatus::Interrupted => "Interrupted",
-    };
+    let verdict = crate::words::verdict(result.status);
     let mut blocks = [
         listed(failed.collect(), "failed"),
         listed(flaky.collect(), "flaky"),

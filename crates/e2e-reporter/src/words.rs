@@ -124,3 +124,13 @@ pub(crate) fn moment(time: &str) -> String {
         Err(_) => time.to_owned(),
     }
 }
+
+pub(crate) fn verdict(status: e2e_result::RunStatus) -> &'static str {
+    use e2e_result::RunStatus::{Error, Failed, Interrupted, Passed};
+    match status {
+        Passed => "Passed",
+        Failed => "Failed",
+        Error => "Could not finish",
+        Interrupted => "Interrupted",
+    }
+}

@@ -12,7 +12,7 @@ use crate::{Failure, TestResult};
 pub enum RunEvent {
     /// The tests were selected.
     Started {
-        /// How many there are.
+        /// How many there are, without those that an earlier part of the run has finished.
         total: usize,
     },
     /// The login began.

@@ -18,7 +18,9 @@ pub use audit::{
 pub use event::{ExploreEvent, ExplorePhase, RunEvent};
 pub use exploration::{AvoidedControl, Exploration, Finding, PendingForm, StopReason};
 pub use host::{BlockedHost, HostUse};
-pub use run::{AuthUse, CacheUse, ModelUse, RESULT_VERSION, RunResult, RunStatus, Summary};
+pub use run::{
+    AuthUse, CacheUse, ModelUse, RESULT_VERSION, RunResult, RunStatus, ShardOf, Summary,
+};
 pub use test::{
     BlockedRequest, Failure, FailureKind, Mismatch, PageIssue, PageIssueKind, Severity, StepResult,
     StepStatus, TestResult, TestStatus,

@@ -52,8 +52,25 @@ pub struct RunResult {
     /// What the site's latest exploration covered and left.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exploration: Option<Exploration>,
+    /// Which part of the tests this is, if they were split with `--shard`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<ShardOf>,
     /// The selected tests, in the site file's order. A hook of the site that failed is listed too, as `(before)` or `(after)`.
     pub tests: Vec<TestResult>,
+}
+
+/// The part of a suite that one run had.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ShardOf {
+    /// Which part it is, from 1.
+    pub index: usize,
+    /// How many parts there are.
+    pub total: usize,
+    /// A hash of the whole suite, which is the same for all its parts.
+    pub suite: String,
+    /// How many tests the whole suite has.
+    pub suite_tests: usize,
 }
 
 /// The outcome of a run.

@@ -2,16 +2,20 @@
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use e2e_auth::{Account, Lease, Receipt, Venue};
 use e2e_browser::{BrowserError, RequestKind, Session};
 use e2e_config::{SiteConfig, Step};
 use e2e_result::{
-    BlockedHost, BlockedRequest, Failure, FailureKind, HostUse, Severity, StepResult, TestResult,
+    BlockedHost, BlockedRequest, Failure, FailureKind, HostUse, RunEvent, Severity, StepResult,
+    TestResult,
 };
-use e2e_steps::{Executor, Secrets, SiteScope, Values, WriteGuard, blocked_hosts};
+use e2e_steps::{Executor, Http, Secrets, SiteScope, Values, WriteGuard, blocked_hosts};
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::cache::Acts;
+use crate::fleet::{Fleet, Warn};
 use crate::hooks::{Hook, leave};
 use crate::masking::mask_secrets;
 use crate::plan::Test;
@@ -19,7 +23,12 @@ use crate::{Instrument, Moment, RunOptions};
 
 /// What every attempt of a run shares.
 pub(crate) struct Stage<'a> {
-    pub(crate) venue: Venue<'a>,
+    pub(crate) fleet: Fleet,
+    /// One permit for each test that may run at once.
+    pub(crate) turns: Semaphore,
+    pub(crate) http: Http,
+    pub(crate) listener: &'a (dyn Fn(&RunEvent) + Sync),
+    pub(crate) warn: Warn<'a>,
     pub(crate) site: &'a SiteConfig,
     pub(crate) options: &'a RunOptions,
     pub(crate) secrets: &'a Secrets,
@@ -30,22 +39,58 @@ pub(crate) struct Stage<'a> {
     pub(crate) acting: RunOptions,
 }
 
+#[derive(Default)]
 pub(crate) struct Attempted {
     /// Everything but the status, the count of attempts and the time.
     pub(crate) result: TestResult,
     pub(crate) wrote: bool,
     /// It wrote, and the site did not answer each write by asking for a login.
     pub(crate) changed_data: bool,
+    /// The tab or its browser died.
+    pub(crate) crashed: bool,
+    /// How long it waited for its turn.
+    pub(crate) queued: Duration,
     pub(crate) receipt: Option<Receipt>,
     pub(crate) values: Option<Values>,
 }
 
-impl Stage<'_> {
+impl<'s> Stage<'s> {
+    /// Waits until fewer tests than `concurrency` are running, or none.
+    pub(crate) async fn turn(&self, alone: bool) -> Option<SemaphorePermit<'_>> {
+        let all = u32::try_from(self.options.concurrency.max(1)).unwrap_or(1);
+        self.turns.acquire_many(if alone { all } else { 1 }).await.ok()
+    }
+
+    pub(crate) fn executor<'a>(&self, session: Option<&'a Session>, values: Values) -> Executor<'a>
+    where
+        's: 'a,
+    {
+        let executor = match session {
+            Some(session) => Executor::new(session, self.site, values),
+            None => Executor::without_browser(self.site, values),
+        };
+        executor
+            .calling(&self.http, &self.options.scripts)
+            .confirming(self.options.confirmer.as_ref())
+            .files_from(self.options.files_dir.as_deref())
+    }
+
+    pub(crate) fn guard_of(&self, test: &Test<'_>) -> Option<WriteGuard> {
+        // A test that a person wrote for an excluded page may use what is excluded.
+        let start = self.site.url_of(&test.page.path);
+        let exclude = &self.site.exclude;
+        let is_excluded = start.is_ok_and(|start| exclude.iter().any(|each| each.covers(&start)));
+        let excluded = exclude.iter().filter(|_| !is_excluded).cloned();
+        let own = test.read_only().then(|| WriteGuard::of(self.site).excluding(excluded));
+        self.options.guard.clone().or(own)
+    }
+
     pub(crate) async fn attempt(
         &self,
         test: &Test<'_>,
         picture_name: &str,
         account: &Account,
+        venue: &Venue<'_>,
         lease: Result<Lease<'_>, BrowserError>,
     ) -> Attempted {
         let mut result = test.blank_result();
@@ -53,38 +98,25 @@ impl Stage<'_> {
             Ok(lease) => lease,
             Err(error) => {
                 result.failure = Some(Failure::new(FailureKind::Infrastructure, error.to_string()));
-                return Attempted {
-                    result,
-                    wrote: false,
-                    changed_data: false,
-                    receipt: None,
-                    values: None,
-                };
+                let crashed = matches!(error, BrowserError::Crashed | BrowserError::Disconnected);
+                return Attempted { result, crashed, ..Attempted::default() };
             }
         };
         let session = lease.session();
         let hook = |name, steps| Hook { name, steps, page: test.page };
         let values = self.shared.get().into_iter().fold(account.values(), Values::inheriting);
         let before =
-            self.page_hook(hook("before", &test.page.before), session, account, values).await;
+            self.page_hook(hook("before", &test.page.before), Some(session), account, values).await;
         if !before.steps.is_empty() && before.failure.is_none() {
             leave(session).await;
         }
-        let guard = WriteGuard::of(self.site);
-        // A test that a person wrote for an excluded page may use what is excluded.
-        let start = self.site.url_of(&test.page.path);
-        let exclude = &self.site.exclude;
-        let is_excluded = start.is_ok_and(|start| exclude.iter().any(|each| each.covers(&start)));
-        let excluded = exclude.iter().filter(|_| !is_excluded).cloned();
-        let own = test.read_only().then(|| guard.clone().excluding(excluded));
-        let in_force = self.options.guard.clone().or(own);
+        let in_force = self.guard_of(test);
         let is_guarded = in_force.is_some();
         session.set_guard(account.confine(in_force.map(WriteGuard::into_filter)));
         let own_known = test.interaction.iter().flat_map(|interaction| &interaction.known_issues);
-        let mut executor = Executor::new(session, self.site, before.values)
-            .confirming(self.options.confirmer.as_ref())
+        let mut executor = self
+            .executor(Some(session), before.values)
             .excusing(test.page.known_issues.iter().chain(own_known))
-            .files_from(self.options.files_dir.as_deref())
             .read_only(is_guarded)
             .hurried(self.instrument.is_some_and(Instrument::expects_failures));
 
@@ -108,14 +140,16 @@ impl Stage<'_> {
                 .map(|failure| *failure),
             failure => failure,
         };
+        let crashed = result.failure.is_some() && session.has_died().await;
         (result.acts, result.warnings) = (acts.results, acts.warnings);
         result.issues = executor.issues();
         result.url = Some(session.url()).filter(|url| url.starts_with("http"));
-        if lease.is_live() || (result.failure.is_some() && self.instrument.is_none()) {
+        if !crashed && (lease.is_live() || (result.failure.is_some() && self.instrument.is_none()))
+        {
             lease.note_secrets().await;
         }
         result.blocked_hosts = blocked_hosts(&session.journal(), self.site, &test.id, self.secrets);
-        if let Some(failure) = &mut result.failure {
+        if let Some(failure) = result.failure.as_mut().filter(|_| !crashed) {
             self.explain(failure, &result.issues, &lease).await;
             failure.message.extend(self.blame(&result.blocked_hosts));
             match self.take_picture(session, executor.values(), picture_name).await {
@@ -123,18 +157,16 @@ impl Stage<'_> {
                 Err(why) => result.warnings.push(format!("no screenshot: {why}")),
             }
         }
+        let called = before.wrote || executor.calls().iter().any(|call| call.is_write);
         let (done, warnings, values) = executor.finish();
         result.load_ms = done.first().map(|load| load.duration_ms);
         result.warnings.extend(warnings);
         result.steps = with_steps_not_reached(done, &steps);
-        let after = self.page_hook(hook("after", &test.page.after), session, account, values).await;
-        let values = after.values;
-        result.after = after.steps;
-        match (&result.failure, after.failure) {
-            (Some(_), Some(also)) => result.warnings.push(also.message),
-            (None, failure) => result.failure = failure,
-            _ => {}
-        }
+        // What calls the API can still clean up after a crash.
+        let after = hook("after", &test.page.after);
+        let after = self.page_hook(after, (!crashed).then_some(&**session), account, values).await;
+        let called = called || after.wrote;
+        let values = after.conclude(&mut result);
         let journal = session.journal();
         for request in &journal.blocked {
             let blocked =
@@ -145,27 +177,41 @@ impl Stage<'_> {
         }
         mask_secrets(&mut result, &values);
 
-        let scope = SiteScope::of(self.site);
+        let (scope, guard) = (SiteScope::of(self.site), WriteGuard::of(self.site));
         let mut writes = journal.unsafe_sent.iter().filter(|request| {
             let counts_visits = request.kind == RequestKind::Beacon && !scope.holds(&request.url);
             !counts_visits && !guard.allows(request)
         });
-        let wrote = writes.clone().next().is_some();
-        let changed_data = writes.any(|write| {
-            let mut answers = journal
-                .requests
-                .iter()
-                .filter(|each| each.method == write.method && each.url == write.url)
-                .peekable();
-            answers.peek().is_none() || answers.any(|each| !matches!(each.status, Some(401 | 403)))
-        });
+        let wrote = called || writes.clone().next().is_some();
+        let changed_data = called
+            || writes.any(|write| {
+                let mut answers = journal
+                    .requests
+                    .iter()
+                    .filter(|each| each.method == write.method && each.url == write.url)
+                    .peekable();
+                answers.peek().is_none()
+                    || answers.any(|each| !matches!(each.status, Some(401 | 403)))
+            });
         if let Some(instrument) = self.instrument {
             instrument.at(Moment::Leaving, &test.id, session).await;
         }
         // After a failure, the retry or the next test gets a session that nothing has touched.
-        let receipt =
-            lease.end(&self.venue, result.failure.is_none(), self.instrument.is_some()).await;
-        Attempted { result, wrote, changed_data, receipt: Some(receipt), values: Some(values) }
+        let receipt = match crashed {
+            true => None,
+            false => {
+                Some(lease.end(venue, result.failure.is_none(), self.instrument.is_some()).await)
+            }
+        };
+        Attempted {
+            result,
+            wrote,
+            changed_data,
+            crashed,
+            receipt,
+            values: Some(values),
+            ..Attempted::default()
+        }
     }
 
     /// What a failure's message adds about the hosts that its page was kept from.

@@ -4,19 +4,35 @@ use e2e_auth::Account;
 use e2e_browser::Session;
 use e2e_config::{Page, Step};
 use e2e_result::{Failure, StepResult, TestResult, TestStatus};
-use e2e_steps::{Executor, Values, WriteGuard};
+use e2e_steps::{Values, WriteGuard};
 
 use crate::attempt::{Stage, with_steps_not_reached};
 use crate::plan::Test;
+use crate::retrying::Manner;
 
 /// What came of one hook.
 pub(crate) struct Hooked {
     pub(crate) steps: Vec<StepResult>,
     pub(crate) failure: Option<Failure>,
     pub(crate) values: Values,
+    /// One of its `request` steps sent a write.
+    pub(crate) wrote: bool,
 }
 
-/// A hook, and the page that it starts from unless its first step is a `goto`.
+impl Hooked {
+    /// Adds an `after` hook to its test's result.
+    pub(crate) fn conclude(self, result: &mut TestResult) -> Values {
+        result.after = self.steps;
+        match (&result.failure, self.failure) {
+            (Some(_), Some(also)) => result.warnings.push(also.message),
+            (None, failure) => result.failure = failure,
+            _ => {}
+        }
+        self.values
+    }
+}
+
+/// A hook, and the page that it starts from unless its first step is a `goto` or it only calls the API.
 pub(crate) struct Hook<'a> {
     pub(crate) name: &'static str,
     pub(crate) steps: &'a [Step],
@@ -24,45 +40,51 @@ pub(crate) struct Hook<'a> {
 }
 
 impl Stage<'_> {
-    /// Runs a page's hook in a test's session, and leaves that on a blank page.
+    /// Runs a page's hook, in its test's session if it needs one.
     pub(crate) async fn page_hook(
         &self,
         hook: Hook<'_>,
-        session: &Session,
+        session: Option<&Session>,
         account: &Account,
         values: Values,
     ) -> Hooked {
         if hook.steps.is_empty() {
-            return Hooked { steps: Vec::new(), failure: None, values };
+            return Hooked { steps: Vec::new(), failure: None, values, wrote: false };
         }
-        // The test's own page must not outlive its guard, nor an audit's fault its test.
-        leave(session).await;
-        if self.instrument.is_some() {
-            let _ = session.set_tamper(None).await;
+        let guard = self.options.guard.clone().map(WriteGuard::into_filter);
+        let session = session.filter(|_| self.options.scripts.need_a_browser(hook.steps));
+        if let Some(session) = session {
+            // The test's own page must not outlive its guard, nor an audit's fault its test.
+            leave(session).await;
+            if self.instrument.is_some() {
+                let _ = session.set_tamper(None).await;
+            }
+            session.set_guard(account.confine(guard.clone()));
+            session.forget_faults();
         }
-        session.set_guard(account.confine(self.options.guard.clone().map(WriteGuard::into_filter)));
-        let mut executor = Executor::new(session, self.site, values)
-            .confirming(self.options.confirmer.as_ref())
-            .excusing(&hook.page.known_issues)
-            .files_from(self.options.files_dir.as_deref())
-            .read_only(self.options.guard.is_some());
+        let mut executor = (self.executor(session, values).excusing(&hook.page.known_issues))
+            .read_only(guard.is_some())
+            .guarded(guard);
         let (path, rest) = start_of(hook.steps, &hook.page.path);
-        session.forget_faults();
+        let load = session.map(|_| Step::Goto { path: path.to_owned() });
         let work = async {
-            executor.load(path).await?;
+            if session.is_some() {
+                executor.load(path).await?;
+            }
             for step in rest {
                 executor.step(step).await?;
             }
             // Leaving at once could cut the last step's request short.
-            executor.check_health().await
+            if session.is_some() { executor.check_health().await } else { Ok(()) }
         };
         let failure = Box::pin(work).await.err().map(|failure| Failure {
             message: format!("the page's {} hook failed: {}", hook.name, failure.message),
             ..*failure
         });
+        let wrote = executor.calls().iter().any(|call| call.is_write);
         let (done, _, values) = executor.finish();
-        let planned = [&[Step::Goto { path: path.to_owned() }], rest].concat();
-        Hooked { steps: with_steps_not_reached(done, &planned), failure, values }
+        let planned = [load.as_slice(), rest].concat();
+        Hooked { steps: with_steps_not_reached(done, &planned), failure, values, wrote }
     }
 
     /// Runs one of the site's hooks in a session of its own. Only a failure has a result.
@@ -79,16 +101,17 @@ impl Stage<'_> {
         let id = format!("({name})");
         let page =
             Page { id: id.clone(), path: path.to_owned(), open: rest.to_vec(), ..Page::default() };
-        let test = Test { id, page: &page, interaction: None, account: account.name() };
-        let attempted = Box::pin(self.attempt_logged_in(&test, name, account)).await;
+        let needs_a_browser = self.options.scripts.need_a_browser(steps);
+        let test =
+            Test { id, page: &page, interaction: None, account: account.name(), needs_a_browser };
+        let attempted = self.attempt_anywhere(&test, name, account, Manner::default()).await;
         let mut result = match attempted {
             Ok(attempted) => {
                 attempted.values.into_iter().for_each(|values| drop(self.shared.set(values)));
                 attempted.result
             }
             Err(error) => {
-                let failure =
-                    Failure::new(e2e_result::FailureKind::Infrastructure, error.to_string());
+                let failure = Failure::new(e2e_result::FailureKind::Infrastructure, error);
                 TestResult { failure: Some(failure), ..test.blank_result() }
             }
         };

@@ -1,13 +1,16 @@
 //! How a run is set up, and why it may not start.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use e2e_auth::{Credentials, Logins};
 use e2e_browser::LaunchOptions;
 use e2e_config::{ConfigError, SiteUrlError};
-use e2e_steps::{Confirmer, WriteGuard};
+use e2e_result::TestResult;
+use e2e_steps::{Confirmer, Scripts, WriteGuard};
 use tokio_util::sync::CancellationToken;
 
+use crate::Shard;
 use crate::cache::CacheOptions;
 
 /// How to run a site's tests.
@@ -23,6 +26,14 @@ pub struct RunOptions {
     pub max_failures: Option<usize>,
     /// Runs only these tests. A page's id includes its interactions, and `*` is any text.
     pub only: Vec<String>,
+    /// Runs only this part of the selected tests.
+    pub shard: Option<Shard>,
+    /// Results of an earlier part of this run. Their tests do not run again.
+    pub finished: Vec<TestResult>,
+    /// How many milliseconds each test took last time. With several at once, the longest start first.
+    pub durations: HashMap<String, u64>,
+    /// What `script` steps can run.
+    pub scripts: Scripts,
     /// Replaces the site's `baseUrl`.
     pub base_url: Option<String>,
     /// What the default account logs in with, unless `logins` is given.
@@ -59,6 +70,10 @@ impl Default for RunOptions {
             retry_writes: true,
             max_failures: None,
             only: Vec::new(),
+            shard: None,
+            finished: Vec::new(),
+            durations: HashMap::new(),
+            scripts: Scripts::default(),
             base_url: None,
             credentials: None,
             logins: None,
@@ -96,6 +111,9 @@ pub enum RunError {
     /// The site has no tests.
     #[error("the site {0} has no tests. Explore it, or give a page assertions or interactions")]
     NoTests(String),
+    /// A script that a test or hook runs is missing, broken or wrongly called.
+    #[error("{0}")]
+    Script(String),
     /// The site has no such account.
     #[error("the site has no account {name:?}. It has: {}", known.join(", "))]
     NoAccount {

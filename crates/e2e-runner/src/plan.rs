@@ -2,6 +2,7 @@
 
 use e2e_config::{ANONYMOUS, Assertion, DEFAULT_ACCOUNT, Interaction, Page, SiteConfig, Step};
 use e2e_result::TestResult;
+use e2e_steps::Scripts;
 
 use crate::{RunError, RunOptions};
 
@@ -12,9 +13,36 @@ pub(crate) struct Test<'a> {
     pub(crate) page: &'a Page,
     pub(crate) interaction: Option<&'a Interaction>,
     pub(crate) account: &'a str,
+    /// False for a test that only calls the API, whose page is not even loaded.
+    pub(crate) needs_a_browser: bool,
 }
 
-impl Test<'_> {
+impl<'a> Test<'a> {
+    fn new(
+        page: &'a Page,
+        interaction: Option<&'a Interaction>,
+        usual: &'a str,
+        scripts: &Scripts,
+    ) -> Self {
+        let own = interaction.and_then(|interaction| interaction.account.as_deref());
+        let mut test = Self {
+            id: interaction.map_or(page.id.clone(), |own| format!("{}/{}", page.id, own.id)),
+            page,
+            interaction,
+            account: own.or(page.account.as_deref()).unwrap_or(usual),
+            needs_a_browser: true,
+        };
+        test.needs_a_browser = test.steps().is_empty()
+            || !test.assertions().is_empty()
+            || scripts.need_a_browser(test.all_steps());
+        test
+    }
+
+    /// Those of its page's hooks included.
+    pub(crate) fn all_steps(&self) -> impl Iterator<Item = &Step> + Clone {
+        self.page.before.iter().chain(&self.page.open).chain(self.steps()).chain(&self.page.after)
+    }
+
     pub(crate) fn skip(&self) -> Option<&str> {
         self.page
             .skip
@@ -63,16 +91,9 @@ pub(crate) fn select<'a>(
     }
     let mut tests = Vec::new();
     for page in &site.pages {
-        let account = page.account.as_deref().unwrap_or(usual);
-        if !page.assertions.is_empty() {
-            tests.push(Test { id: page.id.clone(), page, interaction: None, account });
-        }
-        tests.extend(page.interactions.iter().map(|interaction| Test {
-            id: format!("{}/{}", page.id, interaction.id),
-            page,
-            interaction: Some(interaction),
-            account: interaction.account.as_deref().unwrap_or(account),
-        }));
+        let own = (!page.assertions.is_empty()).then_some(None);
+        let each = own.into_iter().chain(page.interactions.iter().map(Some));
+        tests.extend(each.map(|interaction| Test::new(page, interaction, usual, &options.scripts)));
     }
     if tests.is_empty() {
         return Err(RunError::NoTests(site.id.clone()));
@@ -90,6 +111,11 @@ pub(crate) fn select<'a>(
         });
     }
     tests.retain(|test| only.is_empty() || only.iter().any(|pattern| test.is_selected_by(pattern)));
+    let running = tests.iter().filter(|test| test.skip().is_none()).flat_map(Test::all_steps);
+    options
+        .scripts
+        .used_by(running.chain(&site.before).chain(&site.after))
+        .map_err(RunError::Script)?;
     Ok(tests)
 }
 

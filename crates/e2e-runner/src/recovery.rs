@@ -1,6 +1,8 @@
 //! Keeps a login that ends in mid-run from deciding a test.
 
-use e2e_auth::{Account, LoginError, Receipt};
+use std::time::Instant;
+
+use e2e_auth::{Account, LoginError, Receipt, Venue};
 use e2e_result::FailureKind;
 
 use crate::Instrument;
@@ -18,9 +20,17 @@ impl Stage<'_> {
         test: &Test<'_>,
         picture_name: &str,
         account: &Account,
+        venue: &Venue<'_>,
+        is_solitary: bool,
     ) -> Result<Attempted, LoginError> {
+        // The session is reset before the turn is waited for, while other tests run.
+        let lease = account.lease(venue).await;
+        let ready = Instant::now();
+        let turn = self.turn(is_solitary).await;
+        let queued = ready.elapsed();
         let mut attempted =
-            self.attempt(test, picture_name, account, account.lease(&self.venue).await).await;
+            Attempted { queued, ..self.attempt(test, picture_name, account, venue, lease).await };
+        drop(turn);
         if !self.may_be_the_logins(test, &attempted, account) {
             return Ok(attempted);
         }
@@ -33,7 +43,7 @@ impl Stage<'_> {
             else {
                 break;
             };
-            if !alone.recover(&self.venue, receipt, repeat > 0).await? {
+            if !alone.recover(venue, receipt, repeat > 0).await? {
                 break;
             }
             let why = match repeat {
@@ -48,7 +58,7 @@ impl Stage<'_> {
                         let _ = tokio::fs::remove_file(picture).await;
                     }
                     attempted = self
-                        .attempt(test, picture_name, account, alone.lease(&self.venue).await)
+                        .attempt(test, picture_name, account, venue, alone.lease(venue).await)
                         .await;
                     attempted
                         .result

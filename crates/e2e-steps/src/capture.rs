@@ -52,13 +52,3 @@ fn value_of(element: ElementReading, attribute: Option<&str>) -> Result<String, 
         None => Ok(element.text),
     }
 }
-
-/// The first group of the first match, or else the whole match.
-pub(crate) fn extract(pattern: &str, text: &str) -> Result<String, Stop> {
-    let regex =
-        regex::Regex::new(pattern).map_err(|error| stop(FailureKind::Step, error.to_string()))?;
-    let found = regex.captures(text).and_then(|groups| groups.get(1).or(groups.get(0)));
-    let missing =
-        || stop(FailureKind::Step, format!("/{pattern}/ finds nothing in \"{text:.120}\""));
-    found.map(|part| part.as_str().to_owned()).ok_or_else(missing)
-}

@@ -1,25 +1,28 @@
 //! Runs the steps and assertions of one attempt, and writes down what happened.
 
-use std::path::{Path, PathBuf};
+mod page;
+mod request;
+mod script;
+
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use e2e_browser::{
-    Action, ActionError, ActionLog, Attempt, BrowserError, DialogPolicy, Patience, Session, Settled,
-};
-use e2e_config::{Assertion, DialogAnswer, KnownIssue, SiteConfig, Step, StorageArea, Target};
-use e2e_result::{Failure, FailureKind, Mismatch, PageIssue, Severity, StepResult, StepStatus};
+use cookie_store::CookieStore;
+use e2e_browser::{ActionLog, BrowserError, Guard, Patience, Session, Settled};
+use e2e_config::{Assertion, KnownIssue, SiteConfig, Step};
+use e2e_result::{Failure, FailureKind, PageIssue, Severity, StepResult, StepStatus};
 
-use crate::check::{Group, Outcome, SHORT_TIMERS, closest, never_settled};
-use crate::stop::{Stop, action_failure, browser_failure, stop, unexpandable};
-use crate::{Confirmer, Values, capture, heal, health, policy};
+use crate::check::{Group, Outcome, SHORT_TIMERS, never_settled};
+use crate::stop::{Stop, browser_failure, stop, unexpandable};
+use crate::{Call, Confirmer, Http, Scripts, Values, health, policy};
 
 /// With no request in flight, a spinner holds up the health check for no longer than this.
 const IDLE_SPINNER: Duration = Duration::from_secs(1);
 
-/// Does steps and checks assertions in one browser session. The first failure is returned, and
-/// the caller stops there.
+/// Does steps and checks assertions, in one browser session or with none. The first failure is
+/// returned, and the caller stops there.
 pub struct Executor<'a> {
-    session: &'a Session,
+    session: Option<&'a Session>,
     site: &'a SiteConfig,
     values: Values,
     known: Vec<&'a KnownIssue>,
@@ -29,13 +32,24 @@ pub struct Executor<'a> {
     hurried: bool,
     steps: Vec<StepResult>,
     warnings: Vec<String>,
+    http: Http,
+    scripts: Scripts,
+    guard: Option<Guard>,
+    /// The cookies of the requests that do not share the browser's.
+    jar: CookieStore,
+    calls: Vec<Call>,
 }
 
 impl<'a> Executor<'a> {
     /// An executor that excuses the site's own `knownIssues`.
     pub fn new(session: &'a Session, site: &'a SiteConfig, values: Values) -> Self {
+        Self { session: Some(session), ..Self::without_browser(site, values) }
+    }
+
+    /// An executor for `request` and `script` steps alone.
+    pub fn without_browser(site: &'a SiteConfig, values: Values) -> Self {
         Self {
-            session,
+            session: None,
             site,
             values,
             known: site.known_issues.iter().collect(),
@@ -45,7 +59,31 @@ impl<'a> Executor<'a> {
             hurried: false,
             steps: Vec::new(),
             warnings: Vec::new(),
+            http: Http::default(),
+            scripts: Scripts::default(),
+            guard: None,
+            jar: CookieStore::default(),
+            calls: Vec::new(),
         }
+    }
+
+    /// Shares connections with other executors, and says which scripts there are.
+    pub fn calling(self, http: &Http, scripts: &Scripts) -> Self {
+        Self { http: http.clone(), scripts: scripts.clone(), ..self }
+    }
+
+    /// Has `request` steps pass this guard, instead of the session's.
+    pub fn guarded(self, guard: Option<Guard>) -> Self {
+        Self { guard, ..self }
+    }
+
+    /// The requests that `request` steps have sent so far, those of scripts included.
+    pub fn calls(&self) -> &[Call] {
+        &self.calls
+    }
+
+    fn page(&self) -> Result<&'a Session, Stop> {
+        self.session.ok_or_else(|| stop(FailureKind::Step, "there is no browser".to_owned()))
     }
 
     /// Excuses these faults too.
@@ -98,39 +136,13 @@ impl<'a> Executor<'a> {
         if let Step::Expect { assertions } = step {
             return self.check(assertions).await;
         }
-        let (began, before) = (Instant::now(), self.session.journal());
-        let mut log = ActionLog::default();
-        let outcome = async {
-            permitted?;
-            let expanded = step.expanded(&mut |placeholder| self.values.lookup(placeholder));
-            let expanded = expanded.map_err(|error| unexpandable(&error))?;
-            policy::confine(
-                step,
-                &expanded,
-                self.values.credentials.as_ref(),
-                self.session,
-                self.site,
-            )
-            .await?;
-            self.perform(&expanded, &mut log).await
+        let (began, mut log) = (Instant::now(), ActionLog::default());
+        let outcome = match step {
+            _ if permitted.is_err() => permitted,
+            Step::Request(request) => Box::pin(self.request(request, &mut log.lines)).await,
+            Step::Script { .. } => Box::pin(self.script(step, &mut log.lines)).await,
+            _ => self.on_page(step, &mut log).await,
         };
-        let outcome = outcome.await;
-        let after = self.session.journal();
-        let dialogs = after.dialogs.iter().skip(before.dialogs.len()).map(|dialog| {
-            let answer = if dialog.accepted { "accepted" } else { "dismissed" };
-            format!("{answer} the {} dialog \"{}\"", dialog.kind, dialog.message)
-        });
-        log.lines.extend(dialogs);
-        log.lines.extend(
-            after
-                .downloads
-                .iter()
-                .skip(before.downloads.len())
-                .map(|name| format!("offered the download \"{name}\"")),
-        );
-        if after.tabs_opened > before.tabs_opened {
-            log.lines.push(format!("opened a tab at {}", self.session.url()));
-        }
         self.steps.push(StepResult {
             title: step.to_string(),
             status: if outcome.is_ok() { StepStatus::Passed } else { StepStatus::Failed },
@@ -148,10 +160,10 @@ impl<'a> Executor<'a> {
 
     /// Checks a group of assertions under one deadline.
     pub async fn check(&mut self, assertions: &[Assertion]) -> Result<(), Stop> {
-        let began = Instant::now();
+        let (began, session) = (Instant::now(), self.page()?);
         let checked = match self.resolve(assertions) {
             Ok(assertions) => {
-                let (session, timeout, hurried) = (self.session, self.site.timeout(), self.hurried);
+                let (timeout, hurried) = (self.site.timeout(), self.hurried);
                 let group = Group { session, assertions: &assertions, timeout, hurried };
                 group.check().await.map_err(|error| browser_failure(&error, FailureKind::Assertion))
             }
@@ -188,7 +200,18 @@ impl<'a> Executor<'a> {
 
     /// An executor for the parts of one step, with the same settings and a record of its own.
     pub fn aside(&self, values: Values) -> Self {
-        Self { values, known: self.known.clone(), steps: Vec::new(), warnings: Vec::new(), ..*self }
+        Self {
+            values,
+            known: self.known.clone(),
+            steps: Vec::new(),
+            warnings: Vec::new(),
+            http: self.http.clone(),
+            scripts: self.scripts.clone(),
+            guard: self.guard.clone(),
+            jar: CookieStore::default(),
+            calls: Vec::new(),
+            ..*self
+        }
     }
 
     /// Checks that the site's policies allow a step that the caller does itself.
@@ -209,7 +232,7 @@ impl<'a> Executor<'a> {
     /// Waits for the page to settle, and fails on any fault that is not excused.
     pub async fn check_health(&mut self) -> Result<(), Stop> {
         let began = Instant::now();
-        let outcome = match self.settle().await {
+        let outcome = match self.settle(self.page()?).await {
             // The page that closed its own tab has nothing more to go wrong.
             Ok(Settled::Yes) | Err(BrowserError::TabClosed) => self.first_fault(),
             Ok(Settled::No(requests)) => {
@@ -229,7 +252,11 @@ impl<'a> Executor<'a> {
 
     /// The errors in the console and on the network so far, failures first.
     pub fn issues(&self) -> Vec<PageIssue> {
-        health::issues_in(&self.session.journal(), self.site, &self.known)
+        health::issues_in(
+            &self.session.map(Session::journal).unwrap_or_default(),
+            self.site,
+            &self.known,
+        )
     }
 
     /// The steps that were done, the warnings, and the values by which to mask secrets in them.
@@ -237,8 +264,8 @@ impl<'a> Executor<'a> {
         (self.steps, self.warnings, self.values)
     }
 
-    async fn settle(&self) -> Result<Settled, BrowserError> {
-        self.session
+    async fn settle(&self, session: &Session) -> Result<Settled, BrowserError> {
+        session
             .settle(Patience {
                 total: self.site.timeout(),
                 spinner: IDLE_SPINNER,
@@ -265,136 +292,6 @@ impl<'a> Executor<'a> {
             })
         });
         each.collect()
-    }
-
-    async fn perform(&mut self, step: &Step, log: &mut ActionLog) -> Result<(), Stop> {
-        // It stays in force after the step, since a page may ask only when a request has come back.
-        if !matches!(step, Step::Capture { .. }) {
-            self.session.set_dialog_policy(match step {
-                _ if self.read_only => DialogPolicy::Dismiss,
-                Step::Click { dialog: Some(DialogAnswer::Dismiss), .. } => DialogPolicy::Dismiss,
-                Step::Click { prompt_text, .. } => DialogPolicy::Accept(prompt_text.clone()),
-                _ => DialogPolicy::Accept(None),
-            });
-        }
-        match step {
-            Step::Click { target, .. } => self.act(Action::Click, target, log).await,
-            Step::Fill { target, value } => self.act(Action::Fill(value), target, log).await,
-            Step::Select { target, value } => self.act(Action::Select(value), target, log).await,
-            Step::Check { target } => self.act(Action::SetChecked(true), target, log).await,
-            Step::Uncheck { target } => self.act(Action::SetChecked(false), target, log).await,
-            Step::Hover { target } => self.act(Action::Hover, target, log).await,
-            Step::Press { target: Some(target), key } => {
-                self.act(Action::Press(key), target, log).await
-            }
-            Step::Press { target: None, key } => self
-                .session
-                .press(key, self.site.timeout())
-                .await
-                .map_err(|error| action_failure(&error)),
-            Step::Upload { target, files } => {
-                let files = files
-                    .iter()
-                    .map(|file| self.existing_file(file))
-                    .collect::<Result<Vec<_>, _>>()?;
-                self.act(Action::Upload(&files), target, log).await
-            }
-            Step::Goto { path } => self.goto(path, log).await,
-            Step::Capture { name, target, attribute, regex } => {
-                // On a page that has not settled, a placeholder could be taken for the value.
-                self.settle().await.map_err(|error| browser_failure(&error, FailureKind::Step))?;
-                let whole = match target {
-                    Some(target) => {
-                        capture::read(
-                            self.session,
-                            target,
-                            attribute.as_deref(),
-                            self.site.timeout(),
-                        )
-                        .await?
-                    }
-                    None => self.session.url(),
-                };
-                let value = match regex {
-                    Some(pattern) => capture::extract(pattern, &whole)?,
-                    None => whole.clone(),
-                };
-                self.values.note_part(&value, &whole);
-                self.values.capture(name, value);
-                Ok(())
-            }
-            Step::SetCookie { name, value } => self
-                .session
-                .set_cookie(name, value)
-                .await
-                .map_err(|error| browser_failure(&error, FailureKind::Step)),
-            Step::SetStorage { key, value, area } => {
-                let set = self.session.set_storage(key, value, *area == Some(StorageArea::Session));
-                set.await.map_err(|error| browser_failure(&error, FailureKind::Step))
-            }
-            Step::Act { .. } => {
-                Err(stop(FailureKind::Step, "only a test can have such a step".to_owned()))
-            }
-            Step::Expect { .. } => Ok(()),
-        }
-    }
-
-    async fn goto(&self, path: &str, log: &mut ActionLog) -> Result<(), Stop> {
-        let url = url_of(self.site, path)?;
-        let stopped_before = self.session.journal().out_of_bounds;
-        let document = self
-            .session
-            .goto(&url)
-            .await
-            .map_err(|error| browser_failure(&error, FailureKind::Step))?;
-        if !document.shown {
-            let stopped = self.session.journal().out_of_bounds;
-            if let Some(page) =
-                stopped.iter().skip(stopped_before.len()).find(|request| request.is_page)
-            {
-                let origin = page.url.origin().ascii_serialization();
-                return Err(stop(
-                    FailureKind::Step,
-                    format!("it leads to {origin}, which is not allowed"),
-                ));
-            }
-            log.lines.push("the answer was not a page, so the tab stayed where it was".to_owned());
-        }
-        // Waiting for assertions on an error page would only hide the cause.
-        if document.status.is_some_and(|status| status >= 400) {
-            self.first_fault()
-        } else {
-            Ok(())
-        }
-    }
-
-    async fn act(
-        &self,
-        action: Action<'_>,
-        target: &Target,
-        log: &mut ActionLog,
-    ) -> Result<(), Stop> {
-        let attempt =
-            Attempt { target, fallbacks: &heal::fallbacks(target), timeout: self.site.timeout() };
-        let Err(error) = self.session.act(action, attempt, log).await else { return Ok(()) };
-        let mut failure = action_failure(&error);
-        let closest = match &error {
-            ActionError::NoMatch => closest(self.session, target).await,
-            ActionError::Ambiguous { matches, .. } => matches.clone(),
-            _ => return Err(failure),
-        };
-        failure.mismatches.push(Mismatch {
-            expected: format!("one {target}"),
-            seen: error.to_string(),
-            closest,
-        });
-        Err(failure)
-    }
-
-    fn existing_file(&self, name: &str) -> Result<PathBuf, Stop> {
-        let path = self.files_dir.unwrap_or(Path::new("")).join(name);
-        let found = std::path::absolute(&path).ok().filter(|path| path.is_file());
-        found.ok_or_else(|| stop(FailureKind::Step, format!("there is no file {}", path.display())))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use e2e_browser::Session;
-use e2e_config::{Placeholder, SiteConfig, Step};
+use e2e_config::{SiteConfig, Step, asks_for_password};
 use e2e_result::FailureKind;
 use futures::future::BoxFuture;
 use url::Url;
@@ -58,11 +58,7 @@ pub(crate) async fn confine(
     session: &Session,
     site: &SiteConfig,
 ) -> Result<(), Stop> {
-    let mut is_secret = false;
-    let _ = step.expanded(&mut |placeholder| {
-        is_secret |= matches!(placeholder, Placeholder::Password | Placeholder::Totp);
-        Some(String::new())
-    });
+    let is_secret = asks_for_password(&serde_json::json!(step).to_string());
     let Some(credentials) = credentials.filter(|_| is_secret) else { return Ok(()) };
     let mut places = vec![session.url()];
     match expanded {
@@ -83,14 +79,17 @@ pub(crate) async fn confine(
         _ => {}
     }
     let mut urls = places.iter().filter_map(|place| Url::parse(place).ok()).filter(Url::has_host);
-    match urls.find(|url| !credentials.may_go_to(url)) {
-        Some(url) => Err(stop(
-            FailureKind::Policy,
-            format!(
-                "refused to {step}: the stored password is not for {}. To send it there, pass --username and --password",
-                url.origin().ascii_serialization()
-            ),
-        )),
-        None => Ok(()),
+    urls.try_for_each(|url| confine_to(&url, credentials, &step.to_string()))
+}
+
+/// `doing` is the step, in words.
+pub(crate) fn confine_to(url: &Url, credentials: &Credentials, doing: &str) -> Result<(), Stop> {
+    if credentials.may_go_to(url) {
+        return Ok(());
     }
+    let origin = url.origin().ascii_serialization();
+    let message = format!(
+        "refused to {doing}: the stored password is not for {origin}. To send it there, pass --username and --password"
+    );
+    Err(stop(FailureKind::Policy, message))
 }

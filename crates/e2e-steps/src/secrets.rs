@@ -45,6 +45,10 @@ impl Secrets {
         }
     }
 
+    pub(crate) fn copy(&self) -> Self {
+        Self(Arc::new(Mutex::new(self.0.lock().unwrap_or_else(PoisonError::into_inner).clone())))
+    }
+
     /// A text with each secret masked, in its URL-encoded and JSON-escaped spellings too.
     pub fn mask(&self, text: &str) -> String {
         let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -102,6 +106,33 @@ impl Secret {
         }
         text
     }
+}
+
+/// Whether a field or a header of this name holds a password, a token or a key.
+pub fn is_secret_name(name: &str) -> bool {
+    let words = crate::words_of(name);
+    let ends_with =
+        |wanted: &[&str]| words.last().is_some_and(|last| wanted.contains(&last.as_str()));
+    let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
+    ends_with(&[
+        "password",
+        "passwd",
+        "pwd",
+        "secret",
+        "token",
+        "authorization",
+        "auth",
+        "cookie",
+        "apikey",
+        "jwt",
+        "otp",
+        "session",
+        "sessionid",
+        "credential",
+        "credentials",
+        "密码",
+    ]) || (ends_with(&["key"]) && has(&["api", "secret", "private", "access", "app", "auth"]))
+        || (has(&["password"]) && has(&["confirm", "confirmation", "hash", "again"]))
 }
 
 /// A text with one secret replaced.

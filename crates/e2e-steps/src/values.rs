@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use e2e_config::Placeholder;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use e2e_config::{Placeholder, spelled};
 use secrecy::{ExposeSecret, SecretString};
+use serde_json::{Map, Value};
 
-use crate::{Credentials, Secrets, secrets};
+use crate::{Credentials, Secrets, is_secret_name, secrets};
 
 /// The values of templates during one attempt of one test.
 #[derive(Debug, Clone)]
@@ -15,6 +18,8 @@ pub struct Values {
     secrets: Secrets,
     random: String,
     captured: BTreeMap<String, String>,
+    /// Those of them that are not strings.
+    typed: BTreeMap<String, Value>,
     /// The environment variables that were read. Any of them may be a secret.
     read: BTreeMap<String, SecretString>,
 }
@@ -22,11 +27,29 @@ pub struct Values {
 impl Values {
     /// Fresh values, with a new `${random}`.
     pub fn new(credentials: Option<Credentials>) -> Self {
-        let random = (0..8).map(|_| fastrand::digit(36)).collect();
         let username = credentials.as_ref().and_then(|given| given.username().map(str::to_owned));
-        let (captured, read) = (BTreeMap::new(), BTreeMap::new());
-        Self { credentials, username, secrets: Secrets::default(), random, captured, read }
-            .masking(Secrets::default())
+        let (captured, typed, read) = Default::default();
+        Self {
+            credentials,
+            username,
+            secrets: Secrets::default(),
+            random: random(),
+            captured,
+            typed,
+            read,
+        }
+        .masking(Secrets::default())
+    }
+
+    /// The same account and secrets, with no variables and a new `${random}`.
+    pub fn afresh(&self) -> Self {
+        Self { random: random(), captured: BTreeMap::new(), typed: BTreeMap::new(), ..self.clone() }
+    }
+
+    /// Like [`Values::afresh`], with a list of secrets that grows by itself, so that each of many
+    /// chains masks only its own.
+    pub fn apart(&self) -> Self {
+        Self { secrets: self.secrets.copy(), ..self.afresh() }
     }
 
     /// Masks these secrets too.
@@ -48,6 +71,27 @@ impl Values {
         self.read.iter().fold(self.secrets.mask(text), named)
     }
 
+    /// The same for JSON, in which a text under a name such as `password` is masked too.
+    pub fn mask_json(&self, value: &Value) -> Value {
+        match value {
+            Value::String(text) => self.mask(text).into(),
+            Value::Array(items) => items.iter().map(|item| self.mask_json(item)).collect(),
+            Value::Object(fields) => {
+                let masked = |(name, field): (&String, &Value)| {
+                    let is_secret = field.is_string() && field != "" && is_secret_name(name);
+                    (name.clone(), if is_secret { "***".into() } else { self.mask_json(field) })
+                };
+                Value::Object(fields.iter().map(masked).collect())
+            }
+            other => other.clone(),
+        }
+    }
+
+    /// The list of secrets, which clones share.
+    pub fn secrets(&self) -> &Secrets {
+        &self.secrets
+    }
+
     /// A JavaScript regular expression for all that [`Values::mask`] hides.
     pub fn secret_pattern(&self) -> Option<String> {
         let read = Secrets::default();
@@ -66,9 +110,15 @@ impl Values {
 
     /// Takes over what an earlier part of the run has captured.
     pub fn inheriting(mut self, earlier: &Self) -> Self {
-        self.captured.extend(earlier.captured.clone());
-        self.read.extend(earlier.read.clone());
+        for (name, value) in earlier.to_json() {
+            self.capture_json(&name, value);
+        }
+        self.mask_what_was_read(earlier);
         self
+    }
+
+    pub(crate) fn mask_what_was_read(&mut self, other: &Self) {
+        self.read.extend(other.read.clone());
     }
 
     /// The value of `${random}`.
@@ -79,6 +129,14 @@ impl Values {
     /// A template's text.
     pub fn expand(&mut self, template: &str) -> Result<String, e2e_config::TemplateError> {
         e2e_config::expand(template, &mut |placeholder| self.lookup(placeholder))
+    }
+
+    /// A JSON value with the templates in its texts expanded.
+    pub fn expand_json(&mut self, template: &Value) -> Result<Value, e2e_config::TemplateError> {
+        e2e_config::expand_json(template, &mut |placeholder| match placeholder {
+            Placeholder::Var(name) => self.variable(name),
+            other => self.lookup(other).map(Value::from),
+        })
     }
 
     /// A part of a secret is a secret.
@@ -95,7 +153,26 @@ impl Values {
 
     /// Gives `${vars.NAME}` a value.
     pub fn capture(&mut self, name: &str, value: String) {
+        self.typed.remove(name);
         self.captured.insert(name.to_owned(), value);
+    }
+
+    /// The same for a value that keeps its JSON type.
+    pub fn capture_json(&mut self, name: &str, value: Value) {
+        self.capture(name, spelled(&value));
+        if !value.is_string() {
+            self.typed.insert(name.to_owned(), value);
+        }
+    }
+
+    /// The value of `${vars.NAME}`, with its JSON type.
+    pub fn variable(&self, name: &str) -> Option<Value> {
+        self.typed.get(name).cloned().or_else(|| self.captured.get(name).cloned().map(Value::from))
+    }
+
+    /// All variables, with their JSON types.
+    pub fn to_json(&self) -> Map<String, Value> {
+        self.captured.keys().filter_map(|name| Some((name.clone(), self.variable(name)?))).collect()
     }
 
     pub(crate) fn lookup(&mut self, placeholder: Placeholder<'_>) -> Option<String> {
@@ -108,8 +185,19 @@ impl Values {
             Placeholder::Username => self.username.clone(),
             Placeholder::Password => Some(self.credentials.as_ref()?.expose_password().to_owned()),
             Placeholder::Totp => self.credentials.as_ref()?.one_time_code(),
+            Placeholder::Basic => {
+                let password = self.credentials.as_ref()?.expose_password();
+                let pair = BASE64
+                    .encode(format!("{}:{password}", self.username.as_deref().unwrap_or_default()));
+                self.secrets.add(&pair);
+                Some(pair)
+            }
             Placeholder::Var(name) => self.captured.get(name).cloned(),
             Placeholder::Random => Some(self.random.clone()),
         }
     }
+}
+
+fn random() -> String {
+    (0..8).map(|_| fastrand::digit(36)).collect()
 }

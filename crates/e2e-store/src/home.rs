@@ -118,6 +118,16 @@ impl Home {
         self.root().join("cache")
     }
 
+    /// A site's API catalogue, knowledge tree and scripts.
+    pub fn api_dir(&self, site: &str) -> Result<PathBuf, StoreError> {
+        Ok(self.root.join("api").join(checked_id(site)?))
+    }
+
+    /// A site's scripts.
+    pub fn scripts_dir(&self, site: &str) -> Result<PathBuf, StoreError> {
+        Ok(self.api_dir(site)?.join("scripts"))
+    }
+
     /// The home folder of a project whose own folder this is.
     pub fn in_project(folder: &Path) -> Self {
         Self { root: folder.join(FOLDER), kind: HomeKind::Project, own: None }

@@ -1,8 +1,10 @@
 //! Sites that the demo and the tests serve on loopback. Nothing in the product depends on this crate,
 //! and it knows nothing of the product.
 
+pub mod bench;
 pub mod crm;
 mod files;
+pub mod mall;
 pub mod model;
 mod server;
 mod sessions;

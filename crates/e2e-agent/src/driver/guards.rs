@@ -31,6 +31,7 @@ pub(crate) fn risky_step(step: &Step, site: &SiteConfig) -> bool {
             })
         }
         Step::Goto { path } => site.url_of(path).is_ok_and(|url| is_harmful_read(&url)),
+        Step::Request(request) => site.url_of(&request.path).is_ok_and(|url| is_harmful_read(&url)),
         _ => false,
     }
 }
@@ -38,6 +39,11 @@ pub(crate) fn risky_step(step: &Step, site: &SiteConfig) -> bool {
 impl Driver {
     /// Succeeds if writes are allowed, or a person allows them now.
     pub(crate) async fn need_writes(&mut self, why: &str) -> Outcome<()> {
+        if self.site.read_only {
+            return Err(
+                say("Refused: that may change data, and this environment is read-only.").with(why)
+            );
+        }
         if !self.allows_writes {
             let question = format!(
                 "{} Allow writes to {} for the rest of this conversation?",

@@ -40,7 +40,7 @@ pub(super) fn change(old: &SiteConfig, new: &SiteConfig) -> Change {
         moves_a_secret: !uses(&after, is_secret).is_subset(&uses(&before, is_secret)),
         ..Change::default()
     };
-    let is_upload = |step: &Step| matches!(step, Step::Upload { .. });
+    let is_upload = |step: &Step| !files_of(step).is_empty();
     let has_new_upload = !uses(&after, is_upload).is_subset(&uses(&before, is_upload));
     for course in after.iter().filter(|course| !before.contains(course)) {
         let was = before.iter().find(|was| was.name == course.name);
@@ -58,15 +58,9 @@ pub(super) fn change(old: &SiteConfig, new: &SiteConfig) -> Change {
                 .then(|| format!("{} would run without the write guard.", course.name)),
         };
         change.writes = change.writes.or(why);
-        for step in course.steps.iter().filter(|_| has_new_upload) {
-            if let Step::Upload { files, .. } = step {
-                change.files.extend(
-                    files
-                        .iter()
-                        .filter(|file| !change.files.contains(file))
-                        .cloned()
-                        .collect::<Vec<_>>(),
-                );
+        for file in course.steps.iter().filter(|_| has_new_upload).flat_map(files_of) {
+            if !change.files.contains(&file) {
+                change.files.push(file);
             }
         }
         if !course.is_hook && !course.is_skipped {
@@ -74,6 +68,14 @@ pub(super) fn change(old: &SiteConfig, new: &SiteConfig) -> Change {
         }
     }
     change
+}
+
+fn files_of(step: &Step) -> Vec<String> {
+    match step {
+        Step::Upload { files, .. } => files.clone(),
+        Step::Request(request) => request.files(),
+        _ => Vec::new(),
+    }
 }
 
 /// Each step of a kind, with all that comes before it, since that decides where it lands.

@@ -40,7 +40,8 @@ impl Account {
         for fanout in self.source.fanouts() {
             let is_disproved = self.standing().disproved.iter().any(|known| known.fanout == fanout);
             if (is_disproved && fanout != Fanout::SharedSession)
-                || (fanout == Fanout::RunProfile && !self.can_log_in(venue.site))
+                || (fanout == Fanout::RunProfile
+                    && (!self.can_log_in(venue.site) || venue.browser.endpoint().is_some()))
             {
                 continue;
             }

@@ -86,8 +86,12 @@ impl Account {
     ) -> Result<Lease<'a>, BrowserError> {
         let (used, login, template, generation, fanout) = {
             let mut standing = self.standing();
+            let is_shared = standing.fanout == Some(Fanout::SharedSession);
+            // A copy of a profile has a browser of its own.
+            let fits = |seat: &Seat| seat.kept.is_some() || seat.session.is_in(venue.browser);
+            let used = standing.idle.iter().rposition(fits).map(|at| standing.idle.remove(at));
             (
-                standing.idle.pop(),
+                used.filter(|_| is_shared || !venue.fresh),
                 standing.login.clone(),
                 standing.template.clone(),
                 standing.generation,

@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use super::input::Chord;
 use super::locate::Sight;
-use super::{Element, RequestKind, Session};
+use super::{Element, Patience, RequestKind, Session};
 use crate::error::BrowserError;
 
 /// A fallback is tried only after this long, and with no request in flight: the target may yet appear.
@@ -113,6 +113,12 @@ impl Session {
         mut progress: Progress,
         log: &mut ActionLog,
     ) -> Result<()> {
+        // Until a new route has its data, the old one's controls are still there, and about to be redrawn.
+        if std::mem::take(&mut self.tracker.state().is_rerouted) {
+            let total = attempt.timeout / 2;
+            self.settle(Patience { total, spinner: Duration::ZERO, timers: Duration::ZERO })
+                .await?;
+        }
         let began = Instant::now();
         let mut deadline = began + attempt.timeout;
         let latest = deadline + self.tracker.options.navigation_timeout;

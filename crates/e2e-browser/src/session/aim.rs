@@ -49,7 +49,8 @@ impl Session {
             "editable": matches!(action, Action::Fill(_)),
         });
         let scroll = SCROLL_POSITIONS[progress.covered % SCROLL_POSITIONS.len()];
-        let first = self.measure(element, "aimAt", json!([element.handle, needs, scroll, false])).await;
+        let first =
+            self.measure(element, "aimAt", json!([element.handle, needs, scroll, false])).await;
         if matches!(&first, Err(ActionError::NotReady(why)) if why.contains("covered") || why.contains("outside"))
         {
             progress.covered += 1;

@@ -7,6 +7,7 @@ use chromiumoxide_cdp::cdp::js_protocol::runtime;
 use tokio::time::Instant;
 
 use super::tracker::{State, Tab, Tracker};
+use crate::boundary::Boundary;
 use crate::connection::Event;
 use crate::error::BrowserError;
 
@@ -48,6 +49,14 @@ impl Tracker {
         let (connection, to, options) = (&self.connection, Some(channel), &self.options);
         connection.post(to, page::EnableParams::default());
         connection.post(to, page::AddScriptToEvaluateOnNewDocumentParams::new(PROBES));
+        if self.boundary.as_ref().is_some_and(Boundary::is_far_away) {
+            connection.post(
+                to,
+                page::AddScriptToEvaluateOnNewDocumentParams::new(include_str!(
+                    "../../page/peers.js"
+                )),
+            );
+        }
         connection.post(to, page::SetInterceptFileChooserDialogParams::new(true));
         connection
             .post(to, emulation::SetLocaleOverrideParams { locale: Some(options.locale.clone()) });

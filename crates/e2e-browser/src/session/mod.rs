@@ -7,6 +7,7 @@ mod console;
 mod follow_up;
 mod input;
 mod journal;
+mod lending;
 mod locate;
 mod navigate;
 mod network;
@@ -16,6 +17,7 @@ mod settle;
 pub(crate) mod storage;
 mod tracker;
 mod upload;
+mod vitality;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -40,9 +42,9 @@ pub use settle::{Patience, Settled};
 pub(crate) use tracker::Tracker;
 
 use crate::boundary::Boundary;
-use crate::browser::PROFILE_CONTEXT;
 use crate::error::{BrowserError, Result};
 use crate::intercept::{self, BasicAuth, Guard, Tamper};
+use crate::router::PROFILE_CONTEXT;
 use crate::{Browser, Profile};
 
 /// How long the browser may take over its own housekeeping, on a machine under load.
@@ -77,8 +79,11 @@ pub struct SessionOptions {
 }
 
 impl SessionOptions {
-    pub(crate) async fn boundary(&self) -> Result<Option<Boundary>> {
+    pub(crate) async fn boundary(&self, is_remote: bool) -> Result<Option<Boundary>> {
         let Some(hosts) = &self.allowed_hosts else { return Ok(None) };
+        if is_remote {
+            return Ok(Some(Boundary::far_away(hosts)));
+        }
         Boundary::around(hosts)
             .await
             .map(Some)
@@ -171,6 +176,11 @@ impl Session {
         {
             boundary.widen(hosts);
         }
+    }
+
+    /// Whether it is one of this browser's sessions.
+    pub fn is_in(&self, browser: &Browser) -> bool {
+        Arc::ptr_eq(&self.browser.router, &browser.router)
     }
 
     /// Ends a session from [`Browser::profile_session`], and keeps its profile until that is dropped.

@@ -27,6 +27,10 @@ impl State {
         busy || recent(self.tab_requested)
     }
 
+    pub(super) fn awaits_its_server(&self) -> bool {
+        self.document_request().is_some_and(|request| !request.ended && request.status.is_none())
+    }
+
     fn document_request(&self) -> Option<&Request> {
         self.journal.requests.get(self.current().ok()?.request?)
     }
@@ -66,6 +70,13 @@ impl Session {
         }
         let media_type = request.map(|request| request.media_type.clone()).unwrap_or_default();
         Ok(Document { status: status.or(refused.then_some(401)), media_type, shown })
+    }
+
+    /// Why the browser itself cannot load a page, when interception lets it try.
+    pub(crate) async fn load_past_interception(&self, url: &str) -> Result<String> {
+        self.tracker.state().is_on_trial = true;
+        let answer = self.send(NavigateParams::new(url)).await?;
+        Ok(answer["errorText"].as_str().unwrap_or_default().to_owned())
     }
 
     /// Loads the current page again.

@@ -1,14 +1,15 @@
 //! Follows requests, to fill the journal and to know which are still worth waiting for.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use chromiumoxide_cdp::cdp::browser_protocol::network::GetResponseBodyParams;
 use serde_json::Value;
 use tokio::time::Instant;
-use url::{Position, Url};
+use url::{Origin, Position, Url};
 
+use super::lending::identifies;
 use super::tracker::{State, Tracker, push_bounded};
 use super::{Exchange, Request, RequestKind};
 use crate::connection::Event;
@@ -33,6 +34,8 @@ pub(super) struct Traffic {
     pub(super) last_activity: Option<Instant>,
     /// Whether the cache may now hold a page or data, and not only static files.
     pub(super) cached_data: bool,
+    /// The headers by which pages last told each origin who they are.
+    pub(super) identities: HashMap<Origin, BTreeMap<String, String>>,
     /// Tells a body that arrives after a reset from one that belongs to the journal.
     generation: u64,
 }
@@ -203,6 +206,10 @@ impl Tracker {
                 (tab.announced, tab.fruitless) = (None, true);
             }
             return;
+        }
+        if kind == RequestKind::Data {
+            let tokens = headers_of(details).into_iter().filter(|(name, _)| identifies(name));
+            state.traffic.identities.entry(url.origin()).or_default().extend(tokens);
         }
         let identity = identity(&method, &url, details["postData"].as_str().unwrap_or_default());
         let polled = kind == RequestKind::Data

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::time::Instant;
 
+use super::tracker::State;
 use super::{Request, Session};
 use crate::error::{BrowserError, Result};
 
@@ -47,6 +48,14 @@ struct Activity {
     frames: Vec<u64>,
 }
 
+impl State {
+    /// `None` until a look has begun to watch the document.
+    fn time_until_quiet(&self) -> Option<Duration> {
+        self.frames.get(&self.current().ok()?.id)?.world.as_ref()?;
+        QUIET.checked_sub(self.traffic.last_activity.max(self.last_input)?.elapsed())
+    }
+}
+
 impl Session {
     /// Waits until the page's requests have ended and it has been quiet for a moment.
     ///
@@ -65,6 +74,11 @@ impl Session {
                 return Ok(Settled::No(
                     self.tracker.state().awaited_requests().into_iter().cloned().collect(),
                 ));
+            }
+            // A look before the network has been quiet for long enough would only be repeated.
+            let early = self.tracker.state().time_until_quiet();
+            if let Some(early) = early.filter(|early| Instant::now() + *early < deadline) {
+                tokio::time::sleep(early).await;
             }
             let activity =
                 match self.before(&mut deadline, self.activity(patience.timers)).await.flatten() {

@@ -60,6 +60,10 @@ impl Session {
     ///
     /// The guard stays in force meanwhile. After an error, the session must be dropped.
     pub async fn reset(&self, saved: &StorageState) -> Result<()> {
+        // A browser that we did not start may partition a frame's storage, where no reset reaches it.
+        if self.browser.is_remote() && self.tracker.state().origins.len() > 1 {
+            return Err(BrowserError::Stale);
+        }
         let wipe = async {
             for origin in self.leave(saved).await? {
                 let clear = |kinds: &str| {
@@ -201,31 +205,26 @@ impl Session {
         Ok(cookies_in(self.tracker.connection.send(None, ask).await?))
     }
 
-    async fn replace_cookies(&self, cookies: &[Cookie]) -> Result<()> {
-        let connection = &self.tracker.connection;
-        let set = |cookies: &[Cookie]| {
-            let each = cookies.iter().filter_map(|cookie| {
-                let parsed: network::CookieParam = serde_json::from_value(json!(cookie)).ok()?;
-                Some(network::CookieParam {
-                    expires: parsed.expires.clone().filter(|_| cookie.expires > 0.0),
-                    ..parsed
-                })
-            });
-            connection.send(
-                None,
-                storage::SetCookiesParams {
-                    cookies: each.collect(),
-                    browser_context_id: self.context_id(),
-                },
-            )
+    pub(super) async fn set_cookies(&self, cookies: &[Cookie]) -> Result<()> {
+        let each = cookies.iter().filter_map(|cookie| {
+            let parsed: network::CookieParam = serde_json::from_value(json!(cookie)).ok()?;
+            let expires = parsed.expires.clone().filter(|_| cookie.expires > 0.0);
+            Some(network::CookieParam { expires, ..parsed })
+        });
+        let set = storage::SetCookiesParams {
+            cookies: each.collect(),
+            browser_context_id: self.context_id(),
         };
-        connection
-            .send(None, storage::ClearCookiesParams { browser_context_id: self.context_id() })
-            .await?;
-        if !cookies.is_empty() && set(cookies).await.is_err() {
+        self.tracker.connection.send(None, set).await.map(drop)
+    }
+
+    async fn replace_cookies(&self, cookies: &[Cookie]) -> Result<()> {
+        let clear = storage::ClearCookiesParams { browser_context_id: self.context_id() };
+        self.tracker.connection.send(None, clear).await?;
+        if !cookies.is_empty() && self.set_cookies(cookies).await.is_err() {
             // One cookie that this browser does not take must not cost the others.
             for cookie in cookies.chunks(1) {
-                let _ = set(cookie).await;
+                let _ = self.set_cookies(cookie).await;
             }
         }
         Ok(())

@@ -55,6 +55,8 @@ pub(crate) struct State {
     /// The origins of all documents since the last reset.
     pub(super) origins: HashSet<String>,
     pub(super) last_input: Option<Instant>,
+    /// An input has taken the page to another route with no new document, and no action has waited for that.
+    pub(super) is_rerouted: bool,
     pub(super) tab_requested: Option<Instant>,
     /// The one that opened last.
     pub(super) file_chooser: Option<FileChooser>,
@@ -64,6 +66,8 @@ pub(crate) struct State {
     pub(super) exception_ids: Vec<(String, Value)>,
     pub(super) keeps_exchanges: bool,
     pub(super) last_block: Option<Instant>,
+    /// Only the proxy keeps the boundary, to prove that it does.
+    pub(super) is_on_trial: bool,
     fault: Option<BrowserError>,
 }
 
@@ -193,7 +197,7 @@ impl Tracker {
         kind: RequestKind,
         frame: &str,
     ) -> bool {
-        if self.boundary.as_ref().is_none_or(|boundary| boundary.allows(url)) {
+        if state.is_on_trial || self.boundary.as_ref().is_none_or(|boundary| boundary.allows(url)) {
             return false;
         }
         let is_page = kind == RequestKind::Document && state.tab(frame).is_some();
@@ -285,6 +289,8 @@ impl Tracker {
                 tab.announced = Some(Instant::now());
             }
             "navigatedWithinDocument" => {
+                state.is_rerouted |= state.last_input.is_some()
+                    && route_of(&tab.url) != route_of(event.text("/url"));
                 event.text("/url").clone_into(&mut tab.url);
                 tab.announced = None;
             }
@@ -314,6 +320,11 @@ impl Tracker {
     }
 }
 
+/// A URL without its queries.
+fn route_of(url: &str) -> Vec<&str> {
+    url.split('#').filter_map(|part| part.split('?').next()).collect()
+}
+
 fn on_navigated(state: &mut State, channel: &str, event: &Event) {
     let (id, loader) = (event.text("/frame/id"), event.text("/frame/loaderId"));
     let url = match event.text("/frame/unreachableUrl") {
@@ -333,6 +344,7 @@ fn on_navigated(state: &mut State, channel: &str, event: &Event) {
     if let Some(tab) = state.tab(id) {
         (tab.announced, tab.fetching, tab.parsing, tab.loaded) = (None, false, true, false);
         tab.url = url;
+        state.is_rerouted = false;
         state.traffic.forget_repeats();
     }
 }
@@ -349,7 +361,9 @@ fn on_runtime(state: &mut State, name: &str, channel: &str, event: &Event) {
                     World { id, unique_id, scripts: HashSet::new(), child_frames: HashMap::new() };
                 state.frame(frame, channel).world = Some(world);
             } else if !frame.is_empty() {
-                event.text("/context/uniqueId").clone_into(&mut state.frame(frame, channel).own_world);
+                event
+                    .text("/context/uniqueId")
+                    .clone_into(&mut state.frame(frame, channel).own_world);
                 state.contexts.insert((channel.to_owned(), id), frame.to_owned());
             }
         }

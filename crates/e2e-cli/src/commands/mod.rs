@@ -1,5 +1,6 @@
 //! One module for each command.
 
+pub(crate) mod api;
 pub(crate) mod audit;
 pub(crate) mod auth;
 pub(crate) mod cache;
@@ -8,9 +9,11 @@ pub(crate) mod config;
 pub(crate) mod doctor;
 pub(crate) mod domains;
 pub(crate) mod explore;
+pub(crate) mod export;
 pub(crate) mod init;
 pub(crate) mod list;
 pub(crate) mod mcp;
+pub(crate) mod merge;
 pub(crate) mod repair;
 pub(crate) mod review;
 pub(crate) mod run;

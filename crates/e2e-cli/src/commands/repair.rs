@@ -3,7 +3,8 @@
 use e2e_auth::Logins;
 use e2e_browser::Browser;
 use e2e_config::{DomainPolicy, HostPattern, SiteConfig};
-use e2e_result::{BlockedHost, RunResult, RunStatus, Summary};
+use e2e_result::{BlockedHost, RunEvent, RunResult, RunStatus, Summary};
+use e2e_runner::Runner;
 use e2e_steps::allow_static_hosts;
 
 use super::run::Run;
@@ -21,11 +22,22 @@ impl Run<'_> {
         &self,
         mut site: SiteConfig,
         logins: &Logins,
-        browser: &Browser,
+        browser: Option<&Browser>,
     ) -> Outcome<RunResult> {
         let run = async |site: &SiteConfig, only| -> Outcome<RunResult> {
-            let runner = self.runner(site.clone(), logins, only)?.with_browser(browser.clone());
-            Ok(runner.on_event(self.visit.progress.run_listener()).run().await)
+            let runner = browser
+                .cloned()
+                .into_iter()
+                .fold(self.runner(site.clone(), logins, only)?, Runner::with_browser);
+            let (keeper, show) = (self.keeper.get().cloned(), self.visit.progress.run_listener());
+            let listener = move |event: &RunEvent| {
+                // A result is safe before anyone hears of it.
+                if let (RunEvent::TestFinished { result }, Some(keeper)) = (event, &keeper) {
+                    keeper.keep(result);
+                }
+                show(event);
+            };
+            Ok(runner.on_event(listener).run().await)
         };
         let mut result = run(&site, None).await?;
         let (mut added, mut declined) = (Vec::new(), Vec::new());

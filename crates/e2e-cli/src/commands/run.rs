@@ -1,5 +1,7 @@
 //! `run`
 
+use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::fs;
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -16,8 +18,9 @@ use e2e_store::RunFiles;
 use crate::args::{RunArgs, Scope};
 use crate::commands::explore::{self, Plan};
 use crate::exit::{Exit, Fatal, Outcome};
+use crate::ledger::{Keeper, Unfinished};
 use crate::visit::Visit;
-use crate::{environment, model, output, saving};
+use crate::{environment, github, model, output, saving};
 
 pub(super) struct Run<'a> {
     pub(super) args: &'a RunArgs,
@@ -27,6 +30,8 @@ pub(super) struct Run<'a> {
     cache: CacheOptions,
     pub(super) base_url: Option<String>,
     started: jiff::Timestamp,
+    unfinished: Option<Unfinished>,
+    pub(super) keeper: OnceCell<Keeper>,
 }
 
 pub(crate) async fn run(args: RunArgs, cancel: CancellationToken) -> Outcome<Exit> {
@@ -57,7 +62,12 @@ impl<'a> Run<'a> {
             }
             check_folder("--junit", file.parent().unwrap_or(file))?;
         }
-        let id = new_run_id();
+        let unfinished = args
+            .resume
+            .then(|| Unfinished::find(&visit.home, &visit.site.config.id, args.shard))
+            .transpose()?
+            .flatten();
+        let id = unfinished.as_ref().map_or_else(new_run_id, |left| left.heading.run_id.clone());
         let files = match &args.output {
             Some(dir) => {
                 check_folder("--output", dir)?;
@@ -67,25 +77,25 @@ impl<'a> Run<'a> {
         };
         let usual = visit.run_options(&args.selection, &Logins::default()).cache;
         let cache = visit.cache_options(&args.caching, usual)?;
-        Ok(Self { args, visit, id, files, cache, base_url, started: jiff::Timestamp::now() })
+        let (started, keeper) = (jiff::Timestamp::now(), OnceCell::new());
+        Ok(Self { args, visit, id, files, cache, base_url, started, unfinished, keeper })
     }
 
     async fn replay(&self) -> Outcome<RunResult> {
         let (visit, base_url) = (&self.visit, self.base_url.as_deref());
         // All that can be wrong with the input shows before the launch, which may be a download.
-        let plan = visit
-            .site
-            .is_unexplored()
-            .then(|| visit.plan(&self.args.reach, &Scope::default()))
-            .transpose()?;
+        let is_unexplored = visit.site.is_unexplored(&visit.home);
+        if is_unexplored && self.args.shard.is_some() {
+            return Err(Exit::Usage.because("each shard would explore the site by itself. Run `agent-e2e explore` first, and commit the site file."));
+        }
+        let plan =
+            is_unexplored.then(|| visit.plan(&self.args.reach, &Scope::default())).transpose()?;
         let mut site = visit.effective(visit.site.config.clone(), base_url)?;
         let logins = match &plan {
             Some(plan) if base_url.is_none() => plan.logins.clone(),
             _ => visit.logins(&site, base_url)?,
         };
-        if plan.is_none() {
-            self.runner(site.clone(), &logins, None)?;
-        }
+        let needs_a_browser = plan.is_some() || self.begin(&site, &logins)?.needs_a_browser();
         let (guide, client) = match plan {
             Some(_) => visit.guide(&self.args.guidance).await?.unzip(),
             None if self.args.guidance.goal.is_some() || self.args.guidance.allow_writes => {
@@ -94,22 +104,57 @@ impl<'a> Run<'a> {
             }
             None => (None, None),
         };
-        let mut browser = visit.launch().await?;
+        let mut browser = if needs_a_browser { Some(visit.launch().await?) } else { None };
         let result = async {
-            if let Some(plan) = plan {
+            if let Some((plan, browser)) = plan.zip(browser.as_mut()) {
                 site = visit.effective(
-                    self.explore_first(plan, &mut browser, guide.as_ref()).await?,
+                    self.explore_first(plan, browser, guide.as_ref()).await?,
                     base_url,
                 )?;
+                self.begin(&site, &logins)?;
             }
-            self.run_with_hosts(site, &logins, &browser).await
+            self.run_with_hosts(site, &logins, browser.as_ref()).await
         };
         let result = Box::pin(result).await;
-        visit.finish(browser, &logins, base_url).await;
+        if let Some(browser) = browser {
+            visit.finish(browser, &logins, base_url).await;
+        }
         // A site that has just been explored has no `act` steps.
         let acted = self.cache.performer.as_ref().map(|performer| performer.usage());
         let (model, result) = (acted.unwrap_or_else(|| model::usage(client.as_ref())), result?);
         Ok(RunResult { model, cache: CacheUse::of(&result.tests), ..result })
+    }
+
+    /// Opens the run's ledger, or takes up the one that `--resume` found.
+    fn begin(&self, site: &SiteConfig, logins: &Logins) -> Outcome<Runner> {
+        let (runner, Visit { home, progress, .. }) =
+            (self.runner(site.clone(), logins, None)?, &self.visit);
+        let keeper = match &self.unfinished {
+            Some(left) => {
+                left.check(&site.base_url, &runner.fingerprint())?;
+                progress.note(&format!(
+                    "Resuming the run {}, which has finished {}.",
+                    self.id,
+                    e2e_reporter::count(left.results.len(), "test")
+                ));
+                Keeper::resuming(left, progress)
+            }
+            None => {
+                if self.args.resume {
+                    progress.note("No run was left unfinished, so all tests run.");
+                }
+                Keeper::begin(home, site, self.args.shard, &self.id, runner.fingerprint(), progress)
+            }
+        };
+        self.keeper.get_or_init(|| keeper);
+        Ok(runner)
+    }
+
+    /// How long each test took in the site's last run.
+    fn durations(&self) -> HashMap<String, u64> {
+        let last = super::list::last_run(&self.visit.home, &self.visit.site.config.id);
+        let ran = last.into_iter().flat_map(|run| run.tests).filter(|test| test.attempts > 0);
+        ran.map(|test| (test.id, test.duration_ms)).collect()
     }
 
     async fn explore_first(
@@ -147,7 +192,12 @@ impl<'a> Run<'a> {
     ) -> Outcome<Runner> {
         let Self { args, visit, .. } = self;
         let usual = visit.run_options(&args.selection, logins);
+        let left = self.unfinished.as_ref().filter(|_| only.is_none());
         let options = RunOptions {
+            shard: args.shard.filter(|_| only.is_none()),
+            finished: left.map(|left| left.results.clone()).unwrap_or_default(),
+            // Only the runner that runs has a use for them.
+            durations: if self.keeper.get().is_some() { self.durations() } else { HashMap::new() },
             only: only.unwrap_or_else(|| usual.only.clone()),
             retries: args.retries.unwrap_or(environment::is_ci().into()),
             // Repeating a write is for the user to ask for.
@@ -175,19 +225,13 @@ impl<'a> Run<'a> {
         let stored = self.store(&result);
         if stored.is_err() {
             result.report = None;
+        } else if matches!(result.status, RunStatus::Passed | RunStatus::Failed) {
+            self.keeper.get().inspect(|keeper| keeper.discard());
         }
         let junit = self.args.junit.as_deref().map_or(Ok(()), |file| write_junit(file, &result));
         progress.clear();
 
-        if self.args.json {
-            output::print_exactly(&e2e_reporter::json(&result)?)?;
-        } else {
-            let report = result.report.as_ref().map(|path| format!("Report: {path}\n"));
-            output::print(&(e2e_reporter::summary_text(&result) + &report.unwrap_or_default()))?;
-        }
-        if let Some(error) = &result.error {
-            output::error(error);
-        }
+        announce(&result, Some(&site.path), self.args.json)?;
         stored.and(junit).map(|()| result.status.into())
     }
 
@@ -223,6 +267,19 @@ impl<'a> Run<'a> {
     }
 }
 
+/// Prints a run's outcome, and on GitHub Actions publishes it.
+pub(super) fn announce(result: &RunResult, site_file: Option<&Path>, is_json: bool) -> Outcome<()> {
+    github::publish(result, site_file, is_json);
+    if is_json {
+        output::print_exactly(&e2e_reporter::json(result)?)?;
+    } else {
+        let report = result.report.as_ref().map(|path| format!("Report: {path}\n"));
+        output::print(&(e2e_reporter::summary_text(result) + &report.unwrap_or_default()))?;
+    }
+    result.error.iter().for_each(|error| output::error(error));
+    Ok(())
+}
+
 /// Refuses a folder that could never be made, before the run whose results would be lost.
 pub(crate) fn check_folder(flag: &str, dir: &Path) -> Outcome<()> {
     match dir.ancestors().find(|path| path.exists()) {
@@ -233,7 +290,7 @@ pub(crate) fn check_folder(flag: &str, dir: &Path) -> Outcome<()> {
 }
 
 /// Written in place and not replaced, because the path may be a pipe or a device.
-fn write_junit(file: &Path, result: &RunResult) -> Outcome<()> {
+pub(super) fn write_junit(file: &Path, result: &RunResult) -> Outcome<()> {
     let xml = e2e_reporter::junit(result)?;
     let written =
         file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(file, xml));

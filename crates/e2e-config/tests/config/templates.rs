@@ -11,6 +11,7 @@ fn lookup(placeholder: Placeholder<'_>) -> Option<String> {
         Placeholder::Username => "a.b (1)",
         Placeholder::Password => "${random}",
         Placeholder::Totp => "123456",
+        Placeholder::Basic => "YTpi",
         Placeholder::Random => "r4nd",
     };
     Some(value.to_owned())

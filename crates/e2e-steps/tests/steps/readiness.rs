@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::bench::{Bench, check, click, lacks, sees};
+use crate::bench::{Bench, check, click, lacks, sees, titled};
 
 /// Each script shows an error some time after the click. Its absence must not pass meanwhile.
 async fn the_error_is_noticed(scripts: &[&str]) {
@@ -107,4 +107,17 @@ async fn a_click_waits_for_the_script_that_handles_it() {
             json!([click("Save"), sees("Handled")]),
         )
         .await;
+}
+
+#[tokio::test]
+async fn an_action_after_a_change_of_route_waits_for_the_new_routes_view() {
+    let bench = Bench::start().await;
+    bench.serve("/data.json", "1");
+    let view = "`<button onclick=\"this.after('Shown')\">Details</button>`";
+    let page = format!(
+        "<a href=/next onclick=\"go(); return false\">Next</a><div id=v></div><script>v.innerHTML = {view};
+        async function go() {{ history.pushState(0, '', '/next'); await fetch('/data.json?delay=400'); v.innerHTML = {view}; document.title = 'Drawn' }}</script>"
+    );
+    let list = json!([click("Next"), click("Details"), titled("Drawn"), sees("Shown")]);
+    bench.passes(&page, list).await;
 }

@@ -1,0 +1,205 @@
+//! The four API tools, and what they remember from call to call.
+
+use e2e_api::{Api, ApiError, Goal, Lesson, Maker, Plan, Rule, Setback};
+use e2e_config::{Script, Step};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::Wish;
+use crate::answer::{Answer, Outcome, say};
+use crate::driver::Driver;
+use crate::tools::parse;
+
+const MOST_SCRIPTS: usize = 5;
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum ApiCall {
+    GetKnowledge {
+        domain: Option<String>,
+    },
+    ListTools {
+        domain: Option<String>,
+        words: Option<String>,
+        operation: Option<String>,
+    },
+    Plan {
+        #[serde(default)]
+        todo: Vec<Goal>,
+    },
+    Run {
+        through: Option<usize>,
+    },
+    Learn {
+        operation: String,
+        note: String,
+        rules: Option<Vec<Rule>>,
+        after: Option<String>,
+    },
+    Script {
+        name: String,
+        set: Option<Map<String, Value>>,
+    },
+    Search {
+        words: Option<String>,
+    },
+    Read {
+        name: String,
+    },
+    Save {
+        name: Option<String>,
+        description: Option<String>,
+    },
+}
+
+impl ApiCall {
+    /// Two of the tools say in an argument what they are to do.
+    pub(crate) fn read(tool: &str, mut arguments: Map<String, Value>) -> Outcome<Self> {
+        let chosen = ["skill", "action"].iter().find_map(|key| arguments.shift_remove(*key));
+        parse(chosen.as_ref().and_then(Value::as_str).unwrap_or(tool), arguments)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Desk {
+    /// The one request that it works on. Chat and MCP have none.
+    pub(super) wish: Option<Wish>,
+    pub(super) only_plans: bool,
+    pub(super) maker: Maker,
+    /// The items that are not done.
+    pub(super) todo: Vec<Goal>,
+    /// The latest that was accepted.
+    pub(super) plan: Option<Plan>,
+    /// A test case's items with assertions, as they were when the first call was sent.
+    pub(super) frozen: Vec<Goal>,
+    /// The changes to other people's records that a person has agreed to.
+    pub(super) agreed: Vec<String>,
+    /// Why the latest plan or run failed, unless a later one worked.
+    pub(super) setback: Option<Setback>,
+    pub(super) lessons: Vec<Lesson>,
+    pub(super) saved: Option<String>,
+}
+
+impl From<ApiError> for Answer {
+    fn from(error: ApiError) -> Self {
+        say("That cannot be done.")
+            .with(error.to_string().replace("Name one with --op. ", "").replace("--set", "set"))
+    }
+}
+
+pub(super) fn domains(api: &Api) -> String {
+    api.domains()
+        .into_iter()
+        .map(|(domain, count)| format!("{domain} ({count} operations)\n"))
+        .collect()
+}
+
+pub(super) fn similar_scripts(api: &Api, words: &str) -> String {
+    let each = api.search(words).0.into_iter().take(MOST_SCRIPTS).map(|found| {
+        let calls = found.script.steps.iter().map(|step| match step {
+            Step::Request(request) => request.operation.clone().unwrap_or_else(|| step.to_string()),
+            other => other.to_string(),
+        });
+        let params = Vec::from_iter(found.script.params.keys().cloned()).join(", ");
+        format!(
+            "{}: {}\n  calls: {}\n  params: {params}\n",
+            found.name,
+            found.script.description,
+            calls.collect::<Vec<_>>().join(", ")
+        )
+    });
+    Some(each.collect::<String>()).filter(|text| !text.is_empty()).unwrap_or("None.\n".to_owned())
+}
+
+impl Desk {
+    pub(crate) async fn handle(
+        &mut self,
+        call: ApiCall,
+        api: &mut Api,
+        driver: &mut Driver,
+    ) -> Outcome {
+        let content = match call {
+            ApiCall::GetKnowledge { domain } => domain
+                .filter(|name| !name.is_empty())
+                .map_or_else(|| Ok(domains(api)), |name| api.knowledge(&name))?,
+            ApiCall::ListTools { operation: Some(name), .. } if !name.is_empty() => {
+                api.describe(&name)?
+            }
+            ApiCall::ListTools { domain, words, .. } => {
+                let domain = domain
+                    .filter(|name| !name.is_empty())
+                    .map(|name| api.domain(&name))
+                    .transpose()?;
+                let found = api
+                    .operations_with(&words.unwrap_or_default())
+                    .into_iter()
+                    .filter(|each| domain.as_ref().is_none_or(|own| each.folder() == *own));
+                let lines: String = found
+                    .map(|each| {
+                        api.prompt(each)
+                            .lines()
+                            .fold(each.title(), |text, line| format!("{text}\n  known: {line}"))
+                            + "\n"
+                    })
+                    .collect();
+                if lines.is_empty() {
+                    "No operation has all of those words.".to_owned()
+                } else {
+                    lines
+                }
+            }
+            ApiCall::Search { words } => similar_scripts(api, &words.unwrap_or_default()),
+            ApiCall::Read { name } => api.scripts().get(&name)?.to_json(),
+            ApiCall::Save { name, description } => return self.save(api, name, description),
+            ApiCall::Plan { todo } => return self.replan(api, todo),
+            ApiCall::Run { through } => return Box::pin(self.run(api, driver, through)).await,
+            ApiCall::Script { name, set } => {
+                return Box::pin(self.run_script(api, driver, &name, set.unwrap_or_default()))
+                    .await;
+            }
+            ApiCall::Learn { operation, note, rules, after } => {
+                let mut lesson = Lesson::default();
+                (lesson.operation, lesson.note, lesson.rules, lesson.after) = (
+                    operation,
+                    driver.logins.secrets().mask(&note),
+                    rules.unwrap_or_default(),
+                    after.filter(|key| !key.is_empty()),
+                );
+                return self.learn(api, lesson);
+            }
+        };
+        Ok(Answer::default().with(content))
+    }
+
+    pub(super) fn is_done(&self) -> bool {
+        self.todo.is_empty() && !self.maker.goals().is_empty() && self.setback.is_none()
+    }
+
+    /// Only the person's own words become a use, since a use is run with no model to check it.
+    pub(super) fn save(
+        &mut self,
+        api: &Api,
+        name: Option<String>,
+        description: Option<String>,
+    ) -> Outcome {
+        if !self.is_done() {
+            return Err(say("Only a plan that was carried out to its end can be saved."));
+        }
+        let (derived, wish) = (self.maker.script(api, true), self.wish.as_ref());
+        let script = Script {
+            description: description.unwrap_or(derived.description.clone()),
+            uses: Vec::from_iter(wish.map(Wish::key)),
+            ..derived
+        };
+        let name =
+            wish.and_then(|wish| wish.case.clone()).or(name).unwrap_or(script.description.clone());
+        let name = api.save_script(&name, &script)?;
+        match wish {
+            Some(_) => self.saved = Some(name.clone()),
+            None => *self = Self::default(),
+        }
+        Ok(say(format!(
+            "Saved as the script {name}. A test runs it with {{\"action\": \"script\", \"name\": \"{name}\"}}."
+        )))
+    }
+}

@@ -1,0 +1,268 @@
+//! What `exec-skill` does, within what the user has allowed.
+
+use e2e_api::{
+    Api, Batch, Caller, Chain, CheckResult, Event, Goal, Lesson, Plan, Setback, SetbackKind,
+};
+use e2e_config::{Step, asks_for_secret};
+use e2e_result::StepStatus;
+use serde_json::{Map, Value, json};
+
+use super::Desk;
+use crate::AgentEvent;
+use crate::answer::{Answer, Outcome, say};
+use crate::driver::Driver;
+
+const LONGEST_ANSWER: usize = 2500;
+
+fn refuse_secrets(value: &Value) -> Outcome<()> {
+    match asks_for_secret(&value.to_string()) {
+        true => Err(say(
+            "Refused: only the user can send a password, a one-time code or an environment variable.",
+        )),
+        false => Ok(()),
+    }
+}
+
+impl Driver {
+    fn caller<'a>(&'a self, listener: &'a dyn Fn(Event)) -> Caller<'a> {
+        let mut caller = Caller::new(&self.site, self.account().values());
+        (caller.confirmer, caller.cancel, caller.listener) =
+            (self.options.confirmer.as_ref(), self.options.cancel.clone(), Some(listener));
+        caller
+    }
+
+    fn pass_on(&self, event: Event) {
+        match event {
+            Event::Called(line) | Event::Adjusting(line) => {
+                self.person.show(AgentEvent::Progress(line))
+            }
+            Event::Warning(message) => self.person.show(AgentEvent::Warning(message)),
+            _ => {}
+        }
+    }
+}
+
+impl Desk {
+    /// Checks all the items together, before any of them is sent.
+    pub(super) fn replan(&mut self, api: &Api, mut todo: Vec<Goal>) -> Outcome {
+        refuse_secrets(&json!(todo))?;
+        let last = todo.last_mut().ok_or_else(|| say("Give `todo` at least one item."))?;
+        last.set.extend(self.wish.iter().flat_map(|wish| wish.set.clone()));
+        let goals = [self.maker.goals(), &todo].concat();
+        let plan = api.plan(&goals).inspect_err(|error| {
+            self.setback = Some(Setback::new(SetbackKind::Unsupported, error))
+        })?;
+        plan.validate(api)?;
+        if !plan.files(api).is_empty() && self.wish.as_ref().is_none_or(|wish| wish.set.is_empty())
+        {
+            return Err(say(
+                "Refused: only the user can choose a file of this machine. Leave that field out, and one is generated.",
+            ));
+        }
+        self.keep_expectations(api, &goals)?;
+        let numbered = todo
+            .iter()
+            .zip(self.maker.goals().len() + 1..)
+            .map(|(goal, number)| format!("{number}. {}", goal.operation));
+        let answer = say(format!(
+            "The plan is possible. To do: {}.",
+            numbered.collect::<Vec<_>>().join("; ")
+        ))
+        .with(plan.text(api));
+        (self.todo, self.plan, self.setback) = (todo, Some(plan), None);
+        Ok(answer)
+    }
+
+    /// A test case's expectations are fixed before any answer is seen.
+    fn keep_expectations(&self, api: &Api, goals: &[Goal]) -> Outcome<()> {
+        if self.wish.as_ref().is_none_or(|wish| wish.case.is_none()) {
+            return Ok(());
+        }
+        let checks: Vec<_> = goals.iter().flat_map(|goal| &goal.assertions).collect();
+        if checks.is_empty() || checks.iter().any(|check| check.about.is_none()) {
+            return Err(say(
+                "A test case needs assertions, each with the case's words for it in `about`.",
+            ));
+        }
+        let key = |goal: &Goal| {
+            api.operation(&goal.operation).ok().map(|operation| operation.key.clone())
+        };
+        let mut rest = goals.iter();
+        let is_kept = |old: &&Goal| {
+            rest.any(|new| {
+                key(new) == key(old)
+                    && old.assertions.iter().all(|check| new.assertions.contains(check))
+                    && old.set.iter().all(|(name, value)| new.set.get(name) == Some(value))
+            })
+        };
+        match self.frozen.iter().filter(is_kept).count() == self.frozen.len() {
+            true => Ok(()),
+            false => Err(say(
+                "Refused: calls have been sent, so every item with assertions must stay, in order, with its assertions and values. If it cannot pass, say so and stop.",
+            )),
+        }
+    }
+
+    pub(super) fn add_checks_not_reached(&self, chain: &mut Chain, caller: &Caller<'_>) {
+        let goals = self.maker.goals().iter().chain(&self.todo);
+        let rest = goals.flat_map(|goal| &goal.assertions).skip(chain.checks.len());
+        chain.checks.extend(
+            rest.map(|check| CheckResult::of(check, None, &caller.values)).collect::<Vec<_>>(),
+        );
+    }
+
+    pub(super) async fn run(
+        &mut self,
+        api: &mut Api,
+        driver: &mut Driver,
+        through: Option<usize>,
+    ) -> Outcome {
+        if self.todo.is_empty() || self.only_plans {
+            return Err(say("There is nothing to do. Give a plan first."));
+        }
+        let goals = [self.maker.goals(), &self.todo].concat();
+        self.ask_for(api, driver, &api.plan(&goals)?).await?;
+        self.frozen = goals.into_iter().filter(|goal| !goal.assertions.is_empty()).collect();
+        let listener = |event| driver.pass_on(event);
+        let (caller, mut answer) = (driver.caller(&listener), Answer::default());
+        while let Some(goal) = self
+            .todo
+            .first()
+            .filter(|_| through.is_none_or(|last| self.maker.goals().len() < last))
+            .cloned()
+        {
+            let number = self.maker.goals().len() + 1;
+            self.setback = self.maker.make(api, &caller, goal.clone()).await.err();
+            if let Some(setback) = &self.setback {
+                let what = say(format!("Item {number} failed, and the items before it are done."))
+                    .with(&setback.message);
+                return Err(what.and(answer).with(state_of(&self.maker.chain(api, &caller))));
+            }
+            self.todo.remove(0);
+            answer = answer.with(format!(
+                "{number}. {}: {:.LONGEST_ANSWER$}",
+                goal.operation,
+                self.maker.last_answer(&caller).to_string()
+            ));
+        }
+        let next = if self.todo.is_empty() {
+            "All items are done. Save the script.".to_owned()
+        } else {
+            format!("Done through item {}.", self.maker.goals().len())
+        };
+        Ok(say(next).and(answer).with(state_of(&self.maker.chain(api, &caller))))
+    }
+
+    /// Writes need leave. A change to a record that was there before needs the user to have named it, or to say yes.
+    async fn ask_for(&mut self, api: &Api, driver: &mut Driver, plan: &Plan) -> Outcome<()> {
+        if plan.writes(api) {
+            driver.need_writes("The model wants to make data through the API.").await?;
+        }
+        let words = self
+            .wish
+            .as_ref()
+            .map(|wish| format!("{} {}", wish.words, json!(wish.set)))
+            .unwrap_or_default();
+        let is_named = |value: &String| {
+            let is_apart =
+                |letter: Option<char>| letter.is_none_or(|letter| !letter.is_ascii_alphanumeric());
+            words.match_indices(value.as_str()).any(|(at, _)| {
+                is_apart(words[..at].chars().next_back())
+                    && is_apart(words[at + value.len()..].chars().next())
+            })
+        };
+        for (operation, values) in plan.changes_to_others(api) {
+            let change = format!("{operation} {}", values.join(" "));
+            if (values.is_empty() || !values.iter().all(is_named)) && !self.agreed.contains(&change)
+            {
+                if !driver
+                    .person
+                    .confirm(&format!(
+                        "The model wants to change data that it did not make: {}. Allow that?",
+                        change.trim()
+                    ))
+                    .await
+                {
+                    let why = format!(
+                        "{operation} would change data that was there before, and the user has not asked for that"
+                    );
+                    self.setback = Some(Setback::new(SetbackKind::Unsupported, &why));
+                    return Err(say(format!("Refused: {why}.")));
+                }
+                self.agreed.push(change);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn learn(&mut self, api: &mut Api, mut lesson: Lesson) -> Outcome {
+        refuse_secrets(&json!(lesson))?;
+        if self.only_plans || json!(lesson.rules).to_string().contains("{\"file\":") {
+            return Err(say(
+                "Refused: nothing is learned while only planning, and no rule names a file.",
+            ));
+        }
+        api.check_lesson(&lesson)?;
+        lesson.operation.clone_from(&api.operation(&lesson.operation)?.key);
+        api.learn(&lesson)?;
+        self.lessons.push(lesson);
+        Ok(say("Noted. Every plan follows it from now on, this one too."))
+    }
+
+    pub(super) async fn run_script(
+        &mut self,
+        api: &Api,
+        driver: &mut Driver,
+        name: &str,
+        set: Map<String, Value>,
+    ) -> Outcome {
+        if self.wish.is_some() {
+            return Err(say(
+                "No script is exactly this request. Read a similar one, and plan with its operations and values.",
+            ));
+        }
+        refuse_secrets(&json!(set))?;
+        let script = api.scripts().get(name)?;
+        let used = api.scripts().used_by(&script.steps).unwrap_or_default();
+        let mut steps = script.steps.iter().chain(used.values().flat_map(|inner| &inner.steps));
+        if !set.is_empty()
+            && steps
+                .any(|step| matches!(step, Step::Request(request) if !request.files().is_empty()))
+        {
+            return Err(say(
+                "Refused: that script uploads a file of this machine, so only the user can give it values.",
+            ));
+        }
+        driver.need_writes(&format!("The model wants to run the script {name}.")).await?;
+        let (listener, mut batch) = (|event| driver.pass_on(event), Batch::default());
+        batch.sets = vec![set];
+        let chain = api
+            .run_script(&driver.caller(&listener), name, &batch)
+            .await?
+            .chains
+            .pop()
+            .unwrap_or_default();
+        match &chain.error {
+            Some(setback) => {
+                Err(say("The script failed.").with(&setback.message).with(state_of(&chain)))
+            }
+            None => Ok(say("The script ran.").with(state_of(&chain))),
+        }
+    }
+}
+
+fn state_of(chain: &Chain) -> String {
+    let records = chain
+        .records
+        .iter()
+        .map(|record| format!("Made: {} {}", record.kind, json!(record.fields)));
+    let failed = chain.checks.iter().filter(|check| check.status == StepStatus::Failed);
+    let failed = failed.map(|check| {
+        format!("Failed: {}, but {}", check.expected, check.seen.as_deref().unwrap_or_default())
+    });
+    records
+        .chain(failed)
+        .chain([format!("Variables: {}", chain.outputs)])
+        .collect::<Vec<_>>()
+        .join("\n")
+}

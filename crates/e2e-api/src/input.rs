@@ -1,0 +1,234 @@
+//! An operation's inputs as one flat list, however deep in its body they are.
+
+use serde_json::{Value, json};
+
+use crate::catalogue::{Operation, Place};
+use crate::schema::{Kind, Schema, Schemas};
+use crate::words::{folded, terms};
+
+/// How far an optional object is looked into. A required one is followed further.
+const DEEPEST_OPTIONAL: usize = 2;
+const DEEPEST: usize = 8;
+const MOST_INPUTS: usize = 600;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Input {
+    /// Its keys with dots between them, such as `items.quantity`.
+    pub(crate) name: String,
+    pub(crate) place: Place,
+    /// `None` is the item of a list.
+    pub(crate) way: Vec<Option<String>>,
+    /// Resolved. For a list of plain values, that of an item.
+    pub(crate) schema: Schema,
+    /// For a list of plain values, the least number of items.
+    pub(crate) many: Option<usize>,
+    pub(crate) required: bool,
+    /// The optional object that cannot be sent without it.
+    pub(crate) needed_by: Option<String>,
+}
+
+/// The names between a path's braces.
+pub(crate) fn parameters_in(path: &str) -> Vec<&str> {
+    path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)).collect()
+}
+
+pub(crate) fn inputs_of(operation: &Operation, named: &Schemas) -> Vec<Input> {
+    let mut walk = Walk { named, inputs: Vec::new(), within: Vec::new() };
+    for parameter in &operation.parameters {
+        let (schema, many) = walk.leaf(parameter.schema.resolved(named));
+        let name = parameter.name.clone();
+        // The site's headers carry the login.
+        let is_ours = parameter.place == Place::Header
+            && (e2e_steps::is_secret_name(&name)
+                || ["accept", "content-type"].contains(&&*name.to_lowercase()));
+        let required = parameter.required && !is_ours;
+        walk.inputs.push(Input {
+            way: vec![Some(name.clone())],
+            name,
+            place: parameter.place,
+            schema,
+            many,
+            required,
+            needed_by: None,
+        });
+    }
+    let parameters = walk.inputs.len();
+    if let Some(body) = &operation.body {
+        walk.descend(&body.schema, Input::undocumented("", Place::Body, true));
+    }
+    let (outside, inside) = walk.inputs.split_at_mut(parameters);
+    for input in
+        inside.iter_mut().filter(|input| outside.iter().any(|other| other.name == input.name))
+    {
+        input.name = format!("body.{}", input.name);
+    }
+    walk.inputs
+}
+
+struct Walk<'a> {
+    named: &'a Schemas,
+    inputs: Vec<Input>,
+    /// The named schemas that are being walked.
+    within: Vec<Option<String>>,
+}
+
+impl Walk<'_> {
+    fn leaf(&self, schema: Schema) -> (Schema, Option<usize>) {
+        let item = schema.items.as_deref().cloned().unwrap_or_default().resolved(self.named);
+        if schema.kind != Kind::Array || !item.is_scalar() {
+            return (schema, None);
+        }
+        let example =
+            item.example.clone().or(schema.example.as_ref().and_then(|list| list.get(0).cloned()));
+        (
+            Schema {
+                description: schema.description,
+                example,
+                read_only: schema.read_only,
+                ..item
+            },
+            Some(schema.min.unwrap_or(1.0).clamp(1.0, 20.0) as usize),
+        )
+    }
+
+    fn descend(&mut self, schema: &Schema, at: Input) {
+        let (schema, many) = self.leaf(schema.resolved(self.named));
+        if schema.read_only || self.inputs.len() > MOST_INPUTS {
+            return;
+        }
+        let is_item = at.way.last() == Some(&None);
+        if !is_item && (!at.way.is_empty() || schema.is_scalar()) {
+            let name = if at.name.is_empty() { "body".to_owned() } else { at.name.clone() };
+            self.inputs.push(Input { name, schema: schema.clone(), many, ..at.clone() });
+        }
+        let is_circular = schema.reference.is_some() && self.within.contains(&schema.reference);
+        if is_circular
+            || at.way.iter().flatten().count()
+                >= if at.required { DEEPEST } else { DEEPEST_OPTIONAL }
+            || at.way.len() > 2 * DEEPEST
+        {
+            return;
+        }
+        self.within.push(schema.reference.clone());
+        let below = |turn: Option<&String>| [&at.way[..], &[turn.cloned()]].concat();
+        if let Some(item) = schema.items.as_ref().filter(|_| many.is_none()) {
+            self.descend(item, Input { way: below(None), ..at.clone() });
+        }
+        for (key, field) in &schema.fields {
+            let is_required = schema.required.contains(key);
+            let needed_by = at
+                .needed_by
+                .clone()
+                .or(Some(at.name.clone()))
+                .filter(|_| is_required && !at.required);
+            let name = if at.name.is_empty() { key.clone() } else { format!("{}.{key}", at.name) };
+            self.descend(
+                field,
+                Input {
+                    name,
+                    way: below(Some(key)),
+                    required: at.required && is_required,
+                    needed_by,
+                    ..at.clone()
+                },
+            );
+        }
+        self.within.pop();
+    }
+}
+
+impl Input {
+    /// One that only a rule knows of.
+    pub(crate) fn undocumented(name: &str, place: Place, required: bool) -> Self {
+        let way =
+            name.split('.').filter(|key| !key.is_empty()).map(|key| Some(key.to_owned())).collect();
+        Self {
+            name: name.to_owned(),
+            place,
+            way,
+            schema: Schema::default(),
+            many: None,
+            required,
+            needed_by: None,
+        }
+    }
+
+    /// Its own key, without those of the objects around it.
+    pub(crate) fn key(&self) -> &str {
+        self.way.iter().flatten().next_back().unwrap_or(&self.name)
+    }
+
+    pub(crate) fn is_inside(&self, container: &str) -> bool {
+        self.name.strip_prefix(container).is_some_and(|rest| rest.starts_with('.'))
+    }
+
+    /// Whether it is what people know a record by.
+    pub(crate) fn is_naming(&self) -> bool {
+        self.place == Place::Body
+            && self.way.len() == 1
+            && self.schema.kind == Kind::String
+            && ["name", "title"].contains(&&*folded(self.key()))
+    }
+
+    pub(crate) fn has_word(&self, wanted: &[&str]) -> bool {
+        terms(self.key()).iter().any(|word| wanted.contains(&word.as_str()))
+    }
+
+    /// Puts a value at its place in a body.
+    pub(crate) fn put(&self, body: &mut Value, value: Value) {
+        let slot = self.way.iter().fold(body, |at, turn| match turn {
+            Some(key) => {
+                if !at.is_object() {
+                    *at = json!({});
+                }
+                &mut at[key]
+            }
+            None => {
+                if at.get(0).is_none() {
+                    *at = json!([null]);
+                }
+                &mut at[0]
+            }
+        });
+        *slot = value;
+    }
+
+    /// Its type and limits, in a few words.
+    pub(crate) fn describe(&self) -> String {
+        let Schema { kind, format, choices, description, .. } = &self.schema;
+        let mut text = format!(
+            "{}: {}{}",
+            self.name,
+            if self.many.is_some() { "list of " } else { "" },
+            format!("{kind:?}").to_lowercase()
+        );
+        let choices = (!choices.is_empty()).then(|| format!("one of {}", json!(choices)));
+        let notes = [
+            Some(format.clone()),
+            self.required.then(|| "required".to_owned()),
+            choices,
+            Some(description.clone()),
+        ];
+        notes
+            .into_iter()
+            .flatten()
+            .filter(|note| !note.is_empty())
+            .for_each(|note| text += &format!(", {note}"));
+        text
+    }
+}
+
+/// The input that a person's name for it means: its whole name, its last key if only one has that, or its description.
+pub(crate) fn named<'a>(inputs: &'a [Input], name: &str) -> Option<&'a Input> {
+    let wanted = folded(&name.replace("[0]", "").replace(".0.", "."));
+    let only = |test: &dyn Fn(&Input) -> bool| {
+        let mut found = inputs.iter().filter(|input| test(input));
+        found.next().filter(|_| found.next().is_none())
+    };
+    (inputs.iter().find(|input| input.name == name))
+        .or_else(|| inputs.iter().find(|input| folded(&input.name) == wanted))
+        .or_else(|| only(&|input| folded(input.key()) == wanted))
+        .or_else(|| {
+            only(&|input| !wanted.is_empty() && folded(&input.schema.description) == wanted)
+        })
+}

@@ -1,0 +1,256 @@
+//! Finding scripts and operations by words, and saving scripts.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use e2e_config::{Request, Script, Step};
+use e2e_store::write_if_changed;
+use unicode_normalization::UnicodeNormalization;
+
+use crate::catalogue::shape_of;
+use crate::words::{CREATING, is_same_word, slug, terms, tokens};
+use crate::{Api, ApiError, Operation};
+
+const FILLERS: [&str; 20] = [
+    "a", "an", "the", "one", "me", "please", "i", "need", "want", "give", "some", "to", "on", "in",
+    "for", "of", "test", "data", "u", "with",
+];
+const CHINESE_FILLERS: [&str; 12] =
+    ["请", "帮我", "给我", "我要", "我想", "需要", "一个", "一条", "一笔", "一张", "测试", "的"];
+/// The words that ask for each method, longest first.
+const VERBS: [(&str, &[&str]); 4] = [
+    ("POST", &["创建", "新建", "新增", "添加", "生成", "造", "建"]),
+    ("DELETE", &["delete", "remove", "删除"]),
+    ("PUT PATCH", &["update", "edit", "change", "修改", "更新", "编辑"]),
+    ("GET", &["get", "list", "read", "show", "查询", "查看", "获取"]),
+];
+
+/// A script that a search found.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Found {
+    /// Its name.
+    pub name: String,
+    /// The script.
+    pub script: Arc<Script>,
+    /// Whether the words are one of its `uses`, or its name. Any other is only similar.
+    pub is_exact: bool,
+    /// Whether an operation that it calls has changed since it was derived.
+    pub is_stale: bool,
+}
+
+/// Whether a step calls an operation, by its label or else by its method and path.
+pub(crate) fn calls(request: &Request, key: &str) -> bool {
+    request.operation.as_deref().map_or_else(
+        || {
+            key.split_once(' ').is_some_and(|(method, path)| {
+                method.ends_with(&request.method())
+                    && shape_of(&request.path.replace("${", "{")).ends_with(&shape_of(path))
+            })
+        },
+        |own| own == key,
+    )
+}
+
+/// A request without what does not change its meaning: the width of characters, spacing, a final
+/// full stop, and case outside quotes.
+fn canonical(words: &str) -> String {
+    let plain: String = words.nfkc().collect();
+    let spaced = plain.split_whitespace().collect::<Vec<_>>().join(" ");
+    let parts =
+        spaced.trim_end_matches(['.', '!', '。', ' ']).split(['"', '“', '”', '「', '」']).zip(0..);
+    parts
+        .map(|(part, at)| if at % 2 == 0 { part.to_lowercase() } else { part.to_owned() })
+        .collect::<Vec<_>>()
+        .join("\"")
+}
+
+impl Api {
+    /// The scripts that share words with a request, in English or Chinese: exact ones first, and then
+    /// the most alike. With no words, all. The second list has the errors of those that cannot be read.
+    pub fn search(&self, words: &str) -> (Vec<Found>, Vec<String>) {
+        let (scripts, wanted, mut broken) = (self.scripts(), self.translated(words), Vec::new());
+        let mut all = Vec::new();
+        for name in scripts.names() {
+            let Ok(script) = scripts.get(&name).map_err(|why| broken.push(why)) else { continue };
+            let steps = script.steps.iter().filter_map(|step| {
+                if let Step::Request(request) = step {
+                    Some(request.operation.as_ref().unwrap_or(&request.path).as_str())
+                } else {
+                    None
+                }
+            });
+            let title = tokens(&format!("{name} {} {}", script.description, script.uses.join(" ")));
+            let body = tokens(
+                &steps
+                    .map(|key| {
+                        self.catalogue
+                            .position(key)
+                            .map_or(key.to_owned(), |at| self.operations()[at].text())
+                    })
+                    .collect::<Vec<_>>()
+                    .join(" "),
+            );
+            let is_exact = name == words.trim()
+                || script.uses.iter().any(|own| canonical(own) == canonical(words));
+            let is_stale = script.signatures.iter().any(|(key, hash)| {
+                self.catalogue.position(key).is_none_or(|at| self.signature(at) != *hash)
+            });
+            all.push((Found { name, script, is_exact, is_stale }, title, body));
+        }
+        // A word that few scripts have says more.
+        let weight = |word: &String| {
+            (1.0 + all.len() as f64
+                / all
+                    .iter()
+                    .filter(|(_, title, body)| title.contains(word) || body.contains(word))
+                    .count()
+                    .max(1) as f64)
+                .ln()
+        };
+        let score = |own: &BTreeSet<String>| {
+            wanted.intersection(own).map(weight).sum::<f64>()
+                / (own.len() as f64).powf(0.25).max(1.0)
+        };
+        let mut scored: Vec<_> = all
+            .iter()
+            .map(|(found, title, body)| (2.0 * score(title) + score(body), found.clone()))
+            .collect();
+        scored.retain(|(score, found)| words.trim().is_empty() || found.is_exact || *score > 0.0);
+        scored.sort_by(|(own, one), (other, two)| {
+            (two.is_exact, one.is_stale && one.is_exact)
+                .cmp(&(one.is_exact, two.is_stale && two.is_exact))
+                .then(other.total_cmp(own))
+        });
+        (scored.into_iter().map(|(_, found)| found).collect(), broken)
+    }
+
+    /// The script that answers a request exactly, and still fits the API. Of several, the latest.
+    pub fn exact_script(&self, words: &str) -> Option<Found> {
+        let usable = self
+            .search(words)
+            .0
+            .into_iter()
+            .filter(|found| found.is_exact && (!found.is_stale || found.name == words.trim()));
+        usable.max_by_key(|found| {
+            self.script_file(&found.name).metadata().and_then(|file| file.modified()).ok()
+        })
+    }
+
+    /// Saves a script under a name like this one, and returns that. No other script is replaced.
+    pub fn save_script(&self, name: &str, script: &Script) -> Result<String, ApiError> {
+        let (text, stem) = (script.to_json(), slug(name));
+        Script::parse(&text, &stem).map_err(|error| ApiError::Invalid(error.to_string()))?;
+        let _lock = self.home.lock_site(&self.site)?;
+        let names =
+            [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
+        let is_free = |name: &String| {
+            e2e_store::read_text(&self.script_file(name))
+                .is_ok_and(|old| old.is_none_or(|old| old == text))
+        };
+        let name = names.into_iter().find(is_free).unwrap_or(stem.clone());
+        write_if_changed(&self.script_file(&name), &text)?;
+        Ok(name)
+    }
+
+    fn script_file(&self, name: &str) -> std::path::PathBuf {
+        self.folder.join("scripts").join(format!("{name}.json"))
+    }
+
+    /// The words of a text that say something, with their equals from the knowledge tree's Terms.
+    fn translated(&self, text: &str) -> BTreeSet<String> {
+        let lower = text.to_lowercase();
+        let equals = self
+            .glossary()
+            .into_iter()
+            .flat_map(|(one, other)| [(one.clone(), other.clone()), (other, one)])
+            .filter(|(own, _)| lower.contains(own));
+        let plain =
+            CHINESE_FILLERS.iter().fold(text.to_owned(), |text, filler| text.replace(filler, " "));
+        let mut words = tokens(&equals.fold(plain, |text, (_, other)| format!("{text} {other}")));
+        words.retain(|word| !FILLERS.contains(&word.as_str()));
+        words
+    }
+
+    /// The operations whose names or summaries hold all of these words.
+    pub fn operations_with(&self, words: &str) -> Vec<&Operation> {
+        let wanted = tokens(words);
+        self.operations()
+            .iter()
+            .filter(|operation| {
+                wanted.is_subset(&tokens(&format!("{} {}", operation.method, operation.text())))
+            })
+            .collect()
+    }
+
+    /// The one operation that a request in words asks for, with no model. Every word must be accounted
+    /// for, so that no wish is dropped in silence.
+    pub fn operation_for(&self, words: &str) -> Result<&Operation, ApiError> {
+        if let Ok(operation) = self.operation(words) {
+            return Ok(operation);
+        }
+        let (mut text, mut methods) = (words.to_lowercase(), "POST");
+        for (one, other) in self.glossary() {
+            let (foreign, own) =
+                if self.operations_with(&one).is_empty() { (one, other) } else { (other, one) };
+            text = text.replace(&foreign, &format!(" {own} "));
+        }
+        for (method, verb) in
+            VERBS.iter().flat_map(|(method, verbs)| verbs.iter().map(move |verb| (method, *verb)))
+        {
+            if (verb.is_ascii() && terms(&text).first().is_some_and(|first| first == verb))
+                || (!verb.is_ascii() && text.contains(verb))
+            {
+                (text, methods) = (text.replacen(verb, " ", 1), method);
+                break;
+            }
+        }
+        let mut wanted =
+            tokens(&CHINESE_FILLERS.iter().fold(text, |text, filler| text.replace(filler, " ")));
+        wanted
+            .retain(|word| !FILLERS.contains(&word.as_str()) && !CREATING.contains(&word.as_str()));
+        let has =
+            |own: &BTreeSet<String>, word: &String| own.iter().any(|own| is_same_word(own, word));
+        let fits = |at: &usize| {
+            let (operation, noun) = (&self.operations()[*at], &self.profiles[*at].noun);
+            let own = tokens(&operation.text());
+            // The request must name the thing itself, and not only what it belongs to.
+            let is_named = noun.last().is_some_and(|last| has(&wanted, last))
+                || wanted.iter().any(|word| !word.is_ascii());
+            methods.contains(&operation.method)
+                && !operation.deprecated
+                && is_named
+                && wanted.iter().all(|word| has(&own, word))
+        };
+        let cost = |at: usize| {
+            let (shape, summary) =
+                (&self.profiles[at].shape, tokens(&self.operations()[at].summary));
+            let foreign = if wanted.iter().all(|word| word.is_ascii()) {
+                0
+            } else {
+                summary.difference(&wanted).count()
+            };
+            (
+                foreign,
+                self.profiles[at].noun.iter().filter(|word| !has(&wanted, word)).count(),
+                shape.matches("{}").count(),
+                shape.matches('/').count(),
+            )
+        };
+        let mut found: Vec<_> = (0..self.operations().len())
+            .filter(|_| !wanted.is_empty() && !words.contains(char::is_numeric))
+            .filter(fits)
+            .collect();
+        found.sort_by_key(|at| cost(*at));
+        match found[..] {
+            [] => Err(self.catalogue.unsupported(
+                &format!("no one operation does all of {words:?}, and no script does exactly that"),
+                &self.catalogue.like(&Vec::from_iter(self.translated(words)).join(" ")),
+            )),
+            [best, next, ..] if cost(best) == cost(next) => Err(self
+                .catalogue
+                .unsupported(&format!("{words:?} could mean several operations"), &found)),
+            [best, ..] => Ok(&self.operations()[best]),
+        }
+    }
+}

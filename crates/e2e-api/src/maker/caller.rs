@@ -1,0 +1,163 @@
+//! Who sends the calls, and to where.
+
+use std::path::Path;
+
+use e2e_config::{ActionKind, Request, SiteConfig};
+use e2e_steps::{Call, Confirmer, Executor, Http, Scripts, Values};
+use tokio_util::sync::CancellationToken;
+
+use crate::outcome::name_of;
+use crate::{Api, ApiError, Plan, Record, Setback};
+
+/// Progress. The texts hold no secrets, and may hold a server's words.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// A call was sent. This is its operation and what came of it.
+    Called(String),
+    /// The plan is changed in this way, and tried again.
+    Adjusting(String),
+    /// A chain of a batch has ended.
+    Progress {
+        /// How many have.
+        done: usize,
+        /// How many there are.
+        total: usize,
+    },
+    /// Something deserves attention.
+    Warning(String),
+}
+
+/// What calls are sent with.
+#[non_exhaustive]
+pub struct Caller<'a> {
+    /// The site, in the environment that is wanted.
+    pub site: &'a SiteConfig,
+    /// The account's values, and the secrets to mask.
+    pub values: Values,
+    /// Who is asked about the steps that `confirmActions` lists.
+    pub confirmer: Option<&'a Confirmer>,
+    /// Where the relative paths of files start.
+    pub files_dir: Option<&'a Path>,
+    /// Ends the work between two calls. A write that is under way is waited for.
+    pub cancel: CancellationToken,
+    /// Is told what happens.
+    pub listener: Option<&'a dyn Fn(Event)>,
+    http: Http,
+}
+
+impl<'a> Caller<'a> {
+    /// One that tells nobody, and is never cancelled.
+    pub fn new(site: &'a SiteConfig, mut values: Values) -> Self {
+        // Reading them once is what has their secrets masked, should a server repeat them.
+        for template in site
+            .headers
+            .values()
+            .chain(site.origin_headers.values().flat_map(|headers| headers.values()))
+        {
+            let _ = values.expand(template);
+        }
+        Self {
+            site,
+            values,
+            confirmer: None,
+            files_dir: None,
+            cancel: CancellationToken::new(),
+            listener: None,
+            http: Http::default(),
+        }
+    }
+
+    pub(crate) fn tell(&self, event: Event) {
+        self.listener.inspect(|listener| listener(event));
+    }
+
+    pub(crate) fn executor_at(&self, site: &'a SiteConfig, values: Values) -> Executor<'a> {
+        self.executor_with(site, values, &Scripts::default())
+    }
+
+    pub(crate) fn executor_with(
+        &self,
+        site: &'a SiteConfig,
+        values: Values,
+        scripts: &Scripts,
+    ) -> Executor<'a> {
+        Executor::without_browser(site, values)
+            .calling(&self.http, scripts)
+            .confirming(self.confirmer)
+            .files_from(self.files_dir)
+    }
+
+    /// Refuses a plan that the site's settings would stop halfway.
+    pub(crate) fn check(&self, api: &Api, plan: &Plan) -> Result<(), ApiError> {
+        let operations = || plan.nodes.iter().map(|node| &api.operations()[node.at]);
+        let why = match operations().find_map(|operation| {
+            operation.origin.as_ref().filter(|name| !self.site.origins.contains_key(*name))
+        }) {
+            Some(name) => {
+                format!("\"origins\" has no {name:?}. Add it to the site file, or pass --env")
+            }
+            None if self.site.read_only && plan.writes(api) => {
+                "this environment is read-only, so nothing was sent. Choose another with --env"
+                    .to_owned()
+            }
+            None if self
+                .site
+                .action_policy
+                .as_ref()
+                .is_some_and(|policy| policy.deny.contains(&ActionKind::Request)) =>
+            {
+                "\"actionPolicy\" denies request. Take it off that list".to_owned()
+            }
+            None => match plan.unasked_changes(api).first() {
+                Some((key, _)) => format!(
+                    "the plan would call {key}, which changes data that it did not make. Check the rules in tool_list.json"
+                ),
+                None => return Ok(()),
+            },
+        };
+        Err(ApiError::Unsupported(why))
+    }
+
+    /// Returns the call unless it never left, and what went wrong.
+    pub(crate) async fn send(
+        &self,
+        request: Request,
+        values: Values,
+    ) -> (Option<Call>, Option<Setback>) {
+        let mut executor = self.executor_at(self.site, values);
+        let failure = executor.step(&request.into()).await.err();
+        let (call, values) = (executor.calls().last().cloned(), executor.values());
+        if let Some(call) = &call {
+            let status = call
+                .response
+                .as_ref()
+                .filter(|_| call.succeeded)
+                .map(|response| format!("answered {}", response.status));
+            self.tell(Event::Called(values.mask(&format!(
+                "{} {}",
+                name_of(call),
+                status.unwrap_or_else(|| call.outcome(values))
+            ))));
+        }
+        let setback = failure.map(|failure| Setback::of(&failure, call.as_ref(), values));
+        (call, setback)
+    }
+
+    /// Deletes records, the last first. Each says afterwards whether it is gone.
+    pub async fn remove<'r>(&self, records: impl DoubleEndedIterator<Item = &'r mut Record>) {
+        for record in records.rev().filter(|record| !record.removed) {
+            let Some((origin, path)) = record.address.take() else {
+                record
+                    .left
+                    .get_or_insert("no operation is known to delete it, and only it".to_owned());
+                continue;
+            };
+            let request =
+                Request { origin, ..Request::new("DELETE", &e2e_config::escape_template(&path)) };
+            record.left =
+                self.send(request, self.values.afresh()).await.1.map(|setback| setback.message);
+            record.removed = record.left.is_none();
+        }
+    }
+}

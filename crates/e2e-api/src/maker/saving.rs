@@ -1,0 +1,196 @@
+//! What a maker has to show for its calls: the records, and the script that makes them again.
+
+use std::collections::BTreeMap;
+
+use e2e_config::{Cast, Check, Request, SCRIPT_VERSION, Script, ScriptParam, spelled};
+use serde_json::{Value, json};
+
+use super::confirming::is_unique;
+use super::{Caller, Maker, Reading};
+use crate::plan::{Node, Origin};
+use crate::{Api, Chain, CheckResult, Made, Record, Setback};
+
+impl Maker {
+    /// The outcome so far, with why it ended if it failed. The records of adjustments that did not help
+    /// are removed first.
+    pub async fn conclude(&self, api: &Api, caller: &Caller<'_>, error: Option<Setback>) -> Made {
+        let (mut chain, spare) = self.chain_and_spares(api, caller);
+        caller
+            .remove(
+                chain
+                    .records
+                    .iter_mut()
+                    .zip(&spare)
+                    .filter(|(_, is_spare)| **is_spare && error.is_none())
+                    .map(|(record, _)| record),
+            )
+            .await;
+        chain.records.retain(|record| !record.removed);
+        Made {
+            repairs: self.repairs,
+            lessons: self.lessons.clone(),
+            ..Made::of(vec![Chain { error, ..chain }])
+        }
+    }
+
+    /// What exists so far, the variables, and what became of each assertion.
+    pub fn chain(&self, api: &Api, caller: &Caller<'_>) -> Chain {
+        self.chain_and_spares(api, caller).0
+    }
+
+    fn chain_and_spares(&self, api: &Api, caller: &Caller<'_>) -> (Chain, Vec<bool>) {
+        let values = self.values(caller, []);
+        let made = self.done.iter().zip(0..).filter_map(|(done, at)| {
+            Some((Record::of(&done.call, api, &values)?, !self.order.contains(&at)))
+        });
+        let (records, spare) = made.unzip();
+        let goals = self
+            .plan
+            .nodes
+            .iter()
+            .enumerate()
+            .filter_map(|(at, node)| Some((at, node, &self.plan.goals[node.goal?])));
+        let checks = goals.flat_map(|(at, node, goal)| {
+            let refused = self.calls.iter().rfind(|call| {
+                call.step.operation.as_ref() == Some(&api.operations()[node.at].key)
+                    && call.step.assertions == goal.assertions
+            });
+            let call = self
+                .order
+                .get(at)
+                .map(|done| &self.done[*done].call)
+                .or(refused.filter(|_| at == self.order.len()));
+            let values = &values;
+            goal.assertions.iter().enumerate().map(move |(at, check)| {
+                CheckResult::of(check, call.and_then(|call| call.verdicts.get(at)), values)
+            })
+        });
+        let chain = Chain {
+            set: values.mask_json(&self.plan.given().into()),
+            outputs: values.mask_json(&values.to_json().into()),
+            checks: checks.collect(),
+            calls: self.calls.iter().map(|call| call.masked(&values)).collect(),
+            records,
+            error: None,
+        };
+        (chain, spare)
+    }
+
+    /// The call that removes the record of the call at `at`, if that cannot be anyone else's.
+    pub(super) fn remover(&self, at: usize) -> Option<&Node> {
+        let (node, done) = (&self.plan.nodes[at], &self.done[self.order[at]]);
+        let remover = node.remover.as_deref()?;
+        // With a name that a person chose, the call may have found a record instead of making one.
+        let is_new = done.response().status == 201
+            || node.bound.iter().all(|bound| !bound.is_given())
+            || node.bound.iter().any(|bound| bound.input.is_naming() && !bound.is_given());
+        let has_all = remover.bound.iter().all(|bound| !matches!(&bound.origin, Origin::Record { node, take, .. } if self.taken(*node, take).is_none()));
+        let is_sure = match (&done.reading, &remover.in_path().next_back()?.origin) {
+            (Reading::Misleading, _) => false,
+            (_, Origin::Record { take, .. }) => {
+                let is_read_so = |reader: &Node| {
+                    reader.in_path().next_back().is_some_and(|last| matches!(&last.origin, Origin::Record { take: own, .. } if own.place == take.place))
+                };
+                (matches!(done.reading, Reading::Confirmed(_))
+                    && node.reader.as_deref().is_some_and(is_read_so))
+                    || take.is_certain
+                    || self.taken(at, take).is_some_and(|value| is_unique(&value))
+            }
+            _ => done.response().status == 201,
+        };
+        (is_new && has_all && is_sure).then_some(remover)
+    }
+
+    /// The script of the calls that are done. With `keeps_values`, what was given becomes its defaults;
+    /// otherwise it must be given each time.
+    pub fn script(&self, api: &Api, keeps_values: bool) -> Script {
+        let Some(last) =
+            self.plan.nodes.iter().take(self.order.len()).rposition(|node| node.goal.is_some())
+        else {
+            return Script::default();
+        };
+        let (nodes, is_read) = (
+            &self.plan.nodes[..=last],
+            matches!(self.done[self.order[last]].reading, Reading::Confirmed(_)),
+        );
+        let reader = nodes[last].reader.as_deref().filter(|_| is_read);
+        let users: Vec<_> = nodes
+            .iter()
+            .chain((0..=last).filter_map(|at| self.remover(at)))
+            .chain(reader)
+            .collect();
+        let mut steps: Vec<_> = (nodes.iter().enumerate())
+            .map(|(at, node)| Request {
+                capture: self.captures(at, users.iter().copied()).into_iter().collect(),
+                delete_at: self.remover(at).map(|remover| self.plan.request(api, remover).path),
+                ..self.plan.request(api, node)
+            })
+            .collect();
+        if let Some(reader) = reader {
+            let exact = self.compare(last).into_iter().filter(|(_, _, sent, seen)| sent == seen);
+            let assertions = exact.map(|(bound, path, ..)| Check {
+                json: Some(path),
+                equals: Some(self.plan.template(bound)),
+                ..Check::default()
+            });
+            steps.push(Request {
+                assertions: assertions.collect(),
+                ..self.plan.request(api, reader)
+            });
+        }
+        let mut params = BTreeMap::new();
+        for bound in users.iter().flat_map(|node| &node.bound) {
+            let (param, value, is_kept) = match &bound.origin {
+                Origin::Given { param, value, .. } => (
+                    param,
+                    value,
+                    keeps_values
+                        && (!e2e_steps::is_secret_name(bound.input.key())
+                            || spelled(value).contains("${")),
+                ),
+                Origin::Made { param, template } => (param, template, true),
+                _ => continue,
+            };
+            let cast = (!is_kept && value.is_string()).then_some(Cast::String);
+            params.insert(
+                param.clone(),
+                ScriptParam {
+                    default: is_kept.then(|| value.clone()),
+                    cast,
+                    description: bound.input.schema.description.clone(),
+                },
+            );
+        }
+        let operation = &api.operations()[nodes[last].at];
+        Script {
+            version: SCRIPT_VERSION,
+            description: if operation.summary.is_empty() {
+                operation.key.clone()
+            } else {
+                operation.summary.clone()
+            },
+            signatures: nodes
+                .iter()
+                .chain(reader)
+                .map(|node| (api.operations()[node.at].key.clone(), api.signature(node.at)))
+                .collect(),
+            steps: steps.into_iter().map(Into::into).collect(),
+            params,
+            ..Script::default()
+        }
+    }
+
+    /// Notes where the record of the call at `at` can be deleted, while the plan still has that call.
+    pub(super) fn note_address(&mut self, api: &Api, caller: &Caller<'_>, at: usize) {
+        let path = self.remover(at).and_then(|remover| {
+            self.values(caller, [remover]).expand_path(&self.plan.request(api, remover).path).ok()
+        });
+        self.done[self.order[at]].call.delete_at = path;
+    }
+
+    /// The answer to the latest goal, with the secrets masked.
+    pub fn last_answer(&self, caller: &Caller<'_>) -> Value {
+        let done = self.order.last().map(|done| self.done[*done].response());
+        done.map_or(Value::Null, |response| json!({ "status": response.status, "body": caller.values.mask_json(&response.body) }))
+    }
+}

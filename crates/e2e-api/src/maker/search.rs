@@ -1,0 +1,148 @@
+//! The search for adjustments that get a refused call through, within a bounded number of tries.
+
+use std::collections::VecDeque;
+
+use crate::notes::Notebook;
+use crate::{Lesson, Setback, SetbackKind};
+
+/// The most adjustments for one goal.
+const MOST_TRIES: usize = 20;
+
+pub(super) struct Search {
+    base: Notebook,
+    /// Lessons after which their operation succeeded.
+    proven: Vec<Lesson>,
+    /// Lessons from answers alone, which count once the goal is reached.
+    seen: Vec<Lesson>,
+    /// The refusals that are being worked on, the latest last. Each has one adjustment in force.
+    trail: Vec<Refusal>,
+    /// The first that is still unsolved.
+    first: Option<Setback>,
+    latest: Option<Setback>,
+    tries: usize,
+}
+
+struct Refusal {
+    operation: String,
+    signature: String,
+    trying: Option<Lesson>,
+    untried: VecDeque<Lesson>,
+}
+
+impl Search {
+    pub(super) fn new(base: Notebook) -> Self {
+        Self {
+            base,
+            proven: Vec::new(),
+            seen: Vec::new(),
+            trail: Vec::new(),
+            first: None,
+            latest: None,
+            tries: 0,
+        }
+    }
+
+    pub(super) fn is_untouched(&self) -> bool {
+        self.trail.is_empty()
+    }
+
+    pub(super) fn notebook(&self) -> Notebook {
+        let mut notebook = self.base.clone();
+        for lesson in self
+            .seen
+            .iter()
+            .chain(&self.proven)
+            .chain(self.trail.iter().filter_map(|refusal| refusal.trying.as_ref()))
+        {
+            notebook.entry(lesson.operation.clone()).or_default().learn(lesson);
+        }
+        notebook
+    }
+
+    /// Like [`Search::next`], this returns what is tried next, in words.
+    pub(super) fn know(&mut self, lesson: Lesson) -> Result<String, Setback> {
+        if self.seen.contains(&lesson) || self.seen.len() >= MOST_TRIES {
+            return Err(Setback::new(
+                SetbackKind::Refused,
+                format!(
+                    "{}: a rule stands against what was seen. {}",
+                    lesson.operation, lesson.note
+                ),
+            ));
+        }
+        self.seen.push(lesson.clone());
+        Ok(lesson.note)
+    }
+
+    /// A refusal that was met before means that the last adjustment did not help. A new one is progress.
+    pub(super) fn refused(
+        &mut self,
+        operation: &str,
+        signature: String,
+        setback: Setback,
+        adjustments: impl FnOnce() -> Vec<Lesson>,
+    ) -> Result<String, Setback> {
+        self.first.get_or_insert(setback.clone());
+        if !self
+            .trail
+            .iter()
+            .any(|known| known.operation == operation && known.signature == signature)
+        {
+            self.latest = Some(setback);
+            let in_force: Vec<_> =
+                self.trail.iter().filter_map(|refusal| refusal.trying.as_ref()).collect();
+            let is_new = |lesson: &Lesson| {
+                !in_force.iter().any(|known| {
+                    (&known.operation, &known.rules, &known.after)
+                        == (&lesson.operation, &lesson.rules, &lesson.after)
+                })
+            };
+            let untried = adjustments().into_iter().filter(is_new).collect();
+            self.trail.push(Refusal {
+                operation: operation.to_owned(),
+                signature,
+                trying: None,
+                untried,
+            });
+        }
+        self.next()
+    }
+
+    /// Takes the latest adjustment back, and puts the next in force.
+    pub(super) fn next(&mut self) -> Result<String, Setback> {
+        while let Some(refusal) = self.trail.last_mut().filter(|_| self.tries < MOST_TRIES) {
+            refusal.trying = refusal.untried.pop_front();
+            if let Some(lesson) = &refusal.trying {
+                self.tries += 1;
+                return Ok(lesson.note.clone());
+            }
+            self.trail.pop();
+        }
+        let first = self.first.take().map(|first| first.message).unwrap_or_default();
+        let latest =
+            self.latest.take().map(|latest| latest.message).filter(|latest| *latest != first);
+        let tried = match (self.tries, latest) {
+            (0, _) => String::new(),
+            (tries, None) => format!(". Adjusting did not help ({tries} tried)"),
+            (tries, Some(latest)) => {
+                format!(". Adjusting did not help ({tries} tried), and led to: {latest}")
+            }
+        };
+        Err(Setback::new(
+            SetbackKind::Refused,
+            format!("{first}{tried}. Give a value with --set, or a rule in its tool_list.json"),
+        ))
+    }
+
+    pub(super) fn succeeded(&mut self, operation: &str) {
+        let solved = self.trail.extract_if(.., |refusal| refusal.operation == operation);
+        self.proven.extend(solved.filter_map(|refusal| refusal.trying));
+        if self.trail.is_empty() {
+            (self.first, self.latest) = (None, None);
+        }
+    }
+
+    pub(super) fn into_proven(self, is_reached: bool) -> Vec<Lesson> {
+        self.seen.into_iter().filter(|_| is_reached).chain(self.proven).collect()
+    }
+}

@@ -1,0 +1,247 @@
+//! A plan: the calls that lead to what is wanted, each with a source for each of its inputs.
+
+mod binding;
+mod builder;
+mod lending;
+mod setting;
+mod steps;
+mod text;
+
+use std::collections::BTreeMap;
+
+use e2e_config::{Capture, Check, SCRIPT_VERSION, Script, Step};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use self::builder::Builder;
+pub(crate) use self::setting::param_name;
+use crate::catalogue::Place;
+use crate::input::Input;
+use crate::notes::Notebook;
+use crate::source::Take;
+use crate::{Api, ApiError};
+
+/// One call that is wanted. Whatever it needs is derived.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Goal {
+    /// An operation's id, or `POST /path`.
+    pub operation: String,
+    /// Values for its inputs. `order.note` is for the call that makes the order.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub set: Map<String, Value>,
+    /// Values to keep from its answer.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub capture: BTreeMap<String, Capture>,
+    /// What must hold of its answer.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub assertions: Vec<Check>,
+    /// Whether a read is repeated until they hold.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub poll: bool,
+}
+
+/// The calls for some goals, in order. Making one sends nothing.
+#[derive(Debug, Clone, Default)]
+pub struct Plan {
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) goals: Vec<Goal>,
+    /// The scripts that it has borrowed values from.
+    pub(crate) lenders: Vec<String>,
+}
+
+/// One call.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Node {
+    /// What its variables begin with.
+    pub(crate) name: String,
+    /// Its operation's place in the catalogue.
+    pub(crate) at: usize,
+    pub(crate) goal: Option<usize>,
+    pub(crate) bound: Vec<Bound>,
+    /// The calls that must come first although it takes nothing from them.
+    pub(crate) after: Vec<usize>,
+    /// The calls that read its record back, and remove it.
+    pub(crate) reader: Option<Box<Node>>,
+    pub(crate) remover: Option<Box<Node>>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Bound {
+    pub(crate) input: Input,
+    pub(crate) origin: Origin,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Origin {
+    /// Whoever asked has given it.
+    Given {
+        param: String,
+        value: Value,
+        times: Option<u64>,
+    },
+    /// A rule's value, or a template that refers to earlier calls.
+    Fixed(Value),
+    Made {
+        param: String,
+        template: Value,
+    },
+    Record {
+        node: usize,
+        take: Take,
+        why: &'static str,
+    },
+}
+
+impl Goal {
+    /// A call of an operation, with values for some of its inputs.
+    pub fn new(operation: &str, set: Map<String, Value>) -> Self {
+        Self { operation: operation.to_owned(), set, ..Self::default() }
+    }
+
+    pub(crate) fn expects_refusal(&self) -> bool {
+        self.assertions.iter().any(|check| check.status >= Some(300))
+    }
+}
+
+impl Node {
+    /// The calls that it needs, directly.
+    pub(crate) fn needs(&self) -> impl Iterator<Item = usize> {
+        self.bound.iter().filter_map(Bound::record).chain(self.after.iter().copied())
+    }
+
+    pub(crate) fn in_path(&self) -> impl DoubleEndedIterator<Item = &Bound> {
+        self.bound.iter().filter(|bound| bound.input.place == Place::Path)
+    }
+}
+
+impl Bound {
+    pub(crate) fn record(&self) -> Option<usize> {
+        if let Origin::Record { node, .. } = self.origin { Some(node) } else { None }
+    }
+
+    pub(crate) fn is_given(&self) -> bool {
+        matches!(self.origin, Origin::Given { .. })
+    }
+}
+
+impl Api {
+    /// Works backwards from the goals until every input has a source. Later goals use the records of
+    /// earlier ones. The error says what the API cannot do, and what comes nearest.
+    pub fn plan(&self, goals: &[Goal]) -> Result<Plan, ApiError> {
+        self.plan_with(&self.notebook, goals)
+    }
+
+    pub(crate) fn plan_with(&self, notebook: &Notebook, goals: &[Goal]) -> Result<Plan, ApiError> {
+        let plan = Builder::plan(self, notebook, goals)?;
+        match self.borrow(&plan, notebook) {
+            Some((notebook, lenders)) => {
+                Ok(Plan { lenders, ..Builder::plan(self, &notebook, goals)? })
+            }
+            None => Ok(plan),
+        }
+    }
+}
+
+impl Plan {
+    /// Whether it sends a write.
+    pub fn writes(&self, api: &Api) -> bool {
+        self.nodes.iter().any(|node| !api.operations()[node.at].is_read())
+    }
+
+    /// Checks the goals' captures and assertions as a script's are checked.
+    pub fn validate(&self, api: &Api) -> Result<(), ApiError> {
+        // After a script step any variable may exist, as any may after an answer that is not known yet.
+        let steps = [Step::script("earlier")]
+            .into_iter()
+            .chain(self.nodes.iter().map(|node| self.request(api, node).into()));
+        let script =
+            Script { version: SCRIPT_VERSION, steps: steps.collect(), ..Script::default() };
+        let checked = Script::parse(&script.to_json(), "the plan");
+        checked
+            .map(drop)
+            .map_err(|error| ApiError::Invalid(format!("{}: {}", error.message(), error.help())))
+    }
+
+    /// The files of this machine that it would upload.
+    pub fn files(&self, api: &Api) -> Vec<String> {
+        self.nodes.iter().flat_map(|node| self.request(api, node).files()).collect()
+    }
+
+    /// Each call that would change or delete a record which the plan does not make, with the values
+    /// that pick that record. With no values, there is only one such record.
+    pub fn changes_to_others(&self, api: &Api) -> Vec<(String, Vec<String>)> {
+        self.changes_among(api, self.nodes.iter())
+    }
+
+    /// The same for the calls that nobody asked for, and for which nobody named a record.
+    pub(crate) fn unasked_changes(&self, api: &Api) -> Vec<(String, Vec<String>)> {
+        self.changes_among(
+            api,
+            self.nodes
+                .iter()
+                .filter(|node| node.goal.is_none() && !node.in_path().any(Bound::is_given)),
+        )
+    }
+
+    fn changes_among<'a>(
+        &self,
+        api: &Api,
+        nodes: impl Iterator<Item = &'a Node>,
+    ) -> Vec<(String, Vec<String>)> {
+        let changing = nodes.filter(|node| {
+            let is_upsert = api.operations()[node.at].method == "PUT"
+                && node
+                    .in_path()
+                    .next_back()
+                    .is_some_and(|last| !matches!(last.origin, Origin::Made { .. }));
+            !api.operations()[node.at].is_read() && (!api.profiles[node.at].creates || is_upsert)
+        });
+        let foreign = changing.filter_map(|node| {
+            let picks = |bound: &&Bound| {
+                bound.input.place == Place::Path
+                    || (node.in_path().next().is_none()
+                        && crate::source::names_an_id(bound.input.key()))
+            };
+            let picking: Vec<_> = node.bound.iter().filter(picks).collect();
+            let is_ours = |bound: &&Bound| match &bound.origin {
+                Origin::Record { node, .. } => api.profiles[self.nodes[*node].at].creates,
+                Origin::Fixed(template) => self.is_of_a_write(api, &e2e_config::spelled(template)),
+                Origin::Made { .. } => true,
+                Origin::Given { .. } => false,
+            };
+            let values = picking.iter().map(|bound| match &bound.origin {
+                Origin::Given { value, .. } | Origin::Fixed(value) => e2e_config::spelled(value),
+                _ => format!("the first {}", bound.input.name),
+            });
+            // Whatever is inside a record of ours is ours.
+            let is_inside_ours = if node.in_path().next().is_some() {
+                picking.iter().any(is_ours)
+            } else {
+                !picking.is_empty() && picking.iter().all(is_ours)
+            };
+            (!is_inside_ours).then(|| (api.operations()[node.at].key.clone(), values.collect()))
+        });
+        foreign.collect()
+    }
+
+    /// Whether a template is one variable from the answer of a call that makes a record.
+    fn is_of_a_write(&self, api: &Api, template: &str) -> bool {
+        let Some(name) = template.strip_prefix("${vars.").and_then(|rest| rest.strip_suffix('}'))
+        else {
+            return false;
+        };
+        let captures =
+            |node: &Node| node.goal.is_some_and(|goal| self.goals[goal].capture.contains_key(name));
+        let owner = self.nodes.iter().rfind(|node| captures(node));
+        let named = || {
+            self.nodes.iter().find(|node| {
+                ["id", "number", "uuid", "slug", "code", "key"]
+                    .iter()
+                    .any(|key| name == format!("{}_{key}", node.name))
+            })
+        };
+        owner.or_else(named).is_some_and(|node| api.profiles[node.at].creates)
+    }
+}

@@ -1,0 +1,164 @@
+//! The values that a goal gives: which input each is for, and whether that can hold it.
+
+use e2e_config::spelled;
+use e2e_steps::words_of;
+use serde_json::Value;
+
+use super::{Goal, Node, Origin};
+use crate::input::{Input, named};
+use crate::notes::Rule;
+use crate::schema::Kind;
+use crate::words::{folded, nearest};
+use crate::{Api, ApiError};
+
+/// The values that no call has taken yet.
+#[derive(Clone, Default)]
+pub(super) struct Settings {
+    left: Vec<(String, Value)>,
+    /// A call that is meant to be refused may break the schema.
+    is_strict: bool,
+}
+
+/// The name of the variable for a call's input, or for a value of its answer.
+pub(crate) fn param_name(node: &str, input: &str) -> String {
+    let parts = input.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty());
+    let words: Vec<_> = parts
+        .flat_map(|part| {
+            if part.contains(char::is_numeric) { vec![part.to_lowercase()] } else { words_of(part) }
+        })
+        .collect();
+    format!("{node}_{}", if words.is_empty() { "id".to_owned() } else { words.join("_") })
+}
+
+impl Settings {
+    pub(super) fn of(goal: &Goal) -> Self {
+        Self { left: goal.set.clone().into_iter().collect(), is_strict: !goal.expects_refusal() }
+    }
+
+    /// Those for one call: each that begins with its name and, for the goal's own, each that names an input of it.
+    pub(super) fn take<'a>(
+        &mut self,
+        name: &str,
+        is_goal: bool,
+        inputs: &'a [Input],
+    ) -> Vec<(&'a Input, Value)> {
+        let mut taken = Vec::new();
+        self.left.retain(|(key, value)| {
+            let below = key
+                .split_once('.')
+                .filter(|(owner, _)| folded(owner) == folded(name))
+                .and_then(|(_, rest)| named(inputs, rest));
+            // `product.id` is the goal's own field only if it says so to the letter.
+            let own = named(inputs, key)
+                .filter(|input| is_goal && (!key.contains('.') || input.name.contains('.')));
+            own.or(below).map(|input| taken.push((input, value.clone()))).is_none()
+        });
+        taken
+    }
+
+    pub(super) fn unused(&self) -> Vec<String> {
+        self.left.iter().map(|(key, _)| key.clone()).collect()
+    }
+
+    pub(super) fn origin(
+        &self,
+        node: &str,
+        input: &Input,
+        value: Value,
+        rule: Option<&Rule>,
+    ) -> Result<Origin, String> {
+        if value.to_string().contains("vars.") {
+            return Ok(Origin::Fixed(value));
+        }
+        let times = rule.and_then(|rule| rule.times);
+        let list = value
+            .as_str()
+            .and_then(|text| serde_json::from_str::<Vec<Value>>(text).ok())
+            .or(value.as_array().cloned());
+        let read = |item: &Value| match typed(input, item, times.is_some())
+            .and_then(|item| check(input, &item, times).map(|()| item))
+        {
+            Err(_) if !self.is_strict => Ok(typed(input, item, true).unwrap_or(item.clone())),
+            other => other.map_err(|why| format!("{} {why}", input.name)),
+        };
+        let value = match input.many.filter(|_| input.schema.kind != Kind::File) {
+            Some(_) => list.unwrap_or(vec![value]).iter().map(read).collect::<Result<_, _>>()?,
+            None => read(&value)?,
+        };
+        Ok(Origin::Given { param: param_name(node, &input.name), value, times })
+    }
+}
+
+/// A value from a command line is a text, whatever it means.
+fn typed(input: &Input, value: &Value, may_have_fraction: bool) -> Result<Value, String> {
+    let text = spelled(value);
+    let parsed = serde_json::from_str::<Value>(&text).ok();
+    let wanted = |fits: fn(&Value) -> bool, what: &str| {
+        parsed.clone().filter(fits).ok_or_else(|| format!("takes {what}, not {text:.60?}"))
+    };
+    match input.schema.kind {
+        _ if value.is_null() || (value.is_string() && text.contains("${")) => Ok(value.clone()),
+        Kind::String | Kind::File => Ok(text.into()),
+        Kind::Integer if !may_have_fraction => {
+            wanted(|number| number.is_i64() || number.is_u64(), "a whole number")
+        }
+        Kind::Integer | Kind::Number => wanted(Value::is_number, "a number"),
+        Kind::Boolean => wanted(Value::is_boolean, "true or false"),
+        Kind::Array => wanted(Value::is_array, "a list in JSON"),
+        Kind::Object => wanted(Value::is_object, "an object in JSON"),
+        Kind::Any => Ok(parsed.unwrap_or(value.clone())),
+    }
+}
+
+fn check(input: &Input, value: &Value, times: Option<u64>) -> Result<(), String> {
+    let schema = &input.schema;
+    if value.is_null() || spelled(value).contains("${") {
+        return Ok(());
+    }
+    if !schema.choices.is_empty() && !schema.choices.contains(value) {
+        let choices: Vec<_> = schema.choices.iter().take(30).map(spelled).collect();
+        return Err(format!("cannot be {value}. It can be: {}", choices.join(", ")));
+    }
+    let (size, unit) = match value {
+        Value::String(text) => (text.chars().count() as f64, " characters"),
+        Value::Number(number) => {
+            (number.as_f64().unwrap_or_default() * times.unwrap_or(1) as f64, "")
+        }
+        _ => return Ok(()),
+    };
+    match (schema.min.filter(|least| size < *least), schema.max.filter(|most| size > *most)) {
+        (Some(least), _) => Err(format!("takes at least {least}{unit}")),
+        (_, Some(most)) => Err(format!("takes at most {most}{unit}")),
+        _ => Ok(()),
+    }
+}
+
+/// The error for an attribute that none of these calls has a field for. The goal's is the last.
+pub(super) fn unsupported(api: &Api, key: &str, nodes: &[Node]) -> ApiError {
+    let goal = nodes.last().map_or("", |node| &api.operations()[node.at].key);
+    let fields = nodes.iter().rev().flat_map(|node| {
+        let prefix = if node.goal.is_some() { String::new() } else { format!("{}.", node.name) };
+        api.inputs(node.at).iter().map(move |input| format!("{prefix}{}", input.name))
+    });
+    let (last, mut lines) = (
+        key.rsplit('.').next().unwrap_or(key),
+        vec![format!("no field of {goal}, or of the calls that it needs, supports {key:?}")],
+    );
+    let near = nearest(last, fields, 8);
+    lines
+        .extend((!near.is_empty()).then(|| format!("The nearest fields are: {}", near.join(", "))));
+    let has_it = |at: &usize| {
+        !api.operations()[*at].is_read()
+            && api.inputs(*at).iter().any(|input| folded(input.key()) == folded(last))
+    };
+    let others: Vec<_> = (0..api.operations().len())
+        .filter(has_it)
+        .take(5)
+        .map(|at| api.operations()[at].key.as_str())
+        .collect();
+    lines.extend(
+        (!others.is_empty())
+            .then(|| format!("These operations have such a field: {}", others.join(", "))),
+    );
+    ApiError::Unsupported(lines.join(".\n"))
+}

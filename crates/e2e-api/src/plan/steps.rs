@@ -1,0 +1,150 @@
+//! A plan's calls as `request` steps.
+
+use std::collections::BTreeMap;
+
+use e2e_config::{Capture, Cast, Poll, Request, escape_template, spelled};
+use serde_json::{Map, Value, json};
+
+use super::{Bound, Node, Origin, Plan, param_name};
+use crate::Api;
+use crate::catalogue::Place;
+use crate::schema::Kind;
+use crate::source::Take;
+
+/// Keys that say nothing of a value, and are left out of its variable's name.
+const UNSAID: [&str; 3] = ["data", "result", "payload"];
+
+impl Plan {
+    /// The values that were given, by the names of their variables.
+    pub(crate) fn given(&self) -> Map<String, Value> {
+        let each = self.nodes.iter().flat_map(|node| &node.bound).filter_map(|bound| match &bound
+            .origin
+        {
+            Origin::Given { param, value, .. } => Some((param.clone(), value.clone())),
+            _ => None,
+        });
+        each.collect()
+    }
+
+    pub(crate) fn variable(&self, node: usize, take: &Take) -> String {
+        let parts = take.place.trim_start_matches("header:").split(['$', '.', '[', ']', '"']);
+        let keys: Vec<_> = parts
+            .filter(|part| {
+                !part.is_empty() && !UNSAID.contains(part) && part.parse::<usize>().is_err()
+            })
+            .collect();
+        let suffix = match (take.cast, &take.regex) {
+            (Some(Cast::Number), _) => "_number",
+            (_, Some(_)) => "_part",
+            (Some(_), None) => "_text",
+            (None, None) => "",
+        };
+        param_name(&self.nodes[node].name, &keys.join("_")) + suffix
+    }
+
+    /// What these calls take from the answer of the call at `source`.
+    pub(crate) fn captures<'a>(
+        &self,
+        source: usize,
+        users: impl IntoIterator<Item = &'a Node>,
+    ) -> BTreeMap<String, Capture> {
+        let each = users.into_iter().flat_map(|user| &user.bound).filter_map(|bound| match &bound
+            .origin
+        {
+            Origin::Record { node, take, .. } if *node == source && take.sent().is_none() => {
+                Some((self.variable(source, take), take.conversion().into()))
+            }
+            _ => None,
+        });
+        each.collect()
+    }
+
+    /// The template for an input's value.
+    pub(crate) fn template(&self, bound: &Bound) -> Value {
+        match &bound.origin {
+            Origin::Given { param, .. } if bound.input.schema.kind == Kind::File => {
+                json!({ "file": format!("${{vars.{param}}}") })
+            }
+            Origin::Given { param, times: Some(times), .. } => {
+                format!("${{calc(vars.{param} * {times})}}").into()
+            }
+            Origin::Given { param, .. } | Origin::Made { param, .. } => {
+                format!("${{vars.{param}}}").into()
+            }
+            Origin::Fixed(value) => value.clone(),
+            Origin::Record { node, take, .. } => match take.sent() {
+                Some(name) => self.nodes[*node]
+                    .bound
+                    .iter()
+                    .find(|own| own.input.name == name)
+                    .map(|own| self.template(own))
+                    .unwrap_or_default(),
+                None => format!("${{vars.{}}}", self.variable(*node, take)).into(),
+            },
+        }
+    }
+
+    /// A call, with what its goal captures and asserts.
+    pub(crate) fn request(&self, api: &Api, node: &Node) -> Request {
+        let operation = &api.operations()[node.at];
+        let mut request = Request {
+            operation: Some(operation.key.clone()),
+            origin: operation.origin.clone(),
+            makes: api.profiles[node.at].creates.then(|| node.name.clone()),
+            ..Request::new(
+                &operation.method,
+                &escape_template(&format!("{}{}", operation.base, operation.path)),
+            )
+        };
+        let is_list = operation
+            .body
+            .as_ref()
+            .is_some_and(|body| body.schema.resolved(&api.catalogue.schemas).items.is_some());
+        let mut body = operation.body.as_ref().map(|_| if is_list { json!([]) } else { json!({}) });
+        for bound in &node.bound {
+            let (input, mut value) = (&bound.input, self.template(bound));
+            if let Some(count) =
+                input.many.filter(|_| !bound.is_given() && !value.is_array() && !value.is_null())
+            {
+                value = vec![value; count].into();
+            }
+            match input.place {
+                Place::Path => {
+                    request.path =
+                        request.path.replace(&format!("{{{}}}", input.name), &spelled(&value))
+                }
+                Place::Query => drop(request.query.insert(input.name.clone(), value)),
+                Place::Header => drop(request.headers.insert(input.name.clone(), spelled(&value))),
+                Place::Body => input.put(body.get_or_insert_default(), value),
+            }
+        }
+        let media_type =
+            operation.body.as_ref().map_or("application/json", |body| &body.media_type);
+        match body {
+            Some(Value::Object(fields)) if media_type.contains("urlencoded") => {
+                request.form = Some(fields)
+            }
+            Some(Value::Object(fields)) if media_type.contains("multipart") => {
+                request.multipart = Some(fields)
+            }
+            Some(body) => {
+                if media_type.contains("json") {
+                    request.json = Some(body)
+                } else {
+                    request.body = Some(spelled(&body))
+                }
+                request.headers.extend(
+                    (media_type != "application/json")
+                        .then(|| ("Content-Type".to_owned(), media_type.to_owned())),
+                );
+            }
+            None => {}
+        }
+        if let Some(goal) = node.goal.map(|goal| &self.goals[goal]) {
+            (request.capture, request.assertions) = (goal.capture.clone(), goal.assertions.clone());
+            request.poll = goal.poll.then(Poll::default);
+            request.makes.take_if(|_| goal.expects_refusal());
+        }
+        request
+    }
+}

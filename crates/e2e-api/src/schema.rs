@@ -1,0 +1,174 @@
+//! As much of a JSON Schema as it takes to make a valid value and to find one in an answer.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// A schema that refers to itself, or to a long line of others, is followed this far.
+const DEEPEST_REFERENCE: usize = 12;
+/// The most schemas that one is merged from.
+const MOST_PARTS: usize = 200;
+
+/// Named schemas. They may refer to one another in circles.
+pub(crate) type Schemas = BTreeMap<String, Schema>;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Kind {
+    #[default]
+    Any,
+    String,
+    Integer,
+    Number,
+    Boolean,
+    Array,
+    Object,
+    File,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub(crate) struct Schema {
+    /// The named schema that it extends.
+    #[serde(rename = "ref", skip_serializing_if = "is_default")]
+    pub(crate) reference: Option<String>,
+    /// Others that it extends.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) parts: Vec<Schema>,
+    /// Alternatives that were not chosen. Their fields can be set, and none is required.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) others: Vec<Schema>,
+    #[serde(rename = "type", skip_serializing_if = "is_default")]
+    pub(crate) kind: Kind,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) format: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) description: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) fields: Vec<(String, Schema)>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) required: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) items: Option<Box<Schema>>,
+    #[serde(rename = "enum", skip_serializing_if = "is_default")]
+    pub(crate) choices: Vec<Value>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) default: Option<Value>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) example: Option<Value>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) pattern: Option<String>,
+    /// For a number its value, for a text its length, and for a list its items.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) min: Option<f64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) max: Option<f64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) multiple_of: Option<f64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) read_only: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) nullable: bool,
+}
+
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+impl Schema {
+    pub(crate) fn of(kind: Kind) -> Self {
+        Self { kind, ..Self::default() }
+    }
+
+    /// The schema of a real value.
+    pub(crate) fn infer(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::default(),
+            Value::Bool(_) => Self::of(Kind::Boolean),
+            Value::Number(number) => {
+                Self::of(if number.is_f64() { Kind::Number } else { Kind::Integer })
+            }
+            Value::String(_) => Self::of(Kind::String),
+            Value::Array(items) => Self {
+                items: items.first().map(|item| Self::infer(item).into()),
+                ..Self::of(Kind::Array)
+            },
+            Value::Object(fields) => {
+                let given = fields.iter().filter(|(_, field)| !field.is_null());
+                Self {
+                    fields: given.map(|(name, field)| (name.clone(), Self::infer(field))).collect(),
+                    ..Self::of(Kind::Object)
+                }
+            }
+        }
+    }
+
+    pub(crate) fn is_scalar(&self) -> bool {
+        !matches!(self.kind, Kind::Array | Kind::Object)
+    }
+
+    /// This schema with all that it extends merged in. Its fields and items still hold references,
+    /// and `reference` is the name of the nearest named schema.
+    pub(crate) fn resolved(&self, named: &Schemas) -> Self {
+        let mut whole = Self::default();
+        whole.absorb(self, named, 0, &mut MOST_PARTS.clone());
+        whole.kind = match whole.kind {
+            Kind::Any if !whole.fields.is_empty() => Kind::Object,
+            Kind::Any if whole.items.is_some() => Kind::Array,
+            Kind::Any => whole.choices.first().map_or(Kind::Any, |choice| Self::infer(choice).kind),
+            kind => kind,
+        };
+        whole
+    }
+
+    /// What is there already wins.
+    fn absorb(&mut self, part: &Self, named: &Schemas, depth: usize, budget: &mut usize) {
+        fn fill<T: Default + PartialEq + Clone>(own: &mut T, other: &T) {
+            if is_default(own) {
+                own.clone_from(other);
+            }
+        }
+        if depth > DEEPEST_REFERENCE || *budget == 0 {
+            return;
+        }
+        *budget -= 1;
+        fill(&mut self.reference, &part.reference);
+        fill(&mut self.kind, &part.kind);
+        fill(&mut self.format, &part.format);
+        fill(&mut self.description, &part.description);
+        fill(&mut self.items, &part.items);
+        fill(&mut self.choices, &part.choices);
+        fill(&mut self.default, &part.default);
+        fill(&mut self.example, &part.example);
+        fill(&mut self.pattern, &part.pattern);
+        fill(&mut self.min, &part.min);
+        fill(&mut self.max, &part.max);
+        fill(&mut self.multiple_of, &part.multiple_of);
+        (self.read_only, self.nullable) =
+            (self.read_only || part.read_only, self.nullable || part.nullable);
+        self.required.extend(part.required.iter().cloned());
+        self.add_fields(&part.fields);
+        for inner in part.reference.iter().filter_map(|name| named.get(name)).chain(&part.parts) {
+            self.absorb(inner, named, depth + 1, budget);
+        }
+        for other in &part.others {
+            let mut alternative = Self::default();
+            alternative.absorb(other, named, depth + 1, budget);
+            if !self.fields.is_empty() {
+                self.add_fields(&alternative.fields);
+            } else if !self.choices.is_empty() {
+                self.choices.extend(alternative.choices);
+            }
+        }
+    }
+
+    fn add_fields(&mut self, fields: &[(String, Self)]) {
+        let known = self.fields.len();
+        for field in fields {
+            if !self.fields[..known].iter().any(|(name, _)| *name == field.0) {
+                self.fields.push(field.clone());
+            }
+        }
+    }
+}

@@ -1,0 +1,439 @@
+//! Where an input can come from: which operations make or list the record that it names.
+
+mod take;
+
+use std::collections::HashSet;
+
+pub(crate) use self::take::{Leaf, Take, leaves_of, selector, takes};
+use crate::Api;
+use crate::catalogue::{Catalogue, Operation, Place, shape_of};
+use crate::input::Input;
+use crate::schema::{Kind, Schema};
+use crate::words::{CREATING, folded, is_same_word, singular, terms};
+
+const ID_WORDS: [&str; 9] = ["id", "uuid", "guid", "no", "number", "code", "key", "slug", "ref"];
+/// Names of plain values, although an API may have records of the same name.
+const PLAIN: [&str; 24] = [
+    "name",
+    "title",
+    "content",
+    "body",
+    "description",
+    "message",
+    "comment",
+    "note",
+    "email",
+    "key",
+    "token",
+    "status",
+    "state",
+    "type",
+    "value",
+    "text",
+    "url",
+    "color",
+    "address",
+    "price",
+    "version",
+    "file",
+    "setting",
+    "config",
+];
+const PEOPLE: [&str; 9] = [
+    "owner",
+    "assignee",
+    "reviewer",
+    "collaborator",
+    "author",
+    "member",
+    "username",
+    "creator",
+    "login",
+];
+const LISTING: [&str; 6] = ["list", "page", "all", "search", "query", "get"];
+const SCHEMA_SUFFIXES: [&str; 8] =
+    ["response", "read", "dto", "vo", "out", "result", "detail", "model"];
+
+/// What an operation's path and answer say that it is about.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Profile {
+    pub(crate) noun: Vec<String>,
+    /// The name of its answer's schema.
+    answers: Vec<String>,
+    pub(crate) creates: bool,
+    lists: bool,
+    pub(crate) shape: String,
+    /// The shape of the path that a record's id is appended to.
+    collection: String,
+}
+
+/// An operation that can supply an input.
+#[derive(Debug, Clone)]
+pub(crate) struct Candidate {
+    pub(crate) operation: usize,
+    /// For a link, or a list of allowed words, the value's place is known already.
+    pub(crate) take: Option<String>,
+    pub(crate) why: &'static str,
+    score: i32,
+}
+
+impl Candidate {
+    pub(crate) fn ruled(operation: usize) -> Self {
+        Self { operation, take: None, why: "a rule", score: 0 }
+    }
+}
+
+pub(crate) fn names_an_id(name: &str) -> bool {
+    terms(name).last().is_some_and(|last| ID_WORDS.contains(&last.as_str()))
+}
+
+pub(crate) fn profiles(catalogue: &Catalogue) -> Vec<Profile> {
+    let shapes: HashSet<_> = catalogue.operations.iter().map(|each| shape_of(&each.path)).collect();
+    let posted: HashSet<_> = catalogue
+        .operations
+        .iter()
+        .filter(|each| each.method == "POST")
+        .map(|each| shape_of(&each.path))
+        .collect();
+    let profile = |operation: &Operation| {
+        let shape = shape_of(&operation.path);
+        let mut collection = shape.trim_end_matches("/{}").to_owned();
+        let is_item = collection != shape;
+        let last = collection.rsplit('/').next().unwrap_or_default().to_owned();
+        let is_verb =
+            |word: &String| CREATING.contains(&word.as_str()) || LISTING.contains(&word.as_str());
+        let says = |verbs: &[&str]| terms(&last).iter().any(|word| verbs.contains(&word.as_str()));
+        let mut noun = terms(&last);
+        noun.retain(|word| !is_verb(word));
+        if noun.is_empty() {
+            collection.truncate(collection.rfind('/').unwrap_or_default());
+            noun = terms(collection.trim_end_matches("/{}").rsplit('/').next().unwrap_or_default());
+        }
+        let is_plural = singular(&last) != last || shapes.contains(&format!("{shape}/{{}}"));
+        let creates = match &*operation.method {
+            "POST" if says(&LISTING) => false,
+            "POST" if is_item => operation.status == 201,
+            "POST" => {
+                says(&CREATING)
+                    || is_plural
+                    || (operation.status == 201 && operation.answer.is_some())
+            }
+            "PUT" => {
+                is_item
+                    && !posted.contains(&collection)
+                    && (operation.body.is_some() || operation.status == 201)
+            }
+            _ => false,
+        };
+        let answer = operation.answer.as_ref().and_then(|answer| answer.reference.as_deref());
+        let mut answers =
+            terms(answer.and_then(|name| name.rsplit('#').next()).unwrap_or_default());
+        answers.retain(|word| !SCHEMA_SUFFIXES.contains(&word.as_str()));
+        let lists = operation.method == "GET" && !is_item && (is_plural || says(&LISTING));
+        Profile { noun, answers, creates, lists, shape, collection }
+    };
+    catalogue.operations.iter().map(profile).collect()
+}
+
+/// The shape of a path up to and including a parameter.
+pub(crate) fn prefix_of(path: &str, parameter: &str) -> String {
+    let mark = format!("{{{parameter}}}");
+    shape_of(&path[..path.find(&mark).map_or(path.len(), |at| at + mark.len())])
+}
+
+fn same_noun(one: &[String], other: &[String]) -> bool {
+    !one.is_empty()
+        && (one.concat() == other.concat()
+            || (one.len() == other.len()
+                && one.iter().zip(other).all(|(one, other)| is_same_word(one, other))))
+}
+
+impl Profile {
+    /// How well a name fits what it makes. `parent_order` is an order too.
+    fn fit(&self, name: &[String]) -> Option<i32> {
+        let ends_with = |own: &[String]| (1..name.len()).any(|at| same_noun(&name[at..], own));
+        match () {
+            () if same_noun(name, &self.noun) => Some(60),
+            () if same_noun(name, &self.answers) => Some(45),
+            () if ends_with(&self.noun) => Some(30 + self.noun.len() as i32),
+            () if self.noun.len() > 1 && same_noun(name, &self.noun[self.noun.len() - 1..]) => {
+                Some(15)
+            }
+            () => None,
+        }
+    }
+
+    /// The name of the record that it makes, for variables.
+    pub(crate) fn name(&self) -> String {
+        Some(self.noun.join("_")).filter(|name| !name.is_empty()).unwrap_or("record".to_owned())
+    }
+}
+
+/// The kind of record that a name refers to: `project` for `projectId`, and `user` for `assignees`.
+fn noun_in(name: &str) -> Vec<String> {
+    let mut words = terms(name);
+    if let [only] = &words[..]
+        && let Some(stem) = ["id", "name"]
+            .iter()
+            .find_map(|end| only.strip_suffix(end))
+            .filter(|stem| stem.len() > 3)
+    {
+        return vec![stem.to_owned()];
+    }
+    words.pop_if(|last| ID_WORDS.contains(&last.as_str()) || last == "name");
+    if let Some(last) = words.last_mut().filter(|last| PEOPLE.contains(&last.as_str())) {
+        "user".clone_into(last);
+    }
+    words
+}
+
+impl Api {
+    /// The sources of an input, best first. With `guessing`, also those that only a refusal would justify.
+    pub(crate) fn candidates(&self, at: usize, input: &Input, guessing: bool) -> Vec<Candidate> {
+        let operation = &self.catalogue.operations[at];
+        let links =
+            operation.links.iter().filter(|link| link.input == input.name).filter_map(|link| {
+                let from = self.catalogue.position(&link.from)?;
+                let score = if self.profiles[from].creates { 1000 } else { 1 };
+                Some(Candidate {
+                    operation: from,
+                    take: Some(link.take.clone()),
+                    why: "a link",
+                    score,
+                })
+            });
+        let mut found: Vec<_> = links.collect();
+        found.extend(match input.place {
+            Place::Path => self.for_path(at, input),
+            _ => self.for_field(at, input, guessing),
+        });
+        found.retain(|candidate| candidate.operation != at);
+        found.sort_by_key(|candidate| -candidate.score);
+        let mut seen = HashSet::new();
+        found.retain(|candidate| seen.insert((candidate.operation, candidate.take.clone())));
+        found
+    }
+
+    fn for_path(&self, at: usize, input: &Input) -> Vec<Candidate> {
+        let (operation, own) = (&self.catalogue.operations[at], &self.profiles[at]);
+        let prefix = prefix_of(&operation.path, &input.name);
+        let collection = prefix.trim_end_matches("/{}");
+        let literal = terms(collection.rsplit('/').next().unwrap_or_default());
+        let is_last_of_run =
+            !own.shape.strip_prefix(&prefix).unwrap_or_default().starts_with("/{}");
+        let is_chosen_here = own.creates && own.shape == prefix;
+
+        let below = self.profiles.iter().zip(0..).filter(|(each, other)| {
+            each.collection == collection
+                && (each.creates || each.lists)
+                && self.are_of_one_service(at, *other)
+        });
+        let mut found: Vec<_> = below
+            .map(|(each, operation)| Candidate {
+                operation,
+                take: None,
+                why: "the path",
+                score: if each.creates { 500 } else { 0 },
+            })
+            .collect();
+        if !found.iter().any(|candidate| self.profiles[candidate.operation].creates) {
+            found.extend(self.by_noun(at, &literal, "the path", 40));
+        }
+        // In `/repos/{owner}/{repo}`, the owner is the repository's own if its answer says who that is.
+        found.retain(|candidate| is_last_of_run || self.answer_names(candidate.operation, input));
+        if is_chosen_here {
+            found.clear();
+        }
+        let named = noun_in(&input.name);
+        if !found.iter().any(|candidate| self.profiles[candidate.operation].creates)
+            && !(is_chosen_here && same_noun(&named, &own.noun))
+        {
+            found.extend(self.by_noun(at, &named, "its name", 0));
+        }
+        if found.is_empty() && !named.is_empty() && !PLAIN.contains(&&*named.concat()) {
+            let mentions = (0..self.profiles.len()).filter(|other| {
+                self.profiles[*other].creates
+                    && self.kinship(at, *other) > 0
+                    && self.answer_names(*other, input)
+            });
+            found.extend(mentions.map(|other| Candidate {
+                operation: other,
+                take: None,
+                why: "its schema",
+                score: self.kinship(at, other),
+            }));
+        }
+        // Only a read, or adding to a collection, may use a record that was there before.
+        found.retain(|candidate| {
+            !self.profiles[candidate.operation].lists
+                || operation.is_read()
+                || (own.creates && !is_chosen_here)
+        });
+        found
+    }
+
+    fn for_field(&self, at: usize, input: &Input, guessing: bool) -> Vec<Candidate> {
+        let Schema { kind, choices, description, format, .. } = &input.schema;
+        if !matches!(kind, Kind::String | Kind::Integer | Kind::Number | Kind::Any)
+            || !choices.is_empty()
+            || format.starts_with("date")
+            || input.has_word(&["new"])
+        {
+            return Vec::new();
+        }
+        let (operation, own) = (&self.catalogue.operations[at], &self.profiles[at]);
+        if let Some(twin) = self
+            .inputs(at)
+            .iter()
+            .find(|other| other.place == Place::Path && folded(&other.name) == folded(input.key()))
+        {
+            return self.for_path(at, twin);
+        }
+        let keys: Vec<_> = input.way.iter().flatten().collect();
+        let mut noun = noun_in(input.key());
+        match keys[..] {
+            [.., outer, _] if noun.is_empty() && names_an_id(input.key()) => noun = terms(outer),
+            // In `PUT /user` and `POST /order/cancel`, the body says which one.
+            [_] if noun.is_empty() && names_an_id(input.key()) && !own.creates => {
+                noun = terms(
+                    operation
+                        .path
+                        .split('/')
+                        .rfind(|part| {
+                            self.by_noun(at, &terms(part), "", 0)
+                                .iter()
+                                .any(|found| self.profiles[found.operation].creates)
+                        })
+                        .unwrap_or_default(),
+                )
+            }
+            _ if noun == ["parent"] => noun.clone_from(&own.noun),
+            _ => {}
+        }
+        let is_own = own.creates && same_noun(&noun, &own.noun) && !input.has_word(&["parent"]);
+        let is_plain = !names_an_id(input.key())
+            && (noun.last().is_some_and(|last| PLAIN.contains(&last.as_str()))
+                || input.has_word(&["name"]));
+        let mut found = if is_own || (is_plain && !guessing) {
+            Vec::new()
+        } else {
+            self.by_noun(at, &noun, "its name", 0)
+        };
+        let about = terms(description);
+        let says_id =
+            about.iter().take(4).any(|word| ["id", "uuid", "identifier"].contains(&word.as_str()));
+        if found.is_empty() && !is_own && (guessing || says_id) {
+            let nouns = about.chunks(1).take(10).filter(|word| {
+                !same_noun(word, &own.noun)
+                    && !own.answers.contains(&word[0])
+                    && !PLAIN.contains(&&*word[0])
+            });
+            found.extend(
+                nouns
+                    .flat_map(|word| self.by_noun(at, word, "its description", 0))
+                    .filter(|candidate| candidate.score >= 40),
+            );
+        }
+        if guessing && *kind == Kind::String {
+            found.extend(self.lists_of_words(at, input));
+        }
+        // What a write refers to in its body it may also change, unless it only makes a record.
+        found.retain(|candidate| {
+            !self.profiles[candidate.operation].lists || operation.is_read() || own.creates
+        });
+        found
+    }
+
+    fn by_noun(&self, at: usize, noun: &[String], why: &'static str, bonus: i32) -> Vec<Candidate> {
+        let each = self.profiles.iter().zip(0..).filter(|(each, _)| each.creates || each.lists);
+        let found = each.filter_map(|(each, other): (&Profile, usize)| {
+            let score = each.fit(noun)? + bonus + self.kinship(at, other)
+                - if each.lists { 200 } else { 0 };
+            Some(Candidate { operation: other, take: None, why, score })
+        });
+        found.collect()
+    }
+
+    /// Settings such as `allowedReactions`, which say what a text may be.
+    fn lists_of_words(&self, at: usize, input: &Input) -> Vec<Candidate> {
+        let wanted = [terms(input.key()), self.profiles[at].noun.clone()];
+        let plain = self
+            .catalogue
+            .operations
+            .iter()
+            .zip(0..)
+            .filter(|(each, _)| each.method == "GET" && each.parameters.is_empty());
+        let found = plain.flat_map(|(each, operation)| {
+            let fields = each
+                .answer
+                .as_ref()
+                .map(|answer| answer.resolved(&self.catalogue.schemas).fields)
+                .unwrap_or_default();
+            let lists = fields.into_iter().filter(|(name, field)| {
+                field.items.as_ref().is_some_and(|item| item.kind == Kind::String)
+                    && wanted.iter().any(|words| !words.is_empty() && terms(name).ends_with(words))
+            });
+            lists.map(move |(name, _)| Candidate {
+                operation,
+                take: Some(format!("${}[0]", selector(&name))),
+                why: "a list of allowed values",
+                score: 20,
+            })
+        });
+        found.collect()
+    }
+
+    fn are_of_one_service(&self, one: usize, other: usize) -> bool {
+        self.catalogue.operations[one].origin == self.catalogue.operations[other].origin
+    }
+
+    /// Higher for an operation under the same records, and lower for one that needs further ones.
+    fn kinship(&self, at: usize, other: usize) -> i32 {
+        let (own, theirs) = (&self.profiles[at].shape, &self.profiles[other].shape);
+        let shared: Vec<_> = own
+            .split('/')
+            .zip(theirs.split('/'))
+            .take_while(|(own, theirs)| own == theirs)
+            .collect();
+        let shared_ids = shared.iter().filter(|(part, _)| *part == "{}").count() as i32;
+        let further_ids = theirs.matches("{}").count() as i32 - shared_ids;
+        let operation = &self.catalogue.operations[other];
+        let is_special = operation.deprecated || theirs.contains("/admin");
+        8 * shared_ids + (shared.len() as i32 - 1)
+            - 10 * further_ids
+            - 6 * i32::from(is_special)
+            - 3 * i32::from(!self.are_of_one_service(at, other))
+    }
+
+    fn answer_names(&self, at: usize, input: &Input) -> bool {
+        let last = terms(&input.name).pop().unwrap_or_default();
+        self.leaves(at).iter().any(|leaf| leaf.keys.iter().any(|key| folded(key) == last))
+    }
+
+    /// The operations with this method on the record that another makes, the shortest path first.
+    pub(crate) fn item_operations(&self, creator: usize, method: &str) -> Vec<usize> {
+        let made = &self.profiles[creator];
+        let is_for_it = |at: &usize| {
+            let (operation, own) = (&self.catalogue.operations[*at], &self.profiles[*at]);
+            let supplies = |last: &Input| {
+                self.for_path(*at, last)
+                    .iter()
+                    .any(|found| found.operation == creator && found.why == "the path")
+            };
+            operation.method == method
+                && own.shape.ends_with("/{}")
+                && (own.collection == made.collection
+                    || made.fit(&own.noun).is_some_and(|fit| fit >= 45))
+                && self
+                    .inputs(*at)
+                    .iter()
+                    .rfind(|input| input.place == Place::Path)
+                    .is_some_and(supplies)
+        };
+        let mut found: Vec<_> = (0..self.profiles.len()).filter(is_for_it).collect();
+        found.sort_by_key(|at| {
+            (self.profiles[*at].collection != made.collection, self.profiles[*at].shape.len())
+        });
+        found
+    }
+}

@@ -1,0 +1,211 @@
+//! Which value of an answer an input takes.
+
+use e2e_config::{Cast, Conversion};
+
+use crate::catalogue::Place;
+use crate::input::Input;
+use crate::schema::{Kind, Schema, Schemas};
+use crate::words::{folded, is_same_word, terms};
+
+/// Keys that only wrap the record.
+const ENVELOPES: [&str; 10] =
+    ["data", "result", "payload", "item", "record", "list", "row", "content", "value", "body"];
+const DEEPEST: usize = 4;
+const MOST_LEAVES: usize = 400;
+const BY_ID: [&str; 9] = ["id", "uuid", "key", "code", "no", "number", "slug", "username", "name"];
+const BY_NAME: [&str; 9] =
+    ["slug", "login", "username", "name", "key", "code", "uuid", "id", "title"];
+const BY_NUMBER: [&str; 5] = ["number", "iid", "index", "no", "id"];
+/// The digits at the end of an id such as `V1|P792`.
+pub(crate) const FINAL_DIGITS: &str = r"(\d+)$";
+/// From this score on, the names leave no doubt.
+const CERTAIN: i32 = 85;
+
+/// A plain value in an answer.
+#[derive(Debug, Clone)]
+pub(crate) struct Leaf {
+    pub(crate) path: String,
+    /// Without the envelopes.
+    pub(crate) keys: Vec<String>,
+    pub(crate) kind: Kind,
+}
+
+/// A value of an earlier call, and how it is converted.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Take {
+    /// A JSONPath, `header:NAME` or `sent:INPUT`.
+    pub(crate) place: String,
+    pub(crate) regex: Option<String>,
+    pub(crate) cast: Option<Cast>,
+    pub(crate) is_certain: bool,
+}
+
+/// A key as a part of a JSONPath.
+pub(crate) fn selector(key: &str) -> String {
+    match key.chars().all(|c| c.is_alphanumeric() || c == '_')
+        && key.starts_with(|c: char| !c.is_ascii_digit())
+    {
+        true => format!(".{key}"),
+        false => format!("[{}]", serde_json::Value::from(e2e_config::escape_template(key))),
+    }
+}
+
+/// The plain values of an answer about `noun`, the outermost first.
+pub(crate) fn leaves_of(answer: &Schema, noun: &[String], named: &Schemas) -> Vec<Leaf> {
+    let (mut leaves, mut level) =
+        (Vec::new(), vec![(answer.clone(), "$".to_owned(), Vec::<String>::new())]);
+    for _ in 0..=DEEPEST {
+        for (schema, path, keys) in std::mem::take(&mut level).into_iter().take(MOST_LEAVES) {
+            let schema = schema.resolved(named);
+            if schema.is_scalar() {
+                leaves.push(Leaf { path, keys, kind: schema.kind });
+                continue;
+            }
+            level.extend(
+                schema
+                    .items
+                    .filter(|_| keys.is_empty())
+                    .map(|item| (*item, format!("{path}[0]"), keys.clone())),
+            );
+            let is_record =
+                schema.fields.iter().any(|(key, _)| ["id", "uuid"].contains(&key.as_str()));
+            for (key, field) in schema.fields.into_iter().filter(|_| keys.len() < 2) {
+                let words = terms(&key);
+                let holds_more = key == "data" || !field.resolved(named).is_scalar();
+                let wraps = keys.is_empty()
+                    && !is_record
+                    && holds_more
+                    && (words == noun || ENVELOPES.contains(&&*words.concat()));
+                let path = format!("{path}{}", selector(&key));
+                level.push((
+                    field,
+                    path,
+                    if wraps { Vec::new() } else { [&keys[..], &[key]].concat() },
+                ));
+            }
+        }
+    }
+    leaves
+}
+
+/// What an input could take from a call about `noun` that sent these inputs, best first.
+pub(crate) fn takes(input: &Input, noun: &[String], leaves: &[Leaf], sent: &[&Input]) -> Vec<Take> {
+    let mut wanted = terms(input.key());
+    wanted.retain(|word| !noun.iter().any(|own| is_same_word(own, word)));
+    let (last, about) =
+        (wanted.last().map_or("", String::as_str), terms(&input.schema.description));
+    let wants_number = matches!(input.schema.kind, Kind::Integer | Kind::Number);
+    let has_textual_id = leaves.iter().any(|leaf| leaf.keys == ["id"] && leaf.kind == Kind::String);
+    let order: &[&str] = match last {
+        "index" | "number" | "no" | "iid" => &BY_NUMBER,
+        "id" | "uuid" => &BY_ID,
+        _ if wants_number
+            || input.schema.format.starts_with("uuid")
+            || input.schema.kind == Kind::Any =>
+        {
+            &BY_ID
+        }
+        _ if has_textual_id
+            && last != "name"
+            && !about.iter().take(3).any(|word| word == "name") =>
+        {
+            &BY_ID
+        }
+        _ => &BY_NAME,
+    };
+    let own =
+        |key: &str| terms(key).into_iter().filter(|word| !noun.contains(word)).collect::<String>();
+    let rank = |key: &str| order.iter().position(|name| *name == own(key)).map(|at| at as i32);
+    let score = |keys: &[String]| match keys {
+        [] => Some(48),
+        [key] if folded(key) == folded(input.key()) => Some(100),
+        [key] if !last.is_empty() && own(key) == last => Some(90),
+        [key]
+            if about.windows(2).take(2).any(|pair| pair[0] == folded(key) && pair[1] == "of")
+                && rank(key).is_some() =>
+        {
+            Some(70)
+        }
+        [key] => Some(50 - rank(key)?),
+        [outer, key] if folded(outer) == last => Some(80 - rank(key)?),
+        [outer, key] if folded(key) == folded(input.key()) && last != "id" && last != "name" => {
+            Some(if about.contains(&folded(outer)) { 62 } else { 55 })
+        }
+        _ => None,
+    };
+    let answered = leaves.iter().filter(|leaf| leaf.kind != Kind::Boolean).filter_map(|leaf| {
+        // In an envelope, `code` says whether the call succeeded.
+        let is_status = leaf.keys == ["code"]
+            && leaves.iter().any(|other| other.path.starts_with("$.data"))
+            && !leaf.path.starts_with("$.data");
+        let (penalty, regex) = match leaf.kind {
+            Kind::String if wants_number => (25, Some(FINAL_DIGITS.to_owned())),
+            Kind::Integer if input.schema.kind == Kind::String && order == BY_NAME => (10, None),
+            _ => (0, None),
+        };
+        Some((
+            score(&leaf.keys).filter(|_| !is_status)? - penalty,
+            leaf.path.clone(),
+            regex,
+            leaf.kind,
+        ))
+    });
+    // An id that the client chose, or a name that the answer does not repeat.
+    let chosen = sent.iter().filter_map(|own| {
+        let points = match own.place {
+            Place::Path if own.name == input.name => 95,
+            Place::Path => 44,
+            _ => score(&[own.key().to_owned()]).filter(|_| own.way.len() == 1)? - 12,
+        };
+        Some((points, format!("sent:{}", own.name), None, own.schema.kind))
+    });
+    let undocumented = ["$.id", "$.data.id"]
+        .into_iter()
+        .filter(|_| leaves.iter().all(|leaf| leaf.kind == Kind::Any))
+        .map(|path| (49, path.to_owned(), None, Kind::Any));
+    let located = (
+        5,
+        "header:Location".to_owned(),
+        Some(r"([^/?#]+)/?(?:[?#].*)?$".to_owned()),
+        Kind::String,
+    );
+    let mut scored: Vec<_> = answered.chain(chosen).chain(undocumented).chain([located]).collect();
+    scored.sort_by_key(|(score, ..)| -score);
+    let take = |(score, place, regex, kind): (i32, String, Option<String>, Kind)| Take {
+        is_certain: score >= CERTAIN,
+        ..Take::new(place, regex, kind, input)
+    };
+    scored.into_iter().map(take).collect()
+}
+
+impl Take {
+    /// `kind` is the type of the value at `place`.
+    pub(crate) fn new(place: String, regex: Option<String>, kind: Kind, input: &Input) -> Self {
+        let is_text = regex.is_some() || kind == Kind::String;
+        let cast = match input.schema.kind {
+            _ if input.place != Place::Body || place.starts_with("sent:") => None,
+            Kind::Integer | Kind::Number if is_text => Some(Cast::Number),
+            Kind::String if matches!(kind, Kind::Integer | Kind::Number) && !is_text => {
+                Some(Cast::String)
+            }
+            _ => None,
+        };
+        Self { place, regex, cast, is_certain: false }
+    }
+
+    /// The input of the earlier call that it repeats, if it is no part of the answer.
+    pub(crate) fn sent(&self) -> Option<&str> {
+        self.place.strip_prefix("sent:")
+    }
+
+    pub(crate) fn conversion(&self) -> Conversion {
+        let header = self.place.strip_prefix("header:").map(str::to_owned);
+        let json = header.is_none().then(|| self.place.clone());
+        Conversion { json, header, regex: self.regex.clone(), cast: self.cast }
+    }
+
+    /// The same with only the digits at its end.
+    pub(crate) fn digits(&self, input: &Input) -> Self {
+        Self::new(self.place.clone(), Some(FINAL_DIGITS.to_owned()), Kind::String, input)
+    }
+}

@@ -1,0 +1,72 @@
+//! Reaching a browser that someone else has started.
+
+use std::error::Error;
+use std::time::Duration;
+
+use serde_json::Value;
+use url::{Position, Url};
+
+use crate::error::{BrowserError, Result};
+use crate::intercept::BLANK_PATH;
+use crate::transport::Transport;
+use crate::{Browser, SessionOptions};
+
+/// A newer Chrome asks its user before it lets anyone in, and a service may start a browser first.
+const CONNECTING: Duration = Duration::from_secs(60);
+/// No name under `.invalid` exists, so even a browser that fails the trial reaches nobody.
+const NOWHERE: &str = "http://agent-e2e.invalid";
+
+/// An endpoint's host and port. Its path and query may hold a token.
+pub fn endpoint_name(endpoint: &Url) -> String {
+    endpoint[Position::BeforeHost..Position::AfterPort].to_owned()
+}
+
+/// `endpoint` is a `ws://` address, or an `http://` one that names it.
+pub(crate) async fn connect(endpoint: &Url) -> Result<Transport> {
+    crate::tls::prepare();
+    let connecting = async {
+        let socket = if endpoint.scheme().starts_with("ws") {
+            endpoint.clone()
+        } else {
+            socket_of(endpoint).await?
+        };
+        Ok::<_, Box<dyn Error + Send + Sync>>(Transport::over_socket(socket.as_str()).await?)
+    };
+    let connected = tokio::time::timeout(CONNECTING, connecting).await;
+    connected.unwrap_or(Err("no answer".into())).map_err(|reason| BrowserError::NotRunning {
+        url: endpoint_name(endpoint),
+        reason: reason.to_string().replace(endpoint.as_str(), "it"),
+    })
+}
+
+async fn socket_of(endpoint: &Url) -> Result<Url, Box<dyn Error + Send + Sync>> {
+    let mut about = endpoint.clone();
+    about.set_path("/json/version");
+    let asked = reqwest::Client::builder().no_proxy().build()?.get(about).send();
+    let answer = asked.await.map_err(|_| "nothing listens there")?.bytes().await;
+    let about: Value = serde_json::from_slice(&answer.unwrap_or_default()).unwrap_or_default();
+    let named: Url =
+        about["webSocketDebuggerUrl"].as_str().ok_or("that is not a browser")?.parse()?;
+    // A browser in a container names an address that holds only in there.
+    let mut socket: Url = endpoint.as_str().replacen("http", "ws", 1).parse()?;
+    socket.set_path(named.path());
+    Ok(socket)
+}
+
+/// Proves that the browser lets us stop its requests, and obeys a context's proxy.
+pub(crate) async fn prove_containment(browser: &Browser, endpoint: &Url) -> Result<()> {
+    let refusal =
+        |reason: String| BrowserError::Uncontained { url: endpoint_name(endpoint), reason };
+    let allowed_hosts = Some(Vec::from_iter("allowed.invalid".parse()));
+    let options = SessionOptions { allowed_hosts, ..SessionOptions::default() };
+    let session = browser.session(options).await.map_err(|error| refusal(error.to_string()))?;
+    let blank: Url = format!("{NOWHERE}{BLANK_PATH}").parse().map_err(|_| BrowserError::Stale)?;
+    session
+        .goto(&blank)
+        .await
+        .map_err(|_| refusal("it does not let us stop requests".to_owned()))?;
+    match session.load_past_interception(NOWHERE).await?.as_str() {
+        "net::ERR_PROXY_CONNECTION_FAILED" => Ok(()),
+        other => Err(refusal(format!("it ignores a context's proxy, and gave {other:?}"))),
+    }
+}

@@ -1,0 +1,160 @@
+//! What a `request` step, and the headers of a site, must satisfy.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value};
+
+use crate::problem::{Checked, Under, choices, cited, each, refuse};
+use crate::step_rules::{Scope, check_capture_regex, check_variable_name, with_sample_values};
+use crate::{Capture, Check, Request};
+
+/// The JSONPath parser recurses, and takes exponential time on nested filters.
+const MOST_BRACKETS: usize = 8;
+const FILE_KEYS: [&str; 4] = ["file", "filename", "content", "type"];
+
+impl<'a> Scope<'a> {
+    /// What it captures is in scope for its own assertions.
+    pub(crate) fn check_request(&mut self, request: &'a Request) -> Checked {
+        let Request { capture, assertions, delete_at, json, form, multipart, body, .. } = request;
+        self.check_templates_of(&Request {
+            assertions: Vec::new(),
+            delete_at: None,
+            ..request.clone()
+        })?;
+        request.method.as_deref().map_or(Ok(()), check_method).under("method")?;
+        if let Some((origin, names)) = request.origin.as_deref().zip(self.origins.as_ref())
+            && !names.contains(&origin)
+        {
+            let help =
+                if names.is_empty() { "add it there".to_owned() } else { choices(origin, names) };
+            return refuse(format!("\"origins\" has no {}", cited(origin)), help).under("origin");
+        }
+        check_header_names(&request.headers).under("headers")?;
+        let bodies = [json.is_some(), form.is_some(), multipart.is_some(), body.is_some()];
+        if bodies.iter().filter(|is_given| **is_given).count() > 1 {
+            return refuse(
+                "a request has one body",
+                r#"keep one of "json", "form", "multipart" and "body""#,
+            );
+        }
+        multipart.iter().try_for_each(check_parts).under("multipart")?;
+        if request.poll.is_some() && assertions.is_empty() && capture.is_empty() {
+            return refuse("there is nothing to wait for", r#"add "assertions""#).under("poll");
+        }
+        for (name, capture) in capture {
+            check_variable_name(name)
+                .and(check_capture(capture))
+                .under(name.as_str())
+                .under("capture")?;
+            self.captured.insert(name);
+        }
+        each(assertions, |check| self.check_templates_of(check).and(check_check(check)))
+            .under("assertions")?;
+        delete_at.iter().try_for_each(|path| self.check_template(path)).under("deleteAt")
+    }
+}
+
+/// The headers of a site or an environment, which no test's variables reach.
+pub(crate) fn check_shared_headers(
+    all: &BTreeMap<String, String>,
+    by_origin: &BTreeMap<String, BTreeMap<String, String>>,
+) -> Checked {
+    let check =
+        |headers| check_header_names(headers).and(Scope::default().check_templates_of(headers));
+    check(all).under("headers")?;
+    let mut each = by_origin.iter();
+    each.try_for_each(|(name, headers)| check(headers).under(name.as_str())).under("originHeaders")
+}
+
+fn check_header_names(headers: &BTreeMap<String, String>) -> Checked {
+    let is_token = |c: char| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c);
+    match headers.keys().find(|name| name.is_empty() || !name.chars().all(is_token)) {
+        Some(name) => refuse("not a header's name", "use letters, digits and \"-\", with no colon")
+            .under(name.as_str()),
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn check_method(method: &str) -> Checked {
+    if method.is_empty() || !method.chars().all(|c| c.is_ascii_alphabetic() || c == '-') {
+        return refuse("not an HTTP method", "write one such as \"POST\"");
+    }
+    Ok(())
+}
+
+pub(crate) fn check_json_path(path: &str) -> Checked {
+    let help = "write a JSONPath such as \"$.code\"";
+    if path.matches(['(', '?']).count() > MOST_BRACKETS {
+        let message = format!("the JSONPath has more than {MOST_BRACKETS} filters and parentheses");
+        return refuse(message, help);
+    }
+    let parsed = serde_json_path::JsonPath::parse(path);
+    parsed.map(drop).or_else(|error| refuse(format!("not a valid JSONPath: {error}"), help))
+}
+
+fn check_parts(parts: &Map<String, Value>) -> Checked {
+    for (name, part) in parts {
+        let Some(file) = part
+            .as_object()
+            .filter(|file| file.contains_key("file") || file.contains_key("filename"))
+        else {
+            continue;
+        };
+        let checked = match file.keys().find(|key| !FILE_KEYS.contains(&key.as_str())) {
+            Some(key) => refuse(format!("unknown key {}", cited(key)), choices(key, &FILE_KEYS)),
+            None if file.contains_key("file") == file.contains_key("content") => {
+                refuse("a file has a path or a content", r#"give one of "file" and "content""#)
+            }
+            None => Ok(()),
+        };
+        checked.under(name.as_str())?;
+    }
+    Ok(())
+}
+
+fn check_capture(capture: &Capture) -> Checked {
+    let conversion = capture.conversion();
+    if conversion.json.is_some() && conversion.header.is_some() {
+        return refuse("a capture has one source", r#"keep either "json" or "header""#);
+    }
+    conversion
+        .json
+        .iter()
+        .try_for_each(|path| check_json_path(&with_sample_values(path)))
+        .under("json")?;
+    conversion.regex.as_deref().map_or(Ok(()), check_capture_regex).under("regex")
+}
+
+fn check_check(check: &Check) -> Checked {
+    let Check { status, header, json, value, .. } = check;
+    let subjects = [status.is_some(), header.is_some(), json.is_some(), value.is_some()];
+    if subjects.iter().filter(|is_given| **is_given).count() != 1 {
+        let help = r#"give exactly one of "status", "header", "json" and "value""#;
+        return refuse("an assertion looks at one thing", help);
+    }
+    if status.is_some() != check.conditions().is_empty() {
+        return match status {
+            Some(_) => refuse("a status takes no condition", r#"write only {"status": 200}"#),
+            None => refuse(
+                "this assertion has no condition",
+                r#"add "equals", "contains", "min", "max", "count" or "exists""#,
+            ),
+        };
+    }
+    if check.contains.as_ref().is_some_and(|part| part == "")
+        || check.matches.as_deref() == Some("")
+    {
+        return refuse("with an empty text this check cannot fail", "write the text to look for");
+    }
+    for (key, bound) in [("min", &check.min), ("max", &check.max), ("count", &check.count)] {
+        let is_number = |bound: &Value| {
+            bound.is_number() || bound.as_str().is_some_and(|text| text.contains("${"))
+        };
+        if !bound.as_ref().is_none_or(is_number) {
+            return refuse("expected a number", "write digits without quotes, or a template")
+                .under(key);
+        }
+    }
+    json.iter().try_for_each(|path| check_json_path(&with_sample_values(path))).under("json")?;
+    check.matches.as_deref().map_or(Ok(()), check_capture_regex).under("matches")
+}

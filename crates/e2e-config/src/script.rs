@@ -1,0 +1,108 @@
+//! A saved chain of API calls.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::problem::{Checked, Under, each, refuse};
+use crate::schema::SCRIPT_SCHEMA;
+use crate::step_rules::{Scope, check_variable_name};
+use crate::{Cast, ConfigError, Step, read};
+
+/// The version of the script format that this release reads and writes.
+pub const SCRIPT_VERSION: u32 = 1;
+
+/// A chain of API calls, with its inputs and outputs. Its name is that of its file.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Script {
+    /// Where an editor finds this file's JSON Schema.
+    #[serde(rename = "$schema", default, skip_serializing_if = "Option::is_none")]
+    pub schema: Option<String>,
+    /// The version of the file format.
+    #[schemars(range(min = 1, max = SCRIPT_VERSION))]
+    pub version: u32,
+    /// What it does.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub description: String,
+    /// The requests that it answers exactly. `api make` runs it at once for these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub uses: Vec<String>,
+    /// Its inputs, which its steps read as `${vars.NAME}`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub params: BTreeMap<String, ScriptParam>,
+    /// Its `request` and `script` steps.
+    pub steps: Vec<Step>,
+    /// The variables that its caller gets. The default is all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outputs: Vec<String>,
+    /// A hash of each operation as it was when the script was derived. The tool writes it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub signatures: BTreeMap<String, String>,
+}
+
+/// An input of a script.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(inline)]
+pub struct ScriptParam {
+    /// Its value unless the caller gives one. It may hold templates. Without it, the param is required.
+    #[serde(
+        default,
+        skip_serializing_if = "Option::is_none",
+        deserialize_with = "crate::request::given"
+    )]
+    pub default: Option<Value>,
+    /// How a value from the command line is read. The default is the type of `default`, or else JSON if it is that.
+    #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
+    pub cast: Option<Cast>,
+    /// What it is for.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub description: String,
+}
+
+impl Script {
+    /// Reads and checks the script at `path`.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, ConfigError> {
+        let path = path.as_ref();
+        Self::parse(&crate::read_text(path)?, &path.display().to_string())
+    }
+
+    /// Reads and checks a script's text, as leniently as a site file's. `file_name` is only for errors.
+    pub fn parse(text: &str, file_name: &str) -> Result<Self, ConfigError> {
+        read::parse(text, file_name, &SCRIPT_SCHEMA, Self::check)
+    }
+
+    /// The text of its file.
+    pub fn to_json(&self) -> String {
+        crate::lay_out(&serde_json::to_value(self).unwrap_or_default())
+    }
+
+    fn check(&self) -> Checked {
+        let mut scope = Scope::default();
+        for (name, param) in &self.params {
+            let default = Scope::default().check_templates_of(&param.default).under("default");
+            check_variable_name(name).and(default).under(name.as_str()).under("params")?;
+            scope.captured.insert(name);
+        }
+        if self.steps.is_empty() {
+            return refuse("the script does nothing", "add a \"request\" step").under("steps");
+        }
+        let check_kind = |step: &Step| match step.is_call() {
+            true => Ok(()),
+            false => refuse(
+                "a script has only \"request\" and \"script\" steps",
+                "move this step to a test",
+            )
+            .under("action"),
+        };
+        each(&self.steps, check_kind)
+            .and_then(|()| scope.check_steps(&self.steps))
+            .under("steps")?;
+        each(&self.outputs, |name| scope.check_template(&format!("${{vars.{name}}}")))
+            .under("outputs")
+    }
+}

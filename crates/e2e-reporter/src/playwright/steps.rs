@@ -1,0 +1,183 @@
+//! Steps and assertions on a page, as Playwright calls.
+
+use e2e_config::{Assertion, DialogAnswer, Step, StorageArea, Target};
+
+use super::Writer;
+use super::code::{Block, indented, member, quoted, text, wrapped};
+use super::locators::{locator, nth};
+
+impl Writer<'_> {
+    pub(super) fn steps(&mut self, steps: &[Step], block: &mut Block) {
+        steps.iter().for_each(|step| self.step(step, block));
+    }
+
+    fn step(&mut self, step: &Step, block: &mut Block) {
+        let it = step.target().map(locator).unwrap_or_default();
+        let line = match step {
+            Step::Click { dialog: Some(DialogAnswer::Dismiss), .. } => {
+                format!("await site.answering(false, () => {it}.click());")
+            }
+            Step::Click { prompt_text: Some(words), .. } => {
+                format!("await site.answering({}, () => {it}.click());", text(words))
+            }
+            Step::Click { .. } => format!("await {it}.click();"),
+            Step::Fill { value, .. } => format!("await {it}.fill({});", text(value)),
+            Step::Select { value, .. } => format!("await site.choose({it}, {});", text(value)),
+            Step::Check { .. } => format!("await {it}.check();"),
+            Step::Uncheck { .. } => format!("await {it}.uncheck();"),
+            Step::Hover { .. } => format!("await {it}.hover();"),
+            Step::Press { target, key } => {
+                let key = if key == "Esc" {
+                    "Escape".to_owned()
+                } else {
+                    key.replace("Ctrl+", "Control+").replace("Cmd+", "Meta+")
+                };
+                format!(
+                    "await {}.press({});",
+                    if target.is_some() { &it } else { "page.keyboard" },
+                    text(&key)
+                )
+            }
+            Step::Upload { files, .. } => {
+                self.export.uploads.extend(files.iter().cloned());
+                // File fields are usually hidden behind a button.
+                let it = it.replace(".filter({ visible: true })", "");
+                format!(
+                    "await site.upload({it}, [{}]);",
+                    files.iter().map(|file| text(file)).collect::<Vec<_>>().join(", ")
+                )
+            }
+            Step::Goto { path } => format!("await site.open({});", text(path)),
+            Step::Expect { assertions } => {
+                return assertions.iter().for_each(|each| assertion(each, block));
+            }
+            Step::Capture { name, target, attribute, regex } => {
+                let attribute =
+                    attribute.as_ref().map(|name| format!(", {}", text(name))).unwrap_or_default();
+                let whole = if target.is_some() {
+                    format!("await site.read({it}{attribute})")
+                } else {
+                    "await site.address()".to_owned()
+                };
+                let kept = regex.as_ref().map_or(whole.clone(), |regex| {
+                    format!("partOf({}, {whole})", wrapped(regex, Some("escaped")))
+                });
+                format!("{} = {kept};", member("vars", name))
+            }
+            Step::SetCookie { name, value } => {
+                format!("await site.setCookie({}, {});", text(name), text(value))
+            }
+            Step::SetStorage { key, value, area } => {
+                let storage = if *area == Some(StorageArea::Session) {
+                    "sessionStorage"
+                } else {
+                    "localStorage"
+                };
+                format!(
+                    "await page.evaluate(([key, value]) => {storage}.setItem(key, value), [{}, {}]);",
+                    text(key),
+                    text(value)
+                )
+            }
+            Step::Request(request) => return self.request(request, block),
+            Step::Script { name, params, capture } => {
+                return self.script(name, params, capture, block);
+            }
+            Step::Act { instruction, params } => {
+                block.acts += 1;
+                let Some(recorded) = self.recordings.get(&(block.name.clone(), block.acts)) else {
+                    return block.gaps.push(format!("the step {instruction:?} has no recording. Run the test once with a model, and export again"));
+                };
+                let mut inner = Block { answers: block.answers, ..Block::named(&block.name) };
+                for (name, param) in params {
+                    inner.line(format!(
+                        "Object.assign(vars, spellings({}, {}));",
+                        quoted(name),
+                        text(&param.template())
+                    ));
+                }
+                for (step, is_optional) in recorded {
+                    match step.target().filter(|_| *is_optional) {
+                        Some(notice) => {
+                            inner.line(format!("await site.closeIfShown({});", locator(notice)))
+                        }
+                        None => self.step(step, &mut inner),
+                    }
+                    inner.lines.extend(step.kind().map(|_| "await site.settled();".to_owned()));
+                }
+                block.gaps.extend(inner.gaps);
+                format!(
+                    "await test.step({}, async () => {{\n{}}});",
+                    quoted(instruction),
+                    indented(&inner.lines.join("\n"))
+                )
+            }
+        };
+        block.line(line);
+    }
+}
+
+pub(super) fn assertion(assertion: &Assertion, block: &mut Block) {
+    let showing = |words: &str| locator(&Target { text: Some(words.into()), ..Target::default() });
+    let mut lines = Vec::new();
+    let mut expect =
+        |subject: &str, check: &str| lines.push(format!("await expect({subject}).{check};"));
+    match assertion {
+        Assertion::UrlContains { value } => {
+            expect("page", &format!("toHaveURL(site.containing({}))", text(value)))
+        }
+        Assertion::UrlEquals { value } => {
+            expect("page", &format!("toHaveURL(site.url({}))", text(value)))
+        }
+        Assertion::TitleContains { value } => {
+            expect("page", &format!("toHaveTitle(part({}))", text(value)))
+        }
+        Assertion::TitleEquals { value } => {
+            expect("page", &format!("toHaveTitle(whole({}))", text(value)))
+        }
+        Assertion::TextVisible { value } => expect(&(showing(value) + &nth(0)), "toBeVisible()"),
+        Assertion::TextNotVisible { value } => expect(&showing(value), "toHaveCount(0)"),
+        Assertion::ElementVisible { target } => expect(
+            &(locator(target) + if target.nth.is_some() { "" } else { ".first()" }),
+            "toBeVisible()",
+        ),
+        Assertion::ElementCount { target, equals, min, max } => {
+            let it = locator(target);
+            equals.iter().for_each(|count| expect(&it, &format!("toHaveCount({count})")));
+            min.and_then(|least| least.checked_sub(1))
+                .iter()
+                .for_each(|last| expect(&(it.clone() + &nth(*last)), "toBeAttached()"));
+            max.iter().for_each(|most| expect(&(it.clone() + &nth(*most)), "not.toBeAttached()"));
+        }
+        Assertion::ElementValue { target, value } => lines.push(format!(
+            "await expect.poll(() => site.valuesOf({})).toContain({});",
+            locator(target),
+            text(value)
+        )),
+        Assertion::ElementState { target, checked, enabled, expanded, selected } => {
+            let it = locator(target);
+            checked.iter().for_each(|is| {
+                expect(&it, if *is { "toBeChecked()" } else { "not.toBeChecked()" })
+            });
+            enabled
+                .iter()
+                .for_each(|is| expect(&it, if *is { "toBeEnabled()" } else { "toBeDisabled()" }));
+            for (state, is) in [("expanded", expanded), ("selected", selected)] {
+                lines.extend(is.map(|is| {
+                    format!("await expect.poll(() => site.stateOf({it}, \"{state}\")).toBe({is});")
+                }));
+            }
+        }
+    }
+    let is_about_absence = matches!(
+        assertion,
+        Assertion::TextNotVisible { .. }
+            | Assertion::ElementCount { equals: Some(_), .. }
+            | Assertion::ElementCount { max: Some(_), .. }
+    );
+    is_about_absence
+        .then(|| "await site.settled();".to_owned())
+        .into_iter()
+        .chain(lines)
+        .for_each(|line| block.line(line));
+}

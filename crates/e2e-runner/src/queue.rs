@@ -1,0 +1,88 @@
+//! Which test runs next, and when a run stops early.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use e2e_result::{BlockedHost, FailureKind, TestResult, TestStatus};
+
+use crate::RunOptions;
+use crate::plan::Test;
+
+/// This many infrastructure failures in a row end the run.
+const OUTAGE: usize = 3;
+
+/// What the workers share.
+#[derive(Default)]
+pub(crate) struct Queue {
+    /// The places of the tests that have not begun, the next one last.
+    pub(crate) waiting: Vec<usize>,
+    pub(crate) results: Vec<Option<TestResult>>,
+    failures: usize,
+    outages_in_a_row: usize,
+    /// Why no more tests are started.
+    pub(crate) halt: Option<Halt>,
+    pub(crate) warnings: Vec<String>,
+    /// The hosts that the login was kept from.
+    pub(crate) blocked: Vec<BlockedHost>,
+    /// The site's hooks that failed.
+    pub(crate) hooks: Vec<TestResult>,
+}
+
+pub(crate) enum Halt {
+    Unavailable(String),
+    MaxFailures(usize),
+    HookFailed,
+    Cancelled,
+}
+
+impl Queue {
+    pub(crate) fn of(tests: &[Test<'_>], options: &RunOptions) -> Self {
+        let finished: HashMap<_, _> =
+            options.finished.iter().map(|result| (&result.id, result)).collect();
+        let results: Vec<_> =
+            tests.iter().map(|test| finished.get(&test.id).copied().cloned()).collect();
+        let mut waiting: Vec<_> = (0..tests.len()).filter(|at| results[*at].is_none()).collect();
+        if options.concurrency > 1 {
+            // A long test that started last would keep the other workers idle. A new one may be long.
+            waiting.sort_by_key(|at| {
+                Reverse(options.durations.get(&tests[*at].id).copied().unwrap_or(u64::MAX))
+            });
+        }
+        waiting.reverse();
+        Self { waiting, results, ..Self::default() }
+    }
+
+    pub(crate) fn take_next(&mut self) -> Option<usize> {
+        self.halt.is_none().then(|| self.waiting.pop()).flatten()
+    }
+
+    /// A crash is no sign of an outage, since its browser is replaced.
+    pub(crate) fn note(
+        &mut self,
+        at: usize,
+        result: TestResult,
+        has_crashed: bool,
+        max_failures: Option<usize>,
+    ) {
+        match result.failure.as_ref() {
+            _ if has_crashed => {}
+            Some(failure) if failure.kind == FailureKind::Infrastructure => {
+                self.outages_in_a_row += 1;
+                if self.outages_in_a_row >= OUTAGE {
+                    let why = format!(
+                        "stopped after {OUTAGE} infrastructure failures in a row: {}",
+                        failure.message
+                    );
+                    self.halt = Some(Halt::Unavailable(why));
+                }
+            }
+            Some(_) => (self.failures, self.outages_in_a_row) = (self.failures + 1, 0),
+            None if result.status != TestStatus::Skipped => self.outages_in_a_row = 0,
+            None => {}
+        }
+        if let Some(limit) = max_failures.filter(|limit| self.failures >= (*limit).max(1)) {
+            self.halt.get_or_insert(Halt::MaxFailures(limit));
+        }
+        self.results[at] = Some(result);
+    }
+}

@@ -1,0 +1,123 @@
+//! All the attempts of one test: again after a crash, and as often as `retries` says after a failure.
+
+use std::time::{Duration, Instant};
+
+use e2e_auth::{Account, Venue};
+use e2e_result::{FailureKind, RunEvent, TestResult, TestStatus};
+
+use crate::attempt::{Attempted, Stage};
+use crate::plan::Test;
+use crate::prepare::login_problem;
+
+/// How one attempt is made.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Manner {
+    pub(crate) worker: usize,
+    /// In a session that no test has used.
+    pub(crate) fresh: bool,
+    /// With no other test beside it, so that a second crash is its own.
+    pub(crate) alone: bool,
+}
+
+impl Stage<'_> {
+    /// The test's result, and whether a crash decided it. The error is why no test can run.
+    pub(crate) async fn run_test(
+        &self,
+        at: usize,
+        test: &Test<'_>,
+        account: &Account,
+        worker: usize,
+    ) -> Result<(TestResult, bool), String> {
+        let (began, mut waited) = (Instant::now(), Duration::ZERO);
+        let readable: String = test
+            .id
+            .chars()
+            .take(40)
+            .map(|letter| if letter.is_alphanumeric() { letter } else { '-' })
+            .collect();
+        let (mut earlier_failures, mut manner) =
+            (Vec::new(), Manner { worker, ..Manner::default() });
+        let mut attempts = 1;
+        let (mut result, has_crashed) = loop {
+            (self.listener)(&RunEvent::TestStarted { id: test.id.clone() });
+            let picture_name = format!("{}-{readable}-{attempts}", at + 1);
+            let Attempted { mut result, wrote, crashed, queued, .. } =
+                self.attempt_anywhere(test, &picture_name, account, manner).await?;
+            waited += queued;
+            manner.fresh = true;
+            if let Some(failure) = result.failure.as_mut().filter(|_| crashed) {
+                let why = match (wrote, manner.alone) {
+                    (false, false) => {
+                        manner.alone = true;
+                        continue;
+                    }
+                    (true, _) => {
+                        "during this test, which had sent a write and so was not run again"
+                    }
+                    (false, true) => "twice during this test",
+                };
+                failure.kind = FailureKind::Infrastructure;
+                failure.message =
+                    format!("the browser or its tab crashed or hung {why}: {}", failure.message);
+                break (result, true);
+            }
+            let Some(failure) = result.failure.clone().filter(|_| attempts <= self.options.retries)
+            else {
+                break (result, false);
+            };
+            if wrote && !self.options.retry_writes {
+                result.warnings.push("not retried, because it sent a write".to_owned());
+                break (result, false);
+            }
+            (self.listener)(&RunEvent::TestRetrying {
+                id: test.id.clone(),
+                failure: failure.clone(),
+            });
+            earlier_failures.push(failure);
+            attempts += 1;
+        };
+        if manner.alone && !has_crashed {
+            result
+                .warnings
+                .push("ran again, because the browser or its tab had crashed or hung".to_owned());
+        }
+        result.status = match (&result.failure, attempts) {
+            (Some(_), _) => TestStatus::Failed,
+            (None, 1) => TestStatus::Passed,
+            (None, _) => TestStatus::Flaky,
+        };
+        let duration_ms =
+            began.elapsed().saturating_sub(waited).as_millis().try_into().unwrap_or(u64::MAX);
+        Ok((TestResult { attempts, duration_ms, earlier_failures, ..result }, has_crashed))
+    }
+
+    /// One attempt, in a live browser or with none.
+    pub(crate) async fn attempt_anywhere(
+        &self,
+        test: &Test<'_>,
+        picture_name: &str,
+        account: &Account,
+        manner: Manner,
+    ) -> Result<Attempted, String> {
+        if !test.needs_a_browser {
+            let _turn = self.turn(false).await;
+            return Ok(Box::pin(self.attempt_calls(test, account)).await);
+        }
+        let browser = self
+            .fleet
+            .browser(manner.worker, self.warn)
+            .await
+            .map_err(|error| error.to_string())?;
+        let mut venue = Venue::new(&browser, self.site);
+        venue.fresh |= manner.fresh;
+        let attempted =
+            Box::pin(self.attempt_logged_in(test, picture_name, account, &venue, manner.alone))
+                .await;
+        let attempted = attempted.map_err(|error| login_problem(&error, account, self.site))?;
+        if attempted.crashed {
+            // If it is the browser that hangs, this waits until it has been given up.
+            browser.answers().await;
+        }
+        Ok(attempted)
+    }
+}

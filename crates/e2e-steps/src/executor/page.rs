@@ -1,0 +1,163 @@
+//! The steps that act on a page.
+
+use std::path::{Path, PathBuf};
+
+use e2e_browser::{Action, ActionError, ActionLog, Attempt, DialogPolicy};
+use e2e_config::{DialogAnswer, Step, StorageArea, Target};
+use e2e_result::{FailureKind, Mismatch};
+
+use super::{Executor, url_of};
+use crate::check::closest;
+use crate::stop::{Stop, action_failure, browser_failure, stop, unexpandable};
+use crate::{capture, heal, policy};
+
+impl Executor<'_> {
+    /// Does a step, and notes the dialogs, downloads and tabs that came of it.
+    pub(super) async fn on_page(&mut self, step: &Step, log: &mut ActionLog) -> Result<(), Stop> {
+        let session = self.page()?;
+        let before = session.journal();
+        let expanded = step.expanded(&mut |placeholder| self.values.lookup(placeholder));
+        let expanded = expanded.map_err(|error| unexpandable(&error))?;
+        policy::confine(step, &expanded, self.values.credentials.as_ref(), session, self.site)
+            .await?;
+        let outcome = self.perform(&expanded, log).await;
+        let after = session.journal();
+        let dialogs = after.dialogs.iter().skip(before.dialogs.len()).map(|dialog| {
+            let answer = if dialog.accepted { "accepted" } else { "dismissed" };
+            format!("{answer} the {} dialog \"{}\"", dialog.kind, dialog.message)
+        });
+        let downloads = after.downloads.iter().skip(before.downloads.len());
+        log.lines.extend(
+            dialogs.chain(downloads.map(|name| format!("offered the download \"{name}\""))),
+        );
+        if after.tabs_opened > before.tabs_opened {
+            log.lines.push(format!("opened a tab at {}", session.url()));
+        }
+        outcome
+    }
+
+    async fn perform(&mut self, step: &Step, log: &mut ActionLog) -> Result<(), Stop> {
+        let session = self.page()?;
+        // It stays in force after the step, since a page may ask only when a request has come back.
+        if !matches!(step, Step::Capture { .. }) {
+            session.set_dialog_policy(match step {
+                _ if self.read_only => DialogPolicy::Dismiss,
+                Step::Click { dialog: Some(DialogAnswer::Dismiss), .. } => DialogPolicy::Dismiss,
+                Step::Click { prompt_text, .. } => DialogPolicy::Accept(prompt_text.clone()),
+                _ => DialogPolicy::Accept(None),
+            });
+        }
+        match step {
+            Step::Click { target, .. } => self.act(Action::Click, target, log).await,
+            Step::Fill { target, value } => self.act(Action::Fill(value), target, log).await,
+            Step::Select { target, value } => self.act(Action::Select(value), target, log).await,
+            Step::Check { target } => self.act(Action::SetChecked(true), target, log).await,
+            Step::Uncheck { target } => self.act(Action::SetChecked(false), target, log).await,
+            Step::Hover { target } => self.act(Action::Hover, target, log).await,
+            Step::Press { target: Some(target), key } => {
+                self.act(Action::Press(key), target, log).await
+            }
+            Step::Press { target: None, key } => session
+                .press(key, self.site.timeout())
+                .await
+                .map_err(|error| action_failure(&error)),
+            Step::Upload { target, files } => {
+                let files = files
+                    .iter()
+                    .map(|file| self.existing_file(file))
+                    .collect::<Result<Vec<_>, _>>()?;
+                self.act(Action::Upload(&files), target, log).await
+            }
+            Step::Goto { path } => self.goto(path, log).await,
+            Step::Capture { name, target, attribute, regex } => {
+                // On a page that has not settled, a placeholder could be taken for the value.
+                self.settle(session)
+                    .await
+                    .map_err(|error| browser_failure(&error, FailureKind::Step))?;
+                let whole = match target {
+                    Some(target) => {
+                        capture::read(session, target, attribute.as_deref(), self.site.timeout())
+                            .await?
+                    }
+                    None => session.url(),
+                };
+                let value = match regex {
+                    Some(pattern) => e2e_assert::part_of(pattern, &whole)
+                        .map_err(|why| stop(FailureKind::Step, why))?,
+                    None => whole.clone(),
+                };
+                self.values.note_part(&value, &whole);
+                self.values.capture(name, value);
+                Ok(())
+            }
+            Step::SetCookie { name, value } => session
+                .set_cookie(name, value)
+                .await
+                .map_err(|error| browser_failure(&error, FailureKind::Step)),
+            Step::SetStorage { key, value, area } => {
+                let set = session.set_storage(key, value, *area == Some(StorageArea::Session));
+                set.await.map_err(|error| browser_failure(&error, FailureKind::Step))
+            }
+            Step::Act { .. } => {
+                Err(stop(FailureKind::Step, "only a test can have such a step".to_owned()))
+            }
+            Step::Expect { .. } | Step::Request(_) | Step::Script { .. } => Ok(()),
+        }
+    }
+
+    async fn goto(&self, path: &str, log: &mut ActionLog) -> Result<(), Stop> {
+        let (session, url) = (self.page()?, url_of(self.site, path)?);
+        let stopped_before = session.journal().out_of_bounds;
+        let document =
+            session.goto(&url).await.map_err(|error| browser_failure(&error, FailureKind::Step))?;
+        if !document.shown {
+            let stopped = session.journal().out_of_bounds;
+            if let Some(page) =
+                stopped.iter().skip(stopped_before.len()).find(|request| request.is_page)
+            {
+                let origin = page.url.origin().ascii_serialization();
+                return Err(stop(
+                    FailureKind::Step,
+                    format!("it leads to {origin}, which is not allowed"),
+                ));
+            }
+            log.lines.push("the answer was not a page, so the tab stayed where it was".to_owned());
+        }
+        // Waiting for assertions on an error page would only hide the cause.
+        if document.status.is_some_and(|status| status >= 400) {
+            self.first_fault()
+        } else {
+            Ok(())
+        }
+    }
+
+    async fn act(
+        &self,
+        action: Action<'_>,
+        target: &Target,
+        log: &mut ActionLog,
+    ) -> Result<(), Stop> {
+        let session = self.page()?;
+        let attempt =
+            Attempt { target, fallbacks: &heal::fallbacks(target), timeout: self.site.timeout() };
+        let Err(error) = session.act(action, attempt, log).await else { return Ok(()) };
+        let mut failure = action_failure(&error);
+        let closest = match &error {
+            ActionError::NoMatch => closest(session, target).await,
+            ActionError::Ambiguous { matches, .. } => matches.clone(),
+            _ => return Err(failure),
+        };
+        failure.mismatches.push(Mismatch {
+            expected: format!("one {target}"),
+            seen: error.to_string(),
+            closest,
+        });
+        Err(failure)
+    }
+
+    fn existing_file(&self, name: &str) -> Result<PathBuf, Stop> {
+        let path = self.files_dir.unwrap_or(Path::new("")).join(name);
+        let found = std::path::absolute(&path).ok().filter(|path| path.is_file());
+        found.ok_or_else(|| stop(FailureKind::Step, format!("there is no file {}", path.display())))
+    }
+}

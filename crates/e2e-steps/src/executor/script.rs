@@ -1,0 +1,48 @@
+//! The `script` step.
+
+use e2e_config::Step;
+use e2e_result::FailureKind;
+
+use super::Executor;
+use crate::stop::{Stop, stop, unexpandable};
+
+impl Executor<'_> {
+    /// A script sees only its params, and has a `${random}` of its own, so that one test can run it twice.
+    pub(super) async fn script(&mut self, step: &Step, log: &mut Vec<String>) -> Result<(), Stop> {
+        let Step::Script { name, params, capture } = step else { return Ok(()) };
+        let script = self.scripts.used_by([step]).and_then(|_| self.scripts.get(name));
+        let script = script.map_err(|why| stop(FailureKind::Step, why))?;
+        let mut own = self.values.afresh();
+        for (param, definition) in &script.params {
+            let value = match (params.get(param), &definition.default) {
+                (Some(given), _) => self.values.expand_json(given),
+                (None, default) => own.expand_json(&default.clone().unwrap_or_default()),
+            };
+            own.capture_json(param, value.map_err(|error| unexpandable(&error))?);
+        }
+        own.mask_what_was_read(&self.values);
+        let (outer, first) = (std::mem::replace(&mut self.values, own), self.steps.len());
+        let mut outcome = Ok(());
+        for step in &script.steps {
+            outcome = Box::pin(self.step(step)).await;
+            if outcome.is_err() {
+                break;
+            }
+        }
+        log.extend(self.steps.drain(first..).flat_map(|done| done.log));
+        let own = std::mem::replace(&mut self.values, outer);
+        self.values.mask_what_was_read(&own);
+        outcome?;
+        let mut outputs = own.to_json();
+        outputs.retain(|output, _| script.outputs.is_empty() || script.outputs.contains(output));
+        let all = outputs.keys().map(|output| (output, output)).filter(|_| capture.is_empty());
+        for (variable, output) in all.chain(capture) {
+            let value = outputs.get(output).ok_or_else(|| {
+                let known = Vec::from_iter(outputs.keys().cloned()).join(", ");
+                stop(FailureKind::Step, format!("it has no output {output:?}, only {known}"))
+            })?;
+            self.values.capture_json(variable, value.clone());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,173 @@
+//! Sends one request, once, and reads its answer.
+
+use std::collections::HashMap;
+use std::error::Error;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use e2e_assert::Response;
+use e2e_config::SiteConfig;
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Client, RequestBuilder, multipart};
+use url::{Host, Url};
+
+use crate::outgoing::{Outgoing, Payload};
+
+/// The largest answer that is read.
+const MAX_ANSWER_BYTES: usize = 32 << 20;
+
+/// The connections of `request` steps. Clones share them.
+#[derive(Debug, Clone, Default)]
+pub struct Http {
+    clients: Arc<Mutex<HashMap<Route, Client>>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+struct Route {
+    /// As in a browser, this machine is never reached through a company's proxy.
+    is_local: bool,
+    /// Plain HTTP needs no trusted roots, which are slow to load and missing in some containers.
+    verifies: bool,
+}
+
+/// Why there is no answer.
+pub(crate) enum Unanswered {
+    /// The step itself is at fault, and nothing was sent.
+    Invalid(String),
+    /// No connection was made.
+    Unreachable(String),
+    /// The server may have acted on it.
+    Lost(String),
+    TooLarge,
+}
+
+impl Http {
+    pub(crate) async fn send(
+        &self,
+        outgoing: &Outgoing,
+        site: &SiteConfig,
+    ) -> Result<Response, Unanswered> {
+        let client = self
+            .client(&outgoing.url, site)
+            .map_err(|error| Unanswered::Unreachable(cause(&error)))?;
+        let request = build(&client, outgoing).map_err(Unanswered::Invalid)?;
+        let lost = |error: reqwest::Error| match error {
+            _ if error.is_builder() => Unanswered::Invalid(cause(&error)),
+            _ if error.is_connect() => Unanswered::Unreachable(cause(&error)),
+            _ if error.is_timeout() => {
+                Unanswered::Lost(format!("waited {} ms", site.navigation_timeout().as_millis()))
+            }
+            _ => Unanswered::Lost(cause(&error)),
+        };
+        let mut answer = request.timeout(site.navigation_timeout()).send().await.map_err(lost)?;
+        let mut bytes = Vec::new();
+        while let Some(chunk) = answer.chunk().await.map_err(lost)? {
+            bytes.extend(chunk);
+            if bytes.len() > MAX_ANSWER_BYTES {
+                return Err(Unanswered::TooLarge);
+            }
+        }
+        let header = |(name, value): (&HeaderName, &HeaderValue)| {
+            (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned())
+        };
+        let headers = answer.headers().iter().map(header).collect();
+        let response =
+            Response { status: answer.status().as_u16(), headers, body: Default::default() };
+        let media_type = response.header("content-type").unwrap_or_default().to_ascii_lowercase();
+        let label =
+            media_type.split_once("charset=").map_or("", |(_, label)| label.trim_matches('"'));
+        let encoding =
+            encoding_rs::Encoding::for_label(label.as_bytes()).unwrap_or(encoding_rs::UTF_8);
+        let text = encoding.decode(&bytes).0;
+        let body = serde_json::from_str(&text).unwrap_or_else(|_| text.into());
+        Ok(Response { body, ..response })
+    }
+
+    fn client(&self, url: &Url, site: &SiteConfig) -> reqwest::Result<Client> {
+        let is_local = match url.host() {
+            Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+            Some(Host::Ipv4(address)) => address.is_loopback(),
+            Some(Host::Ipv6(address)) => address.is_loopback(),
+            None => false,
+        };
+        let is_plain = url.scheme() == "http";
+        let route = Route { is_local, verifies: !is_plain && !site.ignore_certificate_errors };
+        let mut clients = self.clients.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(client) = clients.get(&route) {
+            return Ok(client.clone());
+        }
+        // This fails only when the process has chosen a provider already, which serves as well.
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is quick to build")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let builder = Client::builder()
+            .user_agent(concat!("agent-e2e/", env!("CARGO_PKG_VERSION")))
+            .redirect(reqwest::redirect::Policy::none())
+            .retry(reqwest::retry::never())
+            .tls_danger_accept_invalid_certs(!route.verifies);
+        let client = if is_local { builder.no_proxy() } else { builder }.build()?;
+        Ok(clients.entry(route).or_insert(client).clone())
+    }
+}
+
+impl Unanswered {
+    pub(crate) fn reason(&self) -> String {
+        match self {
+            Self::Invalid(why) => why.clone(),
+            Self::Unreachable(why) | Self::Lost(why) => format!("gave no response ({why})"),
+            Self::TooLarge => format!("answered with more than {} MiB", MAX_ANSWER_BYTES >> 20),
+        }
+    }
+}
+
+/// Of several headers with one name the last counts, and an empty one takes the others away.
+fn build(client: &Client, outgoing: &Outgoing) -> Result<RequestBuilder, String> {
+    let mut headers = HeaderMap::new();
+    if let Payload::Text { media_type, .. } = outgoing.payload {
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
+    }
+    headers.insert("accept", HeaderValue::from_static("application/json, */*;q=0.8"));
+    for (name, value) in &outgoing.headers {
+        let key: HeaderName =
+            name.parse().map_err(|_| format!("{name:?} is not a header's name"))?;
+        let value = HeaderValue::from_bytes(value.as_bytes())
+            .map_err(|_| format!("the header {name} holds a line break or a control character"))?;
+        drop(if value.is_empty() { headers.remove(key) } else { headers.insert(key, value) });
+    }
+    let method = outgoing.method.parse().map_err(|_| "that is not an HTTP method")?;
+    let request = client.request(method, outgoing.url.clone());
+    Ok(match &outgoing.payload {
+        Payload::Text { text, .. } => request.headers(headers).body(text.clone()),
+        // Some servers refuse a write that does not state its length.
+        Payload::None if ["POST", "PUT", "PATCH"].contains(&&*outgoing.method) => {
+            request.headers(headers).header("content-length", 0)
+        }
+        Payload::None => request.headers(headers),
+        Payload::Parts(parts) => {
+            // Only the encoder knows the boundary.
+            headers.remove(CONTENT_TYPE);
+            let mut form = multipart::Form::new().percent_encode_noop();
+            for part in parts {
+                let inert =
+                    |text: &str| text.replace('"', "%22").replace('\r', "%0D").replace('\n', "%0A");
+                let mut built = multipart::Part::bytes(part.content.clone());
+                if let Some(filename) = &part.filename {
+                    built = built.file_name(inert(filename));
+                }
+                if let Some(media_type) = &part.media_type {
+                    built = built
+                        .mime_str(media_type)
+                        .map_err(|_| format!("{media_type:?} is not a media type"))?;
+                }
+                form = form.part(inert(&part.name), built);
+            }
+            request.headers(headers).multipart(form)
+        }
+    })
+}
+
+/// The innermost cause, since the outer ones only repeat the URL.
+fn cause(error: &(dyn Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| (*error).source())
+        .last()
+        .unwrap_or(error)
+        .to_string()
+}
