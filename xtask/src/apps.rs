@@ -1,6 +1,9 @@
 //! Measures the product on the real applications in `apps/`, whose README gives the method.
 
+pub(crate) mod api;
+pub(crate) mod bench;
 mod catalogue;
+mod cost;
 mod coverage;
 pub(crate) mod flows;
 mod measure;

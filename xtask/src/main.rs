@@ -28,6 +28,12 @@ enum Task {
     /// Record flows on real applications, and time their replay against plain steps (Linux)
     #[cfg(unix)]
     Flows(apps::flows::Options),
+    /// Measure the `api` commands on real APIs (Linux)
+    #[cfg(unix)]
+    Api(apps::api::Options),
+    /// Time replay against Playwright Test (Linux; needs npm)
+    #[cfg(unix)]
+    Bench(apps::bench::Options),
     /// Run all tests, installing a browser first if there is none
     Test {
         /// Passed on to `cargo test`
@@ -64,6 +70,10 @@ fn run(task: Task) -> Result<()> {
         Task::Apps(options) => apps::run(&workspace, &options),
         #[cfg(unix)]
         Task::Flows(options) => apps::flows::run(&workspace, &options),
+        #[cfg(unix)]
+        Task::Api(options) => apps::api::run(&workspace, &options),
+        #[cfg(unix)]
+        Task::Bench(options) => apps::bench::run(&workspace, &options),
         Task::Test { .. } => test(&workspace),
         Task::Codegen { check } => codegen::run(&workspace, check),
         Task::Layers => layers::run(&workspace),
@@ -75,6 +85,8 @@ fn test(workspace: &Workspace) -> Result<()> {
     // Not clap's copy, which lacks a leading `--`, the mark of arguments for the test binaries.
     let arguments = std::env::args_os().skip(2);
     let browser = browser::ensure(workspace)?;
+    // The exported projects run under the real Playwright Test.
+    workspace.npm(&["exec", "--", "playwright", "--version"])?.run()?;
     let test = workspace.cargo(&["test", "--workspace", "--locked"]).args(arguments);
     Ok(test.env(browser::VARIABLE, browser).run()?)
 }

@@ -168,6 +168,9 @@ impl Api {
     ) -> Result<Made, ApiError> {
         let scripts = self.scripts();
         let script = scripts.get(name).map_err(ApiError::Invalid)?;
+        if self.search(name).0.iter().any(|found| found.name == name && found.is_stale) {
+            caller.tell(Event::Warning(format!("the API has changed since the script {name} was derived. If it fails, derive it anew with `api make --fresh`")));
+        }
         let steps: Vec<_> =
             batch.sets.iter().map(|set| step_for(name, &params_from(&script, set))).collect();
         let used = scripts

@@ -57,6 +57,13 @@ pub(crate) fn inputs_of(operation: &Operation, named: &Schemas) -> Vec<Input> {
         walk.descend(&body.schema, Input::undocumented("", Place::Body, true));
     }
     let (outside, inside) = walk.inputs.split_at_mut(parameters);
+    // JSON holds no files, and frameworks describe its bytes in the same way.
+    if operation.body.as_ref().is_some_and(|body| body.media_type.contains("json")) {
+        inside
+            .iter_mut()
+            .filter(|input| input.schema.kind == Kind::File)
+            .for_each(|input| input.schema.kind = Kind::String);
+    }
     for input in
         inside.iter_mut().filter(|input| outside.iter().any(|other| other.name == input.name))
     {

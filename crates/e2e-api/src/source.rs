@@ -239,16 +239,25 @@ impl Api {
         if !found.iter().any(|candidate| self.profiles[candidate.operation].creates) {
             found.extend(self.by_noun(at, &literal, "the path", 40));
         }
+        // A copy of a record, such as a fork, is no way to the first one.
+        let is_below = |candidate: &Candidate| {
+            self.profiles[candidate.operation].shape.starts_with(&format!("{prefix}/"))
+        };
+        found.retain(|candidate| !is_below(candidate));
         // In `/repos/{owner}/{repo}`, the owner is the repository's own if its answer says who that is.
         found.retain(|candidate| is_last_of_run || self.answer_names(candidate.operation, input));
         if is_chosen_here {
             found.clear();
         }
         let named = noun_in(&input.name);
-        if !found.iter().any(|candidate| self.profiles[candidate.operation].creates)
-            && !(is_chosen_here && same_noun(&named, &own.noun))
-        {
-            found.extend(self.by_noun(at, &named, "its name", 0));
+        let is_settled = found.iter().any(|candidate| self.profiles[candidate.operation].creates)
+            || (is_chosen_here && same_noun(&named, &own.noun));
+        if !is_settled {
+            found.extend(
+                self.by_noun(at, &named, "its name", 0)
+                    .into_iter()
+                    .filter(|candidate| !is_below(candidate)),
+            );
         }
         if found.is_empty() && !named.is_empty() && !PLAIN.contains(&&*named.concat()) {
             let mentions = (0..self.profiles.len()).filter(|other| {
@@ -310,7 +319,12 @@ impl Api {
             _ if noun == ["parent"] => noun.clone_from(&own.noun),
             _ => {}
         }
-        let is_own = own.creates && same_noun(&noun, &own.noun) && !input.has_word(&["parent"]);
+        // A rate limit's `limit` is a figure, and no other limit.
+        let is_its_figure =
+            !noun.is_empty() && own.noun.ends_with(&noun) && !names_an_id(input.key());
+        let is_own = own.creates
+            && (same_noun(&noun, &own.noun) || is_its_figure)
+            && !input.has_word(&["parent"]);
         let is_plain = !names_an_id(input.key())
             && (noun.last().is_some_and(|last| PLAIN.contains(&last.as_str()))
                 || input.has_word(&["name"]));
@@ -377,7 +391,7 @@ impl Api {
                 operation,
                 take: Some(format!("${}[0]", selector(&name))),
                 why: "a list of allowed values",
-                score: 20,
+                score: 200,
             })
         });
         found.collect()
@@ -415,6 +429,9 @@ impl Api {
         let made = &self.profiles[creator];
         let is_for_it = |at: &usize| {
             let (operation, own) = (&self.catalogue.operations[*at], &self.profiles[*at]);
+            // A user's blocks are not an issue's blocks.
+            let mut above = own.collection.split('/').rev().skip(1);
+            let is_akin = above.all(|part| made.shape.split('/').any(|theirs| theirs == part));
             let supplies = |last: &Input| {
                 self.for_path(*at, last)
                     .iter()
@@ -423,7 +440,7 @@ impl Api {
             operation.method == method
                 && own.shape.ends_with("/{}")
                 && (own.collection == made.collection
-                    || made.fit(&own.noun).is_some_and(|fit| fit >= 45))
+                    || (is_akin && made.fit(&own.noun).is_some_and(|fit| fit >= 45)))
                 && self
                     .inputs(*at)
                     .iter()

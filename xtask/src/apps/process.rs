@@ -67,6 +67,10 @@ impl Group {
         if status.success() { group.output() } else { Err(group.failure(status)) }
     }
 
+    pub(super) fn id(&self) -> u32 {
+        self.leader.id()
+    }
+
     pub(super) fn wait(&mut self) -> Result<ExitStatus> {
         loop {
             if let Some(status) = self.status()? {

@@ -46,6 +46,11 @@ impl Desk {
     /// Checks all the items together, before any of them is sent.
     pub(super) fn replan(&mut self, api: &Api, mut todo: Vec<Goal>) -> Outcome {
         refuse_secrets(&json!(todo))?;
+        if self.is_done() && self.wish.as_ref().is_some_and(|wish| wish.case.is_some()) {
+            return Err(say(
+                "Refused: the test case has run, and its result stands. Save the script.",
+            ));
+        }
         let last = todo.last_mut().ok_or_else(|| say("Give `todo` at least one item."))?;
         last.set.extend(self.wish.iter().flat_map(|wish| wish.set.clone()));
         let goals = [self.maker.goals(), &todo].concat();

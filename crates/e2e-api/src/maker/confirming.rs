@@ -106,7 +106,12 @@ impl Maker {
                 .into()
             };
             if self.taken(*source, take).is_none() {
-                let other = self.real_takes(api, *source, &bound.input).into_iter().next();
+                // What was sent to a list says nothing of its items.
+                let is_list = api.operations()[self.plan.nodes[*source].at].is_read();
+                let other = self
+                    .real_takes(api, *source, &bound.input)
+                    .into_iter()
+                    .find(|other| !is_list || other.sent().is_none());
                 return Err(other.map_or_else(
                     || refuse(format!("the answer to {from} has nothing like it")),
                     |other| self.lesson(api, node, bound, other),

@@ -21,6 +21,8 @@ const FEW: usize = 2;
 const CENTS: [&str; 4] = ["cent", "minor unit", "单位为分", "以分"];
 const ABSENT: [&str; 7] =
     ["empty", "not found", "not exist", "couldn't be found", "no such", "不存在", "为空"];
+const MALFORMED: [&str; 6] = ["invalid", "not valid", "illegal", "无效", "不合法", "格式"];
+const TAKEN: [&str; 5] = ["already exist", "taken", "duplicate", "已存在", "重复"];
 /// Options by which a record begins with some content.
 const FILLING: [&str; 5] = ["init", "initialize", "initialise", "seed", "populate"];
 /// Each action, and the one that undoes or ends it.
@@ -87,7 +89,12 @@ impl Maker {
         }
         repair.call_something_first();
         repair.make_records_differently();
-        if complaint.status != 403 && repair.concerns_only_our_records() {
+        if named.iter().filter(in_body).count() == 0 && complaint.says(&MALFORMED) {
+            let is_made = |bound: &&Bound| matches!(bound.origin, Origin::Made { .. });
+            node.bound.iter().filter(is_made).for_each(|bound| repair.make_anew(bound));
+        }
+        let is_about_rights = complaint.status == 403 && !complaint.says(&["''", "\"\"", "empty"]);
+        if !is_about_rights && repair.concerns_only_our_records() {
             repair.add_what_is_optional();
         }
         let is_suspect = |bound: &&Bound| {
@@ -246,6 +253,9 @@ impl Repair<'_> {
             return;
         }
         if bound.record().is_some() {
+            if self.complaint.says(&TAKEN) {
+                self.make_anew(bound);
+            }
             self.take_another_value(bound);
             return self.use_another_source(bound, true);
         }
@@ -273,25 +283,10 @@ impl Repair<'_> {
         self.use_another_source(bound, true);
         let limits =
             limits_in(message).into_iter().chain([1]).filter(|_| is_number).map(Value::from);
-        let in_use = if let Origin::Made { template, .. } | Origin::Fixed(template) = &bound.origin
-        {
-            Some(template)
-        } else {
-            None
-        };
-        let others: Vec<_> = samples(input, &self.node.name)
-            .into_iter()
-            .filter(|other| Some(other) != in_use)
-            .take(FEW + 1)
-            .collect();
-        for value in limits.filter(|limit| Some(limit) != sent.as_ref()).take(FEW + 1).chain(others)
-        {
-            self.propose(
-                format!("{name} takes a value such as {}", spelled(&value)),
-                vec![Rule { value: Some(value), ..self.rule(bound) }],
-                None,
-            );
+        for limit in limits.filter(|limit| Some(limit) != sent.as_ref()).take(FEW + 1) {
+            self.give(bound, limit);
         }
+        self.make_anew(bound);
         if !input.required {
             self.propose(
                 format!("{name} must be left out"),
@@ -299,6 +294,19 @@ impl Repair<'_> {
                 None,
             );
         }
+    }
+
+    /// Generated values of other forms.
+    fn make_anew(&mut self, bound: &Bound) {
+        let is_in_use = |value: &Value| matches!(&bound.origin, Origin::Made { template, .. } | Origin::Fixed(template) if template == value);
+        let others =
+            samples(&bound.input, &self.node.name).into_iter().filter(|other| !is_in_use(other));
+        others.take(FEW + 1).for_each(|value| self.give(bound, value));
+    }
+
+    fn give(&mut self, bound: &Bound, value: Value) {
+        let what = format!("{} takes a value such as {}", bound.input.name, spelled(&value));
+        self.propose(what, vec![Rule { value: Some(value), ..self.rule(bound) }], None);
     }
 
     /// Another field of the same record, or a part of this one.

@@ -62,6 +62,9 @@ impl Search {
     /// Like [`Search::next`], this returns what is tried next, in words.
     pub(super) fn know(&mut self, lesson: Lesson) -> Result<String, Setback> {
         if self.seen.contains(&lesson) || self.seen.len() >= MOST_TRIES {
+            if !self.is_untouched() {
+                return self.next();
+            }
             return Err(Setback::new(
                 SetbackKind::Refused,
                 format!(

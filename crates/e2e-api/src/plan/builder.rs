@@ -180,7 +180,7 @@ impl<'a> Builder<'a> {
         Ok(node)
     }
 
-    /// The inputs that are sent: those that are required, given or ruled, and a record's name.
+    /// The inputs that are sent: those that are required, given or ruled, a file, and a record's name.
     fn included(
         &self,
         at: usize,
@@ -202,7 +202,9 @@ impl<'a> Builder<'a> {
             Some(rule) => {
                 !rule.omit && (input.required || rule.times.is_none() || rule.value.is_some())
             }
-            None => input.required || (is_named && input.is_naming()),
+            None => {
+                input.required || input.schema.kind == Kind::File || (is_named && input.is_naming())
+            }
         };
         let wanted: Vec<_> = inputs.iter().filter(|input| is_wanted(input)).collect();
         let is_sent = |container: &String| {

@@ -67,7 +67,12 @@ impl Settings {
         value: Value,
         rule: Option<&Rule>,
     ) -> Result<Origin, String> {
-        if value.to_string().contains("vars.") {
+        if value
+            .to_string()
+            .split("${")
+            .skip(1)
+            .any(|rest| rest.split('}').next().is_some_and(|inside| inside.contains("vars.")))
+        {
             return Ok(Origin::Fixed(value));
         }
         let times = rule.and_then(|rule| rule.times);

@@ -3,11 +3,16 @@
 #![allow(clippy::unwrap_used)]
 
 mod accounts;
+mod api_importing;
+mod api_making;
+mod api_modelling;
+mod api_steps;
 mod bad_input;
 mod boundary;
 mod caching;
 mod config;
 mod exploring;
+mod export;
 mod fanout;
 mod help;
 mod importing;
@@ -15,6 +20,7 @@ mod interrupting;
 mod list;
 mod logging_in;
 mod maintaining;
+mod mall;
 mod modelling;
 mod portal;
 mod replaying;

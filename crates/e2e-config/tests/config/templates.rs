@@ -67,3 +67,31 @@ proptest! {
         prop_assert_eq!(expand(&escape_template(&text), &mut lookup), Ok(text));
     }
 }
+
+#[test]
+fn arithmetic_is_exact_and_a_mistake_is_an_error() {
+    let calc = |text: &str| expand(&format!("${{calc({text})}}"), &mut lookup);
+    assert_eq!(calc("0.1 + 0.2").unwrap(), "0.3");
+    assert_eq!(calc("9007199254740993 + 2").unwrap(), "9007199254740995");
+    assert_eq!(calc("-(1 + 2) * 4 / 8").unwrap(), "-1.5");
+    for text in ["1 / 0", "1 +", "(1", "1 2", "vars.word + 1", &"(".repeat(100_000)] {
+        assert!(calc(text).is_err(), "{text:.20}");
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn arithmetic_agrees_with_whole_numbers(a: i32, b: i32, c: i32) {
+        let result = expand(&format!("${{calc({a} - {b} * {c} - 1)}}"), &mut lookup);
+        prop_assert_eq!(result.unwrap(), (i64::from(a) - i64::from(b) * i64::from(c) - 1).to_string());
+    }
+
+    #[test]
+    fn a_calculation_gives_a_number_or_an_error(text in "[-+*/%(). e0-9三]{0,40}") {
+        if let Ok(result) = expand(&format!("${{calc({text})}}"), &mut lookup) {
+            prop_assert!(result.parse::<f64>().is_ok());
+        }
+    }
+}
