@@ -177,6 +177,15 @@ impl Drafter<'_> {
             if !claims.iter().all(is_sentence) {
                 claims.retain(|claim| !is_sentence(claim));
             }
+            // A link to another record bears its name, even if every record seen belongs to that one.
+            let links = visit
+                .sight
+                .survey
+                .links
+                .iter()
+                .filter(|link| self.is_another_record(&link.url, &visit.sight.url));
+            let names: Vec<_> = links.map(|link| &link.text).collect();
+            claims.retain(|claim| !names.contains(&&claim.words));
             let all =
                 self.surveys(subject).into_iter().flat_map(|survey| claims_of(survey, values));
             let may_be_empty: Vec<_> =
@@ -192,6 +201,14 @@ impl Drafter<'_> {
             claims.retain(|claim| old.iter().all(|known| known.assertion != claim.assertion));
         }
         claims
+    }
+
+    fn is_another_record(&self, link: &url::Url, page: &url::Url) -> bool {
+        let (parts, own) =
+            (self.crawl.frontier.shapes.labelled(link), crate::shape::parts_of(page));
+        parts.last().is_some_and(|(written, part)| {
+            *part == Part::Id && !own.iter().any(|own| own == written)
+        })
     }
 
     /// Every sight of the subject's template: in other sessions and, for a record's page, of other records.

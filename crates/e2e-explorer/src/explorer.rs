@@ -127,7 +127,12 @@ impl Explorer {
             url_preflight: false,
             ..RunOptions::default()
         };
-        let verifier = Verifier { browser, options, listener: Arc::clone(&self.listener) };
+        let verifier = Verifier {
+            browser,
+            options,
+            listener: Arc::clone(&self.listener),
+            may_set_timeout: self.site.pages.is_empty(),
+        };
         let stop_in_time = async {
             if tokio::time::timeout_at(verifying, self.options.cancel.cancelled()).await.is_ok() {
                 tokio::time::sleep(AFTER_INTERRUPTION).await;

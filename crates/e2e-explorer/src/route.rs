@@ -12,7 +12,7 @@ use crate::tab::Place;
 
 /// A named record with this many kinds of page below it is a part of the site, as a repository is.
 /// Its tests keep its name, since the first in the list could be an empty one.
-const SECTION: usize = 5;
+const SECTION: usize = 8;
 const MAX_CLICKS: usize = 6;
 
 pub(crate) struct Routes<'a> {

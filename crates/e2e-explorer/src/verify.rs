@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
 use e2e_assert::Fault;
 
@@ -19,6 +20,7 @@ use crate::replay::{assertions_of, failed_in, split_id};
 
 /// A test gets this many replays, losing after each the assertions that did not hold.
 const ROUNDS: usize = 3;
+const SLOW_TIMEOUT_MS: u64 = 15_000;
 const UNVERIFIED: &str = "exploring ended before this test was verified; explore again";
 
 pub(crate) struct Verifier<'a> {
@@ -26,6 +28,8 @@ pub(crate) struct Verifier<'a> {
     /// Its token ends the replays when the time is up.
     pub(crate) options: RunOptions,
     pub(crate) listener: Listener,
+    /// On a known site, a busy machine must not change the file.
+    pub(crate) may_set_timeout: bool,
 }
 
 impl Verifier<'_> {
@@ -48,6 +52,12 @@ impl Verifier<'_> {
         for round in 1..=ROUNDS {
             total += open.len();
             let results = self.replay(site, &open, &done, total).await;
+            if self.may_set_timeout
+                && round == 1
+                && is_slow(results.iter().flatten(), site.timeout())
+            {
+                site.timeout_ms.get_or_insert(SLOW_TIMEOUT_MS);
+            }
             let mut again = Vec::new();
             for (id, result) in open.into_iter().zip(results) {
                 let Some(result) = result.filter(|result| result.status != TestStatus::Skipped)
@@ -128,6 +138,17 @@ impl Verifier<'_> {
     }
 }
 
+/// Whether several tests, and a fifth of all, passed with a step that took over half the time allowed.
+fn is_slow<'a>(results: impl Iterator<Item = &'a TestResult>, timeout: Duration) -> bool {
+    // The first step is the load, which has a limit of its own.
+    let longest = results
+        .filter(|result| result.status == TestStatus::Passed)
+        .map(|result| result.steps.iter().skip(1).map(|step| step.duration_ms).max());
+    let longest: Vec<_> = longest.flatten().map(Duration::from_millis).collect();
+    let slow = longest.iter().filter(|time| **time > timeout / 2).count();
+    slow >= 3 && slow * 5 >= longest.len()
+}
+
 /// Adds the exceptions that failed a test to its page's known issues, and says whether there were any.
 fn excuse_exceptions(
     site: &mut SiteConfig,
@@ -176,4 +197,32 @@ fn weaken(assertions: &mut Vec<Assertion>, result: &TestResult, is_interaction: 
         !matches!(each, Assertion::UrlContains { .. } | Assertion::TitleContains { .. })
     });
     !lost_its_point && (of_content || is_interaction) && assertions.len() * 2 >= before
+}
+
+#[cfg(test)]
+mod tests {
+    use e2e_result::{StepResult, StepStatus};
+
+    use super::*;
+
+    #[test]
+    fn a_site_is_slow_when_many_steps_are_and_not_when_its_loads_are() {
+        let slow = |tests: &[[u64; 2]]| {
+            let step = |duration_ms| StepResult {
+                status: StepStatus::Passed,
+                duration_ms,
+                ..StepResult::default()
+            };
+            let test = |times: &[u64; 2]| TestResult {
+                status: TestStatus::Passed,
+                steps: times.map(step).to_vec(),
+                ..TestResult::default()
+            };
+            is_slow(Vec::from_iter(tests.iter().map(test)).iter(), Duration::from_secs(5))
+        };
+        assert!(slow(&[[100, 3000]; 3]));
+        assert!(!slow(&[[100, 3000]; 2]));
+        assert!(!slow(&[[9000, 100]; 9]));
+        assert!(!slow(&[&[[100, 3000]; 3][..], &[[100, 100]; 20]].concat()));
+    }
 }

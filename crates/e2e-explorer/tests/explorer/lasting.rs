@@ -223,3 +223,14 @@ async fn a_sentence_about_one_record_is_not_asserted() {
     let text = json(&explored.site);
     assert!(text.contains("Comparing") && !text.contains("are equal"), "{text}");
 }
+
+#[tokio::test]
+async fn the_name_of_a_parent_that_all_records_share_is_not_asserted() {
+    let rows = [4711, 4712].map(|id| format!("<a href=/runs/{id}>Run {id}</a>"));
+    let list = format!("<h1>Runs</h1>{}", table(["Name", "State"], rows));
+    let one = "<title>Run</title><nav><a href=/jobs/9001>Nightly</a></nav><p>Artifacts</p>";
+    let pages =
+        [("/", &*list), ("/runs/4711", one), ("/runs/4712", one), ("/jobs/9001", "<h1>Job</h1>")];
+    let text = json(&explore_pages(&pages).await.0.site);
+    assert!(text.contains("Artifacts") && !text.contains("Nightly"), "{text}");
+}
