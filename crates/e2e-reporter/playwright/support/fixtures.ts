@@ -59,6 +59,8 @@ export const test = base.extend<Fixtures, { engines: void }>({
     if (settings.readOnly && !loggingIn) await site.readOnly();
     await use(site);
   },
-  vars: ({ account: _ }, use) => use(existsSync(SHARED) ? parse(readFileSync(SHARED, "utf8")) : {}),
-  random: ({ account: _ }, use) => use(newRandom()),
+  // oxlint-disable-next-line no-empty-pattern -- Playwright reads the pattern.
+  vars: ({}, use) => use(existsSync(SHARED) ? parse(readFileSync(SHARED, "utf8")) : {}),
+  // oxlint-disable-next-line no-empty-pattern
+  random: ({}, use) => use(newRandom()),
 });
