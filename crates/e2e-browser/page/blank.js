@@ -5,10 +5,13 @@
  * @param {StorageEntry[]} local
  * @param {StorageEntry[]} session
  */
-function replaceStorage(local, session) {
+async function replaceStorage(local, session) {
   window.name = "";
   localStorage.clear();
   sessionStorage.clear();
   for (const { name, value } of local) localStorage.setItem(name, value);
   for (const { name, value } of session) sessionStorage.setItem(name, value);
+  // DevTools has no command that removes these.
+  const buckets = /** @type {{keys(): Promise<string[]>, delete(name: string): Promise<void>} | undefined} */ (Reflect.get(navigator, "storageBuckets"));
+  for (const name of (await buckets?.keys()) ?? []) await buckets?.delete(name);
 }

@@ -1,11 +1,12 @@
 //! Saving each result as it comes, and `--resume`.
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 
 use e2e_result::{FailureKind, TestResult};
 use e2e_runner::Shard;
-use e2e_store::{Home, Ledger};
+use e2e_store::{Ledger, Ledgers};
 use serde::{Deserialize, Serialize};
 
 use crate::exit::{Exit, Outcome};
@@ -31,15 +32,16 @@ pub(crate) struct Unfinished {
     ledger: Arc<Ledger>,
 }
 
-/// Shards that share a home folder each resume their own.
-fn kind_of(shard: Option<Shard>) -> String {
-    shard.map_or("whole".to_owned(), |shard| format!("{}-of-{}", shard.index(), shard.total()))
+/// Shards that share a folder each resume their own.
+pub(crate) fn ledgers(folder: &Path, site: &str, shard: Option<Shard>) -> Outcome<Ledgers> {
+    let kind = shard.map(|shard| format!("{}-of-{}", shard.index(), shard.total()));
+    Ok(Ledgers::under(folder, site, kind.as_deref().unwrap_or("whole"))?)
 }
 
 impl Unfinished {
     /// The latest run that stopped early. A test that the infrastructure failed has no verdict yet.
-    pub(crate) fn find(home: &Home, site: &str, shard: Option<Shard>) -> Outcome<Option<Self>> {
-        for ledger in home.abandoned_ledgers(site, &kind_of(shard))?.into_iter().rev() {
+    pub(crate) fn find(ledgers: &Ledgers) -> Outcome<Option<Self>> {
+        for ledger in ledgers.abandoned()?.into_iter().rev() {
             let lines = ledger.lines()?;
             let Some(heading) = lines.first().and_then(|line| serde_json::from_str(line).ok())
             else {
@@ -97,9 +99,8 @@ impl Keeper {
 
     /// A new run takes the place of those that were left unfinished.
     pub(crate) fn begin(
-        home: &Home,
-        site: &e2e_config::SiteConfig,
-        shard: Option<Shard>,
+        ledgers: &Ledgers,
+        base_url: &str,
         run_id: &str,
         tests: String,
         progress: &Progress,
@@ -107,14 +108,12 @@ impl Keeper {
         let heading = Heading {
             version: VERSION,
             run_id: run_id.to_owned(),
-            base_url: site.base_url.clone(),
+            base_url: base_url.to_owned(),
             tests,
         };
-        let begun = home.new_ledger(&site.id, &kind_of(shard), run_id).and_then(|ledger| {
+        let begun = ledgers.begin(run_id).and_then(|ledger| {
             ledger.append(&serde_json::json!(heading).to_string())?;
-            home.abandoned_ledgers(&site.id, &kind_of(shard))?
-                .iter()
-                .try_for_each(Ledger::remove)?;
+            ledgers.abandoned()?.iter().try_for_each(Ledger::remove)?;
             Ok(Arc::new(ledger))
         });
         let ledger = begun

@@ -14,7 +14,7 @@ const MOST_REPEATS: usize = 3;
 
 impl Stage<'_> {
     /// One attempt. If it fails and the login has ended, the login is renewed and the attempt is made
-    /// again, with no other test beside it.
+    /// again, with no other test beside it. None is made if the browser died while it waited for its turn.
     pub(crate) async fn attempt_logged_in(
         &self,
         test: &Test<'_>,
@@ -22,17 +22,24 @@ impl Stage<'_> {
         account: &Account,
         venue: &Venue<'_>,
         is_solitary: bool,
-    ) -> Result<Attempted, LoginError> {
+    ) -> Result<Option<Attempted>, LoginError> {
         // The session is reset before the turn is waited for, while other tests run.
         let lease = account.lease(venue).await;
-        let ready = Instant::now();
+        let (ready, was_alive) = (Instant::now(), venue.browser.is_alive());
         let turn = self.turn(is_solitary).await;
+        if was_alive && !venue.browser.is_alive() {
+            return Ok(None);
+        }
         let queued = ready.elapsed();
         let mut attempted =
             Attempted { queued, ..self.attempt(test, picture_name, account, venue, lease).await };
+        if attempted.crashed {
+            // If it is the browser that hangs, this waits until it has been given up.
+            venue.browser.answers().await;
+        }
         drop(turn);
         if !self.may_be_the_logins(test, &attempted, account) {
-            return Ok(attempted);
+            return Ok(Some(attempted));
         }
         let alone = account.alone().await;
         for repeat in 0..=MOST_REPEATS {
@@ -73,7 +80,7 @@ impl Stage<'_> {
             }
             break;
         }
-        Ok(attempted)
+        Ok(Some(attempted))
     }
 
     fn may_be_the_logins(&self, test: &Test<'_>, attempted: &Attempted, account: &Account) -> bool {

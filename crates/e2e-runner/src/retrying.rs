@@ -103,21 +103,18 @@ impl Stage<'_> {
             let _turn = self.turn(false).await;
             return Ok(Box::pin(self.attempt_calls(test, account)).await);
         }
-        let browser = self
-            .fleet
-            .browser(manner.worker, self.warn)
-            .await
-            .map_err(|error| error.to_string())?;
-        let mut venue = Venue::new(&browser, self.site);
-        venue.fresh |= manner.fresh;
-        let attempted =
-            Box::pin(self.attempt_logged_in(test, picture_name, account, &venue, manner.alone))
-                .await;
-        let attempted = attempted.map_err(|error| login_problem(&error, account, self.site))?;
-        if attempted.crashed {
-            // If it is the browser that hangs, this waits until it has been given up.
-            browser.answers().await;
+        loop {
+            let browser = self.fleet.browser(manner.worker, self.warn).await;
+            let browser = browser.map_err(|error| error.to_string())?;
+            let mut venue = Venue::new(&browser, self.site);
+            venue.fresh |= manner.fresh;
+            let attempt = self.attempt_logged_in(test, picture_name, account, &venue, manner.alone);
+            let attempted = Box::pin(attempt).await;
+            if let Some(attempted) =
+                attempted.map_err(|error| login_problem(&error, account, self.site))?
+            {
+                return Ok(attempted);
+            }
         }
-        Ok(attempted)
     }
 }

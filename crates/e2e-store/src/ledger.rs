@@ -2,11 +2,11 @@
 
 use std::fs::{self, File};
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use crate::StoreError;
 use crate::file::stems;
 use crate::home::checked_id;
-use crate::{Home, StoreError};
 
 const SUFFIX: &str = ".jsonl";
 
@@ -18,31 +18,39 @@ pub struct Ledger {
     file: File,
 }
 
-impl Home {
-    /// Begins the ledger of a run. Runs that could resume one another have the same `kind`.
-    pub fn new_ledger(&self, site: &str, kind: &str, run: &str) -> Result<Ledger, StoreError> {
-        let dir = self.ledgers_dir(site, kind)?;
-        fs::create_dir_all(&dir).map_err(StoreError::io("create", &dir))?;
-        let path = dir.join(format!("{}{SUFFIX}", checked_id(run)?));
-        let opened = File::options().create(true).append(true).open(&path);
-        let file = opened.map_err(StoreError::io("create", &path))?;
+/// The ledgers of runs that could resume one another.
+#[derive(Debug, Clone)]
+pub struct Ledgers {
+    dir: PathBuf,
+}
+
+impl Ledgers {
+    /// Those of one site and kind of run, under the home folder or another.
+    pub fn under(folder: &Path, site: &str, kind: &str) -> Result<Self, StoreError> {
+        Ok(Self { dir: folder.join("unfinished").join(checked_id(site)?).join(checked_id(kind)?) })
+    }
+
+    /// Begins the ledger of a run.
+    pub fn begin(&self, run: &str) -> Result<Ledger, StoreError> {
+        let path = self.dir.join(format!("{}{SUFFIX}", checked_id(run)?));
+        let open = || {
+            fs::create_dir_all(&self.dir)?;
+            File::options().create(true).append(true).open(&path)
+        };
+        // A run that ends at this moment removes the folder, if it is empty.
+        let file = open().or_else(|_| open()).map_err(StoreError::io("create", &path))?;
         file.lock().map_err(StoreError::io("lock", &path))?;
         Ok(Ledger { path, file })
     }
 
-    /// The ledgers of the runs that stopped without finishing, oldest first.
-    pub fn abandoned_ledgers(&self, site: &str, kind: &str) -> Result<Vec<Ledger>, StoreError> {
-        let dir = self.ledgers_dir(site, kind)?;
-        let paths = stems(&dir, SUFFIX)?.into_iter().map(|run| dir.join(run + SUFFIX));
+    /// Those of the runs that stopped without finishing, oldest first.
+    pub fn abandoned(&self) -> Result<Vec<Ledger>, StoreError> {
+        let paths = stems(&self.dir, SUFFIX)?.into_iter().map(|run| self.dir.join(run + SUFFIX));
         let open = |path: PathBuf| {
             let file = File::options().append(true).open(&path).ok()?;
             file.try_lock().is_ok().then_some(Ledger { path, file })
         };
         Ok(paths.filter_map(open).collect())
-    }
-
-    fn ledgers_dir(&self, site: &str, kind: &str) -> Result<PathBuf, StoreError> {
-        Ok(self.root().join("unfinished").join(checked_id(site)?).join(checked_id(kind)?))
     }
 }
 
@@ -63,8 +71,10 @@ impl Ledger {
             .collect())
     }
 
-    /// Removes its file.
+    /// Removes its file, and the folders that were there only for it.
     pub fn remove(&self) -> Result<(), StoreError> {
-        crate::remove(&self.path)
+        crate::remove(&self.path)?;
+        let _ = self.path.ancestors().skip(1).take(3).try_for_each(fs::remove_dir);
+        Ok(())
     }
 }

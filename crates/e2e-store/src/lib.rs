@@ -15,6 +15,6 @@ pub use error::StoreError;
 pub use file::{FileLock, MAX_FILE_BYTES, read_text, remove, write_if_changed, write_private};
 pub use home::{HOME_VARIABLE, Home, HomeKind, lock_file_beside};
 pub use key::Key;
-pub use ledger::Ledger;
+pub use ledger::{Ledger, Ledgers};
 pub use runs::RunFiles;
 pub use settings::{Setting, Settings, Source};

@@ -28,6 +28,7 @@ impl Driver {
         let mut caller = Caller::new(&self.site, self.account().values());
         (caller.confirmer, caller.cancel, caller.listener) =
             (self.options.confirmer.as_ref(), self.options.cancel.clone(), Some(listener));
+        caller.files_dir = self.options.files_dir.as_deref();
         caller
     }
 

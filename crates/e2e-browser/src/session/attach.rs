@@ -20,6 +20,7 @@ impl Tracker {
         let kind = event.text("/targetInfo/type");
         let (connection, to) = (&self.connection, Some(channel));
         state.known.insert(id.to_owned());
+        state.has_service_worker |= kind == "service_worker";
 
         connection.post(to, runtime::EnableParams::default());
         connection.post(to, network::EnableParams::default());

@@ -197,6 +197,7 @@ impl Session {
         };
         let call = CallFunctionOnParams {
             unique_context_id: Some(world),
+            await_promise: Some(true),
             arguments: Some(args.into_iter().map(argument).collect()),
             ..CallFunctionOnParams::new(source)
         };
@@ -300,11 +301,11 @@ impl Session {
     }
 }
 
-fn argument(value: Value) -> CallArgument {
+pub(super) fn argument(value: Value) -> CallArgument {
     CallArgument { value: Some(value), ..CallArgument::default() }
 }
 
-fn outcome(mut answer: Value) -> Result<Value> {
+pub(super) fn outcome(mut answer: Value) -> Result<Value> {
     let Some(details) = answer.get("exceptionDetails") else {
         return Ok(answer.get_mut("result").map(Value::take).unwrap_or_default());
     };

@@ -1,6 +1,6 @@
 //! Saving and restoring cookies and storage, and making a used session as good as new.
 
-use chromiumoxide_cdp::cdp::browser_protocol::{network, page, storage, target};
+use chromiumoxide_cdp::cdp::browser_protocol::{network, page, service_worker, storage, target};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use url::Url;
@@ -65,15 +65,20 @@ impl Session {
             return Err(BrowserError::Stale);
         }
         let wipe = async {
+            let had_service_worker = std::mem::take(&mut self.tracker.state().has_service_worker);
             for origin in self.leave(saved).await? {
                 let clear = |kinds: &str| {
                     self.send(storage::ClearDataForOriginParams::new(&origin.origin, kinds))
                 };
-                // A service worker could write again.
+                // A service worker could write again, even once it is unregistered.
                 clear("service_workers").await?;
                 self.replace_storage(&origin).await?;
-                clear("service_workers,indexeddb,cache_storage,file_systems,storage_buckets")
-                    .await?;
+                if had_service_worker {
+                    self.send(service_worker::EnableParams::default()).await?;
+                    self.send(service_worker::StopAllWorkersParams::default()).await?;
+                    self.send(service_worker::DisableParams::default()).await?;
+                }
+                clear("service_workers,indexeddb,cache_storage,file_systems").await?;
                 self.add_databases(&origin).await?;
             }
             self.replace_cookies(&saved.cookies).await?;

@@ -54,6 +54,8 @@ pub(crate) struct State {
     pub(super) traffic: Traffic,
     /// The origins of all documents since the last reset.
     pub(super) origins: HashSet<String>,
+    /// One has started since the last reset.
+    pub(super) has_service_worker: bool,
     pub(super) last_input: Option<Instant>,
     /// An input has taken the page to another route with no new document, and no action has waited for that.
     pub(super) is_rerouted: bool,

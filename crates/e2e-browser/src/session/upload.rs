@@ -1,12 +1,20 @@
 //! Gives files to a file field or a file chooser.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use chromiumoxide_cdp::cdp::browser_protocol::dom::{BackendNodeId, SetFileInputFilesParams};
-use serde_json::json;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use chromiumoxide_cdp::cdp::browser_protocol::dom::{
+    BackendNodeId, ResolveNodeParams, SetFileInputFilesParams,
+};
+use chromiumoxide_cdp::cdp::js_protocol::runtime::CallFunctionOnParams;
+use serde_json::{Value, json};
 
 use super::act::Result;
+use super::script::{argument, outcome};
 use super::{ActionError, Element, Session};
+
+/// The files of one step travel to a remote browser in one message.
+const MOST_REMOTE_BYTES: u64 = 32 << 20;
 
 /// A file chooser that a page opened.
 pub(super) struct FileChooser {
@@ -52,8 +60,44 @@ impl Session {
 
     async fn give_files(&self, channel: &str, files: SetFileInputFilesParams) -> Result<()> {
         self.note_input();
-        Ok(self.tracker.connection.send(Some(channel), files).await.map(drop)?)
+        let connection = &self.tracker.connection;
+        if !self.browser.is_remote() {
+            return Ok(connection.send(Some(channel), files).await.map(drop)?);
+        }
+        let SetFileInputFilesParams { files, backend_node_id, mut object_id, .. } = files;
+        if object_id.is_none() {
+            let resolve = ResolveNodeParams { backend_node_id, ..Default::default() };
+            let field = connection.send(Some(channel), resolve).await?;
+            object_id = field["object"]["objectId"].as_str().map(|id| id.to_owned().into());
+        }
+        let call = CallFunctionOnParams {
+            object_id,
+            arguments: Some(vec![argument(contents_of(&files).await?)]),
+            ..CallFunctionOnParams::new(include_str!("../../page/files.js"))
+        };
+        Ok(outcome(connection.send(Some(channel), call).await?).map(drop)?)
     }
+}
+
+async fn contents_of(files: &[String]) -> Result<Value> {
+    let (mut contents, mut size) = (Vec::new(), 0);
+    for file in files.iter().map(Path::new) {
+        let unreadable =
+            |error| ActionError::Refused(format!("cannot read {}: {error}", file.display()));
+        size += tokio::fs::metadata(file).await.map_err(unreadable)?.len();
+        if size > MOST_REMOTE_BYTES {
+            let most = MOST_REMOTE_BYTES >> 20;
+            return Err(ActionError::Refused(format!(
+                "a remote browser takes up to {most} MiB of files in one step"
+            )));
+        }
+        contents.push(json!({
+            "name": file.file_name().unwrap_or_default().to_string_lossy(),
+            "type": mime_guess::from_path(file).first_raw().unwrap_or_default(),
+            "base64": BASE64_STANDARD.encode(tokio::fs::read(file).await.map_err(unreadable)?),
+        }));
+    }
+    Ok(contents.into())
 }
 
 /// The browser would keep the first of too many files in silence.

@@ -72,6 +72,7 @@ impl Desk<'_> {
             Caller::new(&self.site, self.logins.account(self.visit.account()).values());
         (caller.confirmer, caller.cancel, caller.listener) =
             (self.confirmer.as_ref(), self.visit.cancel.clone(), Some(listener));
+        caller.files_dir = self.visit.site.path.parent();
         caller
     }
 

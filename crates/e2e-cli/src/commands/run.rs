@@ -13,12 +13,12 @@ use e2e_config::{SiteConfig, parse_site_url};
 use e2e_result::{CacheUse, RESULT_VERSION, RunResult, RunStatus};
 use e2e_runner::cache::CacheOptions;
 use e2e_runner::{CancellationToken, RunOptions, Runner, new_run_id};
-use e2e_store::RunFiles;
+use e2e_store::{Ledgers, RunFiles};
 
 use crate::args::{RunArgs, Scope};
 use crate::commands::explore::{self, Plan};
 use crate::exit::{Exit, Fatal, Outcome};
-use crate::ledger::{Keeper, Unfinished};
+use crate::ledger::{self, Keeper, Unfinished};
 use crate::visit::Visit;
 use crate::{environment, github, model, output, saving};
 
@@ -30,6 +30,7 @@ pub(super) struct Run<'a> {
     cache: CacheOptions,
     pub(super) base_url: Option<String>,
     started: jiff::Timestamp,
+    ledgers: Ledgers,
     unfinished: Option<Unfinished>,
     pub(super) keeper: OnceCell<Keeper>,
 }
@@ -62,15 +63,13 @@ impl<'a> Run<'a> {
             }
             check_folder("--junit", file.parent().unwrap_or(file))?;
         }
-        let unfinished = args
-            .resume
-            .then(|| Unfinished::find(&visit.home, &visit.site.config.id, args.shard))
-            .transpose()?
-            .flatten();
+        args.output.iter().try_for_each(|dir| check_folder("--output", dir))?;
+        let folder = args.output.as_deref().unwrap_or(visit.home.root());
+        let ledgers = ledger::ledgers(folder, &visit.site.config.id, args.shard)?;
+        let unfinished = if args.resume { Unfinished::find(&ledgers)? } else { None };
         let id = unfinished.as_ref().map_or_else(new_run_id, |left| left.heading.run_id.clone());
         let files = match &args.output {
             Some(dir) => {
-                check_folder("--output", dir)?;
                 RunFiles::in_folder(std::path::absolute(dir).as_ref().unwrap_or(dir), &id)?
             }
             None => visit.home.run_files(&visit.site.config.id, &id)?,
@@ -78,7 +77,7 @@ impl<'a> Run<'a> {
         let usual = visit.run_options(&args.selection, &Logins::default()).cache;
         let cache = visit.cache_options(&args.caching, usual)?;
         let (started, keeper) = (jiff::Timestamp::now(), OnceCell::new());
-        Ok(Self { args, visit, id, files, cache, base_url, started, unfinished, keeper })
+        Ok(Self { args, visit, id, files, cache, base_url, started, ledgers, unfinished, keeper })
     }
 
     async fn replay(&self) -> Outcome<RunResult> {
@@ -95,7 +94,7 @@ impl<'a> Run<'a> {
             Some(plan) if base_url.is_none() => plan.logins.clone(),
             _ => visit.logins(&site, base_url)?,
         };
-        let needs_a_browser = plan.is_some() || self.begin(&site, &logins)?.needs_a_browser();
+        let needs_a_browser = plan.is_some() || self.checked(&site, &logins)?.needs_a_browser();
         let (guide, client) = match plan {
             Some(_) => visit.guide(&self.args.guidance).await?.unzip(),
             None if self.args.guidance.goal.is_some() || self.args.guidance.allow_writes => {
@@ -111,8 +110,8 @@ impl<'a> Run<'a> {
                     self.explore_first(plan, browser, guide.as_ref()).await?,
                     base_url,
                 )?;
-                self.begin(&site, &logins)?;
             }
+            self.begin(&site, &logins)?;
             self.run_with_hosts(site, &logins, browser.as_ref()).await
         };
         let result = Box::pin(result).await;
@@ -125,29 +124,33 @@ impl<'a> Run<'a> {
         Ok(RunResult { model, cache: CacheUse::of(&result.tests), ..result })
     }
 
+    /// A runner, unless the tests cannot run or `--resume` found others.
+    fn checked(&self, site: &SiteConfig, logins: &Logins) -> Outcome<Runner> {
+        let runner = self.runner(site.clone(), logins, None)?;
+        let check = |left: &Unfinished| left.check(&site.base_url, &runner.fingerprint());
+        self.unfinished.iter().try_for_each(check)?;
+        Ok(runner)
+    }
+
     /// Opens the run's ledger, or takes up the one that `--resume` found.
-    fn begin(&self, site: &SiteConfig, logins: &Logins) -> Outcome<Runner> {
-        let (runner, Visit { home, progress, .. }) =
-            (self.runner(site.clone(), logins, None)?, &self.visit);
+    fn begin(&self, site: &SiteConfig, logins: &Logins) -> Outcome<()> {
+        let (tests, progress) = (self.checked(site, logins)?.fingerprint(), &self.visit.progress);
         let keeper = match &self.unfinished {
             Some(left) => {
-                left.check(&site.base_url, &runner.fingerprint())?;
-                progress.note(&format!(
-                    "Resuming the run {}, which has finished {}.",
-                    self.id,
-                    e2e_reporter::count(left.results.len(), "test")
-                ));
+                let finished = e2e_reporter::count(left.results.len(), "test");
+                progress
+                    .note(&format!("Resuming the run {}, which has finished {finished}.", self.id));
                 Keeper::resuming(left, progress)
             }
             None => {
                 if self.args.resume {
                     progress.note("No run was left unfinished, so all tests run.");
                 }
-                Keeper::begin(home, site, self.args.shard, &self.id, runner.fingerprint(), progress)
+                Keeper::begin(&self.ledgers, &site.base_url, &self.id, tests, progress)
             }
         };
         self.keeper.get_or_init(|| keeper);
-        Ok(runner)
+        Ok(())
     }
 
     /// How long each test took in the site's last run.
