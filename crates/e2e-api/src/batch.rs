@@ -265,7 +265,10 @@ impl Api {
         });
         Chain {
             set: values.mask_json(&params.clone().into()),
-            records: calls.iter().filter_map(|call| Record::of(call, self, values)).collect(),
+            records: calls
+                .iter()
+                .filter_map(|call| Some(Record::of(call, self, values)?.after(calls)))
+                .collect(),
             outputs: values.mask_json(&values.to_json().into()),
             checks: checks.collect(),
             calls: calls

@@ -11,6 +11,12 @@ use crate::words::{folded, terms, tokens};
 /// The version of the catalogue, and of the knowledge tree's `tool_list.json`, that this release reads and writes.
 pub const CATALOGUE_VERSION: u32 = 1;
 
+/// A GET whose path ends with one of these writes.
+const COMMANDS: [&str; 12] = [
+    "delete", "del", "remove", "destroy", "cancel", "clear", "reset", "disable", "enable",
+    "approve", "reject", "revoke",
+];
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Catalogue {
     pub(crate) version: u32,
@@ -116,7 +122,13 @@ impl Operation {
     }
 
     pub(crate) fn is_read(&self) -> bool {
-        matches!(&*self.method, "GET" | "HEAD" | "OPTIONS")
+        let last = self.path.split('/').rfind(|part| !part.is_empty() && !part.starts_with('{'));
+        let is_a_command = || {
+            let words = e2e_steps::words_of(last.unwrap_or_default());
+            words.first().is_some_and(|verb| COMMANDS.contains(&verb.as_str()))
+                || matches!(&words[..], [.., last] if COMMANDS[..3].contains(&last.as_str()))
+        };
+        matches!(&*self.method, "GET" | "HEAD" | "OPTIONS") && !is_a_command()
     }
 
     pub(crate) fn text(&self) -> String {

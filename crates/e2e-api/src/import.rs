@@ -9,7 +9,7 @@ mod spec;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use e2e_config::Step;
+use e2e_config::{ApiSuccess, Step};
 use serde::Serialize;
 use serde_json::Value;
 use url::Url;
@@ -68,6 +68,9 @@ pub struct Imported {
     /// Whether the API takes HTTP Basic.
     #[serde(skip)]
     pub takes_basic: bool,
+    /// How to tell success, if the API wraps its answers.
+    #[serde(skip)]
+    pub api_success: Option<ApiSuccess>,
 }
 
 impl Api {
@@ -104,6 +107,7 @@ impl Api {
             .retain(|name, _| !replaced.contains(name.split('#').next().unwrap_or_default()));
         specs.into_iter().for_each(|spec| self.take_in(spec, &mut imported));
         self.reindex();
+        imported.api_success = crate::envelope::proposal(&self.catalogue);
 
         let after = self.signatures();
         for (key, signature) in &after {

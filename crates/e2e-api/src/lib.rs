@@ -6,6 +6,7 @@
 mod api;
 mod batch;
 mod catalogue;
+mod envelope;
 mod error;
 mod import;
 mod input;

@@ -232,6 +232,7 @@ impl Api {
             };
             (
                 foreign,
+                !self.profiles[at].creates,
                 self.profiles[at].noun.iter().filter(|word| !has(&wanted, word)).count(),
                 shape.matches("{}").count(),
                 shape.matches('/').count(),

@@ -16,7 +16,7 @@ pub use self::caller::{Caller, Event};
 use self::search::Search;
 use crate::outcome::identity_in;
 use crate::plan::{Node, Origin, param_name};
-use crate::{Api, Goal, Lesson, Plan, Setback, SetbackKind};
+use crate::{Api, Goal, Lesson, Plan, Setback, SetbackKind, envelope};
 
 /// Makes one goal after another, each with the records of those before it.
 #[derive(Default)]
@@ -229,7 +229,19 @@ impl Maker {
         let (call, setback) = caller.send(self.plan.request(api, &node), values).await;
         self.calls.extend(call.clone());
         let goal = node.goal.map(|goal| &self.plan.goals[goal]);
+        let says_failure = |call: &Call| {
+            caller.site.api_success.is_none()
+                && goal.is_none_or(|goal| goal.assertions.is_empty())
+                && call.response.as_ref().is_some_and(|answer| envelope::says_failure(&answer.body))
+        };
         match (call, setback) {
+            (Some(call), _) if call.succeeded && says_failure(&call) => {
+                let outcome = call.outcome(&caller.values);
+                let message = format!(
+                    "{key} {outcome}, which looks like a failure. Say how to tell with \"apiSuccess\" in the site file"
+                );
+                Err(Setback::new(SetbackKind::Refused, message).into())
+            }
             (Some(call), None) => {
                 Ok(Done { identity, at: node.at, call, sent, reading: Reading::NotTried })
             }

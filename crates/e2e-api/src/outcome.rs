@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use crate::schema::{Schema, Schemas};
 use crate::source::leaves_of;
 use crate::words::{folded, terms};
-use crate::{Api, Lesson};
+use crate::{Api, Lesson, envelope};
 
 /// The version of the JSON that `api make`, `api run` and `api case` print.
 pub const MADE_VERSION: u32 = 1;
@@ -137,8 +137,12 @@ impl Setback {
     /// `call` is the one that failed, if it was sent.
     pub(crate) fn of(failure: &Failure, call: Option<&Call>, values: &Values) -> Self {
         let status = call.and_then(|call| call.response.as_ref()).map(|response| response.status);
+        let unsuccessful =
+            call.filter(|call| call.is_write && !call.succeeded && status < Some(300));
+        let doubt = unsuccessful.and_then(|call| envelope::doubt_in(&call.response.as_ref()?.body));
+        let why = doubt.map(|why| format!(". {why}")).unwrap_or_default();
         let (kind, next) = match failure.kind {
-            _ if call.is_some_and(Call::is_in_doubt) => (
+            _ if doubt.is_some() || call.is_some_and(Call::is_in_doubt) => (
                 SetbackKind::InDoubt,
                 ". Whether it was done is unknown, so it was not sent again. Look at the site before you repeat it",
             ),
@@ -158,7 +162,7 @@ impl Setback {
             Some(call) => format!("{} {}", name_of(call), call.outcome(values)),
             None => failure.message.clone(),
         };
-        Self::new(kind, values.mask(&format!("{}{next}", message.trim_end_matches('.'))))
+        Self::new(kind, values.mask(&format!("{}{why}{next}", message.trim_end_matches('.'))))
     }
 }
 
@@ -217,7 +221,18 @@ impl Record {
             .clone()
             .filter(|_| !was_there)
             .map(|path| (call.step.origin.clone(), path));
-        Some(Self { kind, operation: name_of(call), fields, address, ..Self::default() })
+        let left = was_there.then(|| "it may have been there before".to_owned());
+        Some(Self { kind, operation: name_of(call), fields, address, left, removed: false })
+    }
+
+    /// Notes whether one of these calls has deleted it.
+    pub(crate) fn after(self, calls: &[Call]) -> Self {
+        let deletes = |call: &Call| {
+            call.succeeded
+                && call.step.method() == "DELETE"
+                && self.address.as_ref().is_some_and(|(_, path)| call.url.ends_with(path))
+        };
+        Self { removed: calls.iter().any(deletes), ..self }
     }
 }
 

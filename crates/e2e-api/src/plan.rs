@@ -111,6 +111,14 @@ impl Node {
         self.bound.iter().filter_map(Bound::record).chain(self.after.iter().copied())
     }
 
+    /// The input that says which record it is about: in `/orders/{id}`, or in `/order/get?id=`.
+    pub(crate) fn key(&self) -> Option<&Bound> {
+        let is_id = |bound: &&Bound| {
+            bound.input.place == Place::Query && crate::source::names_an_id(&bound.input.name)
+        };
+        self.in_path().next_back().or_else(|| self.bound.iter().rfind(is_id))
+    }
+
     pub(crate) fn in_path(&self) -> impl DoubleEndedIterator<Item = &Bound> {
         self.bound.iter().filter(|bound| bound.input.place == Place::Path)
     }

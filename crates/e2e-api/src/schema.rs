@@ -156,10 +156,22 @@ impl Schema {
             let mut alternative = Self::default();
             alternative.absorb(other, named, depth + 1, budget);
             if !self.fields.is_empty() {
+                self.add_choices(&alternative.fields);
                 self.add_fields(&alternative.fields);
             } else if !self.choices.is_empty() {
                 self.choices.extend(alternative.choices);
             }
+        }
+    }
+
+    /// A field that tells alternatives apart can have the value of any.
+    fn add_choices(&mut self, others: &[(String, Self)]) {
+        for (name, own) in self.fields.iter_mut().filter(|(_, own)| !own.choices.is_empty()) {
+            let theirs = others.iter().filter(|(other, _)| other == name);
+            let new = theirs
+                .flat_map(|(_, field)| &field.choices)
+                .filter(|new| !own.choices.contains(new));
+            own.choices.extend(Vec::from_iter(new.cloned()));
         }
     }
 

@@ -51,6 +51,25 @@ const PEOPLE: [&str; 9] = [
     "login",
 ];
 const LISTING: [&str; 6] = ["list", "page", "all", "search", "query", "get"];
+const READING: [&str; 4] = ["get", "detail", "info", "query"];
+const DELETING: [&str; 3] = ["delete", "del", "remove"];
+/// Making one of these changes the record that it refers to.
+const ACTS: [&str; 14] = [
+    "refund",
+    "payment",
+    "charge",
+    "shipment",
+    "delivery",
+    "cancellation",
+    "approval",
+    "return",
+    "transfer",
+    "withdrawal",
+    "settlement",
+    "invoice",
+    "loan",
+    "assignment",
+];
 const SCHEMA_SUFFIXES: [&str; 8] =
     ["response", "read", "dto", "vo", "out", "result", "detail", "model"];
 
@@ -208,6 +227,20 @@ impl Api {
             _ => self.for_field(at, input, guessing),
         });
         found.retain(|candidate| candidate.operation != at);
+        // A record that was there before is someone's. A write uses one only as reference data, such as a region.
+        let is_ours_to_make = |list: &Profile| {
+            self.profiles.iter().zip(0..).any(|(other, place)| {
+                other.creates && place != at && other.collection == list.collection
+            })
+        };
+        let acts = self.profiles[at].noun.iter().any(|word| ACTS.contains(&word.as_str()));
+        found.retain(|candidate| {
+            let source = &self.profiles[candidate.operation];
+            operation.is_read()
+                || !source.lists
+                || candidate.take.is_some()
+                || !(acts || is_ours_to_make(source))
+        });
         found.sort_by_key(|candidate| -candidate.score);
         let mut seen = HashSet::new();
         found.retain(|candidate| seen.insert((candidate.operation, candidate.take.clone())));
@@ -447,7 +480,16 @@ impl Api {
                     .rfind(|input| input.place == Place::Path)
                     .is_some_and(supplies)
         };
-        let mut found: Vec<_> = (0..self.profiles.len()).filter(is_for_it).collect();
+        // As `/order/get` and `/order/delete/{id}` are for `/order/create`.
+        let is_named_for_it = |at: &usize| {
+            let rest = self.profiles[*at].shape.strip_prefix(&format!("{}/", made.collection));
+            let verb = rest.map(|rest| folded(rest.trim_end_matches("/{}"))).unwrap_or_default();
+            let verbs: &[&str] = if method == "GET" { &READING } else { &DELETING };
+            self.catalogue.operations[*at].method == method
+                && verbs.contains(&verb.trim_end_matches("byid"))
+        };
+        let mut found: Vec<_> =
+            (0..self.profiles.len()).filter(|at| is_for_it(at) || is_named_for_it(at)).collect();
         found.sort_by_key(|at| {
             (self.profiles[*at].collection != made.collection, self.profiles[*at].shape.len())
         });

@@ -3,7 +3,9 @@
 use std::error::Error;
 use std::time::Duration;
 
+use reqwest::StatusCode;
 use serde_json::Value;
+use tokio_tungstenite::tungstenite;
 use url::{Position, Url};
 
 use crate::error::{BrowserError, Result};
@@ -33,10 +35,22 @@ pub(crate) async fn connect(endpoint: &Url) -> Result<Transport> {
         Ok::<_, Box<dyn Error + Send + Sync>>(Transport::over_socket(socket.as_str()).await?)
     };
     let connected = tokio::time::timeout(CONNECTING, connecting).await;
-    connected.unwrap_or(Err("no answer".into())).map_err(|reason| BrowserError::NotRunning {
-        url: endpoint_name(endpoint),
-        reason: reason.to_string().replace(endpoint.as_str(), "it"),
+    connected.unwrap_or(Err("no answer".into())).map_err(|reason| {
+        let url = endpoint_name(endpoint);
+        match reason.downcast_ref() {
+            Some(tungstenite::Error::Http(answer)) if is_refusal(answer.status()) => {
+                BrowserError::NotAdmitted { url }
+            }
+            _ => {
+                let reason = reason.to_string().replace(endpoint.as_str(), "it");
+                BrowserError::NotRunning { url, reason }
+            }
+        }
     })
+}
+
+fn is_refusal(status: StatusCode) -> bool {
+    matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN)
 }
 
 async fn socket_of(endpoint: &Url) -> Result<Url, Box<dyn Error + Send + Sync>> {

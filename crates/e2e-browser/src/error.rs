@@ -77,6 +77,12 @@ pub enum BrowserError {
         /// What happened.
         reason: String,
     },
+    /// A browser service wants another token.
+    #[error("the browser service at {url} refused the connection. Check the token in its address")]
+    NotAdmitted {
+        /// Its host and port.
+        url: String,
+    },
     /// A remote browser cannot keep the boundary and the write guard.
     #[error(
         "the browser at {url} cannot keep the boundary and the write guard: {reason}. Use a Chromium endpoint that passes on all of the DevTools protocol"

@@ -132,7 +132,9 @@ impl Process {
             Channel::Port => {
                 let child = command.arg("--remote-debugging-port=0").spawn()?;
                 let mut process = Self { child, folder };
-                let transport = Transport::over_socket(&process.endpoint().await?).await?;
+                let transport = Transport::over_socket(&process.endpoint().await?)
+                    .await
+                    .map_err(std::io::Error::other)?;
                 Ok((process, transport))
             }
         }

@@ -1,7 +1,5 @@
 //! Carries the protocol's messages, over a pair of pipes or a WebSocket.
 
-use std::io;
-
 use futures::stream::BoxStream;
 use futures::{SinkExt, StreamExt};
 use tokio::sync::mpsc;
@@ -39,12 +37,11 @@ impl Transport {
         Self { outgoing, incoming: incoming.boxed() }
     }
 
-    pub(crate) async fn over_socket(url: &str) -> io::Result<Self> {
+    pub(crate) async fn over_socket(url: &str) -> tokio_tungstenite::tungstenite::Result<Self> {
         // Screenshots are large, and without TCP_NODELAY some calls take ten times as long.
         let config = WebSocketConfig::default().max_message_size(None).max_frame_size(None);
-        let (socket, _) = tokio_tungstenite::connect_async_with_config(url, Some(config), true)
-            .await
-            .map_err(io::Error::other)?;
+        let (socket, _) =
+            tokio_tungstenite::connect_async_with_config(url, Some(config), true).await?;
         let (mut sink, stream) = socket.split();
         let (outgoing, mut queue) = mpsc::unbounded_channel::<String>();
         tokio::spawn(async move {

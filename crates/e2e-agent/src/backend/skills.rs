@@ -152,7 +152,7 @@ impl Desk {
             ));
         }
         let next = if self.todo.is_empty() {
-            "All items are done. Save the script.".to_owned()
+            "All items are done, and their assertions held. Save the script.".to_owned()
         } else {
             format!("Done through item {}.", self.maker.goals().len())
         };

@@ -94,6 +94,8 @@ impl Recorded {
             let is_id = !part.is_empty()
                 && (part.chars().all(|c| c.is_ascii_digit())
                     || self.ids.contains_key(part)
+                    || part.contains(['@', '%', '='])
+                    || (part.len() >= 12 && !is_made_of_words(part))
                     || (part.len() >= 8 && part.chars().filter(char::is_ascii_digit).count() >= 3));
             if is_id {
                 let noun = terms(before).pop().unwrap_or(format!("part{}", parameters.len()));
@@ -168,6 +170,12 @@ impl Recorded {
             answer["links"][format!("{} {input}", spelled(to))] = link;
         }
     }
+}
+
+/// As `getUserByID` is, and a token is not.
+fn is_made_of_words(part: &str) -> bool {
+    let words = e2e_steps::words_of(part);
+    words.iter().all(|word| word.len() <= 14) && 3 * words.len() <= part.len()
 }
 
 fn sent_in(posted: &Value) -> Option<(&'static str, Value)> {

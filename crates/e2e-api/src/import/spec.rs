@@ -204,7 +204,10 @@ fn first_noun(path: &str) -> &str {
     };
     path.split('/')
         .find(|part| {
-            !["", "api", "rest"].contains(part) && !part.starts_with('{') && !is_version(part)
+            !["", "api", "rest"].contains(part)
+                && !part.ends_with("-api")
+                && !part.starts_with('{')
+                && !is_version(part)
         })
         .unwrap_or_default()
 }

@@ -148,9 +148,10 @@ impl<'a> Caller<'a> {
     pub async fn remove<'r>(&self, records: impl DoubleEndedIterator<Item = &'r mut Record>) {
         for record in records.rev().filter(|record| !record.removed) {
             let Some((origin, path)) = record.address.take() else {
-                record
-                    .left
-                    .get_or_insert("no operation is known to delete it, and only it".to_owned());
+                record.left.get_or_insert(
+                    "it may have been there before, or no operation is known to delete it"
+                        .to_owned(),
+                );
                 continue;
             };
             let request =

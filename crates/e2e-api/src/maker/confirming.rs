@@ -5,7 +5,7 @@ use e2e_assert::extract;
 use e2e_config::spelled;
 use serde_json::Value;
 
-use super::{Caller, Halt, Maker, Reading, value_at};
+use super::{Caller, Event, Halt, Maker, Reading, value_at};
 use crate::catalogue::Place;
 use crate::input::Input;
 use crate::notes::Rule;
@@ -141,6 +141,13 @@ impl Maker {
             self.done[done].reading = Reading::NotFound;
             if let Some(reader) = &node.reader {
                 self.read_back(api, caller, at, reader).await?;
+                if node.goal.is_some() && self.done[done].reading == Reading::NotFound {
+                    let (key, read) =
+                        (&api.operations()[node.at].key, &api.operations()[reader.at].key);
+                    caller.tell(Event::Warning(format!(
+                        "{key} is unverified: {read} did not find its record"
+                    )));
+                }
             }
         }
         let is_judged = node.goal.is_some_and(|goal| !self.plan.goals[goal].assertions.is_empty());
@@ -170,7 +177,7 @@ impl Maker {
         let id = reader
             .bound
             .iter()
-            .rposition(|bound| bound.input.place == Place::Path && bound.record() == Some(at));
+            .rposition(|bound| bound.input.place != Place::Header && bound.record() == Some(at));
         let planned = id.and_then(|id| {
             if let Origin::Record { take, .. } = &reader.bound[id].origin {
                 Some(take.clone())

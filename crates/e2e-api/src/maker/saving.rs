@@ -25,7 +25,8 @@ impl Maker {
                     .map(|(record, _)| record),
             )
             .await;
-        chain.records.retain(|record| !record.removed);
+        let mut spare = spare.into_iter();
+        chain.records.retain(|record| !(spare.next() == Some(true) && record.removed));
         Made {
             repairs: self.repairs,
             lessons: self.lessons.clone(),
@@ -41,7 +42,10 @@ impl Maker {
     fn chain_and_spares(&self, api: &Api, caller: &Caller<'_>) -> (Chain, Vec<bool>) {
         let values = self.values(caller, []);
         let made = self.done.iter().zip(0..).filter_map(|(done, at)| {
-            Some((Record::of(&done.call, api, &values)?, !self.order.contains(&at)))
+            Some((
+                Record::of(&done.call, api, &values)?.after(&self.calls),
+                !self.order.contains(&at),
+            ))
         });
         let (records, spare) = made.unzip();
         let goals = self
@@ -85,11 +89,11 @@ impl Maker {
             || node.bound.iter().all(|bound| !bound.is_given())
             || node.bound.iter().any(|bound| bound.input.is_naming() && !bound.is_given());
         let has_all = remover.bound.iter().all(|bound| !matches!(&bound.origin, Origin::Record { node, take, .. } if self.taken(*node, take).is_none()));
-        let is_sure = match (&done.reading, &remover.in_path().next_back()?.origin) {
+        let is_sure = match (&done.reading, &remover.key()?.origin) {
             (Reading::Misleading, _) => false,
             (_, Origin::Record { take, .. }) => {
                 let is_read_so = |reader: &Node| {
-                    reader.in_path().next_back().is_some_and(|last| matches!(&last.origin, Origin::Record { take: own, .. } if own.place == take.place))
+                    reader.key().is_some_and(|last| matches!(&last.origin, Origin::Record { take: own, .. } if own.place == take.place))
                 };
                 (matches!(done.reading, Reading::Confirmed(_))
                     && node.reader.as_deref().is_some_and(is_read_so))
@@ -122,7 +126,7 @@ impl Maker {
         let mut steps: Vec<_> = (nodes.iter().enumerate())
             .map(|(at, node)| Request {
                 capture: self.captures(at, users.iter().copied()).into_iter().collect(),
-                delete_at: self.remover(at).map(|remover| self.plan.request(api, remover).path),
+                delete_at: self.remover(at).map(|remover| self.plan.address(api, remover)),
                 ..self.plan.request(api, node)
             })
             .collect();
@@ -183,7 +187,7 @@ impl Maker {
     /// Notes where the record of the call at `at` can be deleted, while the plan still has that call.
     pub(super) fn note_address(&mut self, api: &Api, caller: &Caller<'_>, at: usize) {
         let path = self.remover(at).and_then(|remover| {
-            self.values(caller, [remover]).expand_path(&self.plan.request(api, remover).path).ok()
+            self.values(caller, [remover]).expand_path(&self.plan.address(api, remover)).ok()
         });
         self.done[self.order[at]].call.delete_at = path;
     }

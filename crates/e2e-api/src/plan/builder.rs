@@ -287,7 +287,7 @@ impl<'a> Builder<'a> {
         if api.profiles[at].creates {
             let is_chosen = api.profiles[at].shape.ends_with("/{}");
             let is_of_it = |built: &Node| {
-                built.in_path().next_back().is_some_and(|last| {
+                built.key().is_some_and(|last| {
                     last.record() == Some(node) || (is_chosen && last.is_given())
                 })
             };

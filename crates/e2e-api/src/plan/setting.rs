@@ -8,7 +8,7 @@ use super::{Goal, Node, Origin};
 use crate::input::{Input, named};
 use crate::notes::Rule;
 use crate::schema::Kind;
-use crate::words::{folded, nearest};
+use crate::words::{folded, nearest, terms};
 use crate::{Api, ApiError};
 
 /// The values that no call has taken yet.
@@ -46,7 +46,7 @@ impl Settings {
         self.left.retain(|(key, value)| {
             let below = key
                 .split_once('.')
-                .filter(|(owner, _)| folded(owner) == folded(name))
+                .filter(|(owner, _)| [folded(owner), terms(owner).concat()].contains(&folded(name)))
                 .and_then(|(_, rest)| named(inputs, rest));
             // `product.id` is the goal's own field only if it says so to the letter.
             let own = named(inputs, key)
@@ -131,7 +131,10 @@ fn check(input: &Input, value: &Value, times: Option<u64>) -> Result<(), String>
         }
         _ => return Ok(()),
     };
-    match (schema.min.filter(|least| size < *least), schema.max.filter(|most| size > *most)) {
+    // An exclusive bound is kept as the nearest hundredth inside it.
+    let slack = if schema.kind == Kind::Number { 0.009_999 } else { 0.0 };
+    let (least, most) = (schema.min.filter(|least| size < least - slack), schema.max);
+    match (least, most.filter(|most| size > most + slack)) {
         (Some(least), _) => Err(format!("takes at least {least}{unit}")),
         (_, Some(most)) => Err(format!("takes at most {most}{unit}")),
         _ => Ok(()),

@@ -84,6 +84,17 @@ impl Plan {
         }
     }
 
+    /// A call's path with its query.
+    pub(crate) fn address(&self, api: &Api, node: &Node) -> String {
+        let Request { path, query, .. } = self.request(api, node);
+        let pairs = query
+            .iter()
+            .map(|(name, value)| format!("{name}={}", spelled(value.get(0).unwrap_or(value))));
+        pairs
+            .reduce(|all, pair| format!("{all}&{pair}"))
+            .map_or(path.clone(), |query| format!("{path}?{query}"))
+    }
+
     /// A call, with what its goal captures and asserts.
     pub(crate) fn request(&self, api: &Api, node: &Node) -> Request {
         let operation = &api.operations()[node.at];

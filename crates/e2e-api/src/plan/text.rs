@@ -31,7 +31,8 @@ impl Plan {
                 .lines()
                 .for_each(|line| text += &format!("       known: {line}\n"));
         }
-        if current != PHASES[2] && self.writes(api) {
+        let asserts = self.goals.iter().any(|goal| !goal.assertions.is_empty());
+        if current != PHASES[2] && self.writes(api) && !asserts {
             text += &format!(
                 "\n{}\n  By the answer's status: no operation reads the record back.\n",
                 PHASES[2]

@@ -7,6 +7,7 @@ mod api_importing;
 mod api_making;
 mod api_modelling;
 mod api_steps;
+mod api_wrapped;
 mod bad_input;
 mod boundary;
 mod caching;

@@ -194,11 +194,14 @@ async fn an_address_with_no_browser_is_explained_without_its_token() {
     let (user, site, (_socket, away)) =
         (user_without_a_browser(), TwoPages::start().await, stopped_server());
     user.add_site(&shop_at(&site.server.url("")));
+    let locked = axum::Router::new().fallback(axum::http::StatusCode::UNAUTHORIZED);
+    let locked = Server::start(locked).await.unwrap();
     for (address, code, words) in [
         (away.clone(), 3, "nothing listens there"),
         (away.replace("http", "ws"), 3, "no browser answers at"),
         (site.server.url(""), 3, "that is not a browser"),
         (site.server.url("").replace("http", "ws"), 3, "no browser answers at"),
+        (locked.url("").replace("http", "ws"), 3, "Check the token"),
         (away.replace("http", "ftp"), 2, "takes a DevTools address"),
     ] {
         let url = format!("{address}/made-up-token?token=made-up-token");

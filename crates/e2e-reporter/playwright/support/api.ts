@@ -94,6 +94,8 @@ function contains(whole: Json, piece: Json): boolean {
   return typeof whole === "string" ? piece !== "" && whole.includes(spelled(piece)) : Array.isArray(whole) ? whole.some(hasFields) : hasFields(whole);
 }
 
+const exact = (value: Json | undefined) => (/^-?\d{16,}$/.test(String(value)) ? BigInt(String(value)) : Number(value ?? NaN));
+
 /** Asserts conditions of a value. Of several matches, `count` and `contains` are about the list, and the others about each. */
 export function holds(subject: Subject, conditions: Conditions, about?: string) {
   const values = subject.matches ?? [subject.text ?? subject.value].filter((value) => value !== undefined);
@@ -107,8 +109,8 @@ export function holds(subject: Subject, conditions: Conditions, about?: string) 
     if ("equals" in ofEach) expect(value, about).toEqual(comparable(ofEach.equals));
     if ("notEquals" in ofEach) expect(value, about).not.toEqual(comparable(ofEach.notEquals));
     if (ofEach.matches !== undefined) expect(spelled(value), about).toMatch(new RegExp(ofEach.matches));
-    if ("min" in ofEach) expect(Number(value ?? NaN), about).toBeGreaterThanOrEqual(Number(ofEach.min));
-    if ("max" in ofEach) expect(Number(value ?? NaN), about).toBeLessThanOrEqual(Number(ofEach.max));
+    if ("min" in ofEach) expect(exact(value), about).toBeGreaterThanOrEqual(exact(ofEach.min));
+    if ("max" in ofEach) expect(exact(value), about).toBeLessThanOrEqual(exact(ofEach.max));
   }
 }
 

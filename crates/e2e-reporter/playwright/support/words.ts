@@ -43,7 +43,10 @@ export function env(name: string): string {
 export const newRandom = () => Array.from({ length: 8 }, () => Math.floor(Math.random() * 36).toString(36)).join("");
 
 /** Without the noise of binary fractions, so that 19.99 * 100 is 1999. */
-export const calc = (result: number) => (Number.isInteger(result) ? result : Number(result.toPrecision(14)));
+export function calc(result: number) {
+  if (!(Math.abs(result) <= Number.MAX_SAFE_INTEGER)) throw new Error(`calc cannot give ${result} exactly`);
+  return Number.isInteger(result) ? result : Number(result.toPrecision(14));
+}
 
 /** A param of a recorded step, in each spelling that the recording may use. */
 export const spellings = (name: string, value: string) => ({

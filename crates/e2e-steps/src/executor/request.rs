@@ -210,8 +210,10 @@ impl<'a> Executor<'a> {
         headers.extend(lent.into_iter().chain(hop.headers.clone()));
         let outgoing = Outgoing { headers, ..hop.clone() };
         let seen = outgoing.for_guard();
-        if self.site.read_only && !WriteGuard::of(self.site).allows(&seen) {
-            return Err(refused("this environment is read-only".to_owned()));
+        if self.site.read_only && !WriteGuard::of(self.site).judging_reads().allows(&seen) {
+            let why =
+                "this environment is read-only. If it only reads, list it in \"safeRequests\"";
+            return Err(refused(why.to_owned()));
         }
         if self.guard.clone().or_else(|| self.session?.guard()).is_some_and(|guard| !guard(&seen)) {
             return Err(refused(

@@ -48,7 +48,16 @@ impl Desk<'_> {
             headers.insert("Authorization".to_owned(), BASIC.to_owned());
         }
         let environment = args.access.who.env.as_ref();
+        let proposed = imported.api_success.take().filter(|_| self.site.api_success.is_none());
+        if let Some(rule) = &proposed {
+            let rule = serde_json::json!(rule);
+            let note = format!(
+                "the API wraps its answers, so the site file now has \"apiSuccess\": {rule}. Check those codes"
+            );
+            imported.warnings.insert(0, note);
+        }
         saving::edit(&self.visit.home, &self.visit.site, |site| {
+            site.api_success = site.api_success.take().or(proposed);
             keep(site, environment, options.origin.as_ref(), new_origin, headers);
             Ok(())
         })?;

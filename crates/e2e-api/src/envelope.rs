@@ -1,0 +1,97 @@
+//! APIs that wrap each answer, as in `{"code": 0, "data": …}`, and so answer errors with HTTP 200.
+
+use e2e_config::{ApiSuccess, spelled};
+use serde_json::{Value, json};
+
+use crate::catalogue::Catalogue;
+use crate::schema::{Kind, Schema};
+
+const STATUS: [&str; 8] =
+    ["success", "ok", "code", "errcode", "errCode", "errno", "resultCode", "retCode"];
+const PAYLOAD: [&str; 4] = ["data", "result", "rows", "payload"];
+const MESSAGE: [&str; 5] = ["msg", "message", "errmsg", "errMsg", "error"];
+/// 1 is not among them: it means failure as often as success.
+const SUCCESS: [&str; 8] = ["0", "200", "20000", "00000", "000000", "true", "ok", "success"];
+/// Some frameworks give every error the code 500. These words show that the input was refused.
+const OF_INPUT: [&str; 14] = [
+    "required",
+    "must",
+    "invalid",
+    "already",
+    "not exist",
+    "not found",
+    "不能",
+    "必须",
+    "必填",
+    "格式",
+    "已存在",
+    "不存在",
+    "不正确",
+    "不允许",
+];
+
+fn first<'a>(body: &'a Value, keys: &[&str]) -> Option<&'a Value> {
+    keys.iter().find_map(|key| body.get(key))
+}
+
+fn has_payload(body: &Value) -> bool {
+    let empty = [Value::Null, json!(false), json!(""), json!(0), json!([]), json!({})];
+    first(body, &PAYLOAD).is_some_and(|payload| !empty.contains(payload))
+}
+
+/// Whether an answer says that it failed, for a site with no `apiSuccess`.
+pub(crate) fn says_failure(body: &Value) -> bool {
+    let is_unusual = |code: &Value| !SUCCESS.contains(&&*spelled(code).to_lowercase());
+    first(body, &STATUS).is_some_and(is_unusual)
+        && first(body, &MESSAGE).is_some()
+        && body.get("id").is_none()
+        && !has_payload(body)
+}
+
+/// Why a write that `apiSuccess` calls a failure may have been done all the same.
+pub(crate) fn doubt_in(body: &Value) -> Option<&'static str> {
+    let message = first(body, &MESSAGE).map(spelled).unwrap_or_default().to_lowercase();
+    let mut codes = STATUS.iter().filter_map(|key| spelled(body.get(key)?).parse::<u16>().ok());
+    let is_a_record =
+        first(body, &PAYLOAD).is_some_and(|data| !data.is_object() || data.get("id").is_some());
+    match () {
+        () if OF_INPUT.iter().any(|word| message.contains(word)) => None,
+        () if codes.any(|code| (500..600).contains(&code)) => Some("That is a server error"),
+        () if (has_payload(body) && is_a_record)
+            || ["ok", "success", "成功", "操作成功"].contains(&&*message) =>
+        {
+            Some("If that code means success, add it to \"apiSuccess\" in the site file")
+        }
+        () => None,
+    }
+}
+
+/// The rule for an API that wraps most of the answers that it describes.
+pub(crate) fn proposal(catalogue: &Catalogue) -> Option<ApiSuccess> {
+    let described = catalogue.operations.iter().filter_map(|operation| operation.answer.as_ref());
+    let answers: Vec<_> = described.map(|answer| answer.resolved(&catalogue.schemas)).collect();
+    let field = |answer: &Schema, key: &str| {
+        answer.fields.iter().find(|(name, _)| name == key).map(|(_, field)| field.clone())
+    };
+    let wraps = |answer: &&Schema| {
+        field(answer, "id").is_none()
+            && PAYLOAD.iter().chain(&MESSAGE).any(|key| field(answer, key).is_some())
+    };
+    STATUS.iter().find_map(|key| {
+        let codes: Vec<_> =
+            answers.iter().filter(wraps).filter_map(|answer| field(answer, key)).collect();
+        let code = codes.first().filter(|_| 2 * codes.len() > answers.len())?;
+        let mut success = match code.kind {
+            Kind::Boolean => vec![json!(true)],
+            Kind::String => ["0", "200", "00000", "000000", "ok", "OK", "success", "SUCCESS"]
+                .map(Value::from)
+                .into(),
+            _ => vec![json!(0), json!(200)],
+        };
+        let is_success = |example: &Value| {
+            !success.contains(example) && SUCCESS.contains(&&*spelled(example).to_lowercase())
+        };
+        success.extend(code.example.clone().filter(is_success));
+        Some(ApiSuccess { path: format!("$.{key}"), success, ..ApiSuccess::default() })
+    })
+}
