@@ -1,4 +1,4 @@
-//! Replays a site file from a program of your own:
+//! Replays a site file from a program of your own, with a listener for its events:
 //! `cargo run -p e2e-examples --bin replay -- SITE.json`
 
 use std::env;
@@ -15,7 +15,7 @@ async fn main() -> anyhow::Result<ExitCode> {
     let credentials = variable("AGENT_E2E_PASSWORD")
         .map(|password| Credentials::new(variable("AGENT_E2E_USERNAME"), password));
 
-    let runner = Runner::new(site, RunOptions { credentials, ..RunOptions::default() })?;
+    let runner = Runner::new(site, RunOptions::default().with_credentials(credentials))?;
     let runner = runner.on_event(|event| {
         if let RunEvent::TestFinished { result } = event {
             let why = result.failure.as_ref().map_or("", |failure| &failure.message);

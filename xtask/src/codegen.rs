@@ -4,16 +4,16 @@ use anyhow::{Result, ensure};
 
 use crate::workspace::Workspace;
 
-const SCHEMA: &str = "schemas/site.schema.json";
-const SCRIPT_SCHEMA: &str = "schemas/script.schema.json";
 const BUNDLE: &str = "crates/e2e-browser/page/vendor/dom-accessibility-api.js";
 const BUNDLE_LICENCE: &str = "crates/e2e-browser/page/vendor/dom-accessibility-api.LICENSE.md";
 
 pub(crate) fn run(workspace: &Workspace, check: bool) -> Result<()> {
     let shell = &workspace.shell;
     let files = [
-        (SCHEMA, serde_json::to_string_pretty(&e2e_config::json_schema())? + "\n"),
-        (SCRIPT_SCHEMA, serde_json::to_string_pretty(&e2e_config::script_schema())? + "\n"),
+        ("schemas/site.schema.json", format!("{:#}\n", e2e_config::json_schema())),
+        ("schemas/script.schema.json", format!("{:#}\n", e2e_config::script_schema())),
+        ("schemas/result.schema.json", format!("{:#}\n", e2e_result::result_schema())),
+        ("schemas/audit.schema.json", format!("{:#}\n", e2e_result::audit_schema())),
         (BUNDLE, bundle(workspace)?),
         (BUNDLE_LICENCE, shell.read_file("node_modules/dom-accessibility-api/LICENSE.md")?),
     ];

@@ -5,8 +5,11 @@ mod apps;
 mod browser;
 mod codegen;
 mod demo;
+#[cfg(unix)]
+mod installs;
 mod layers;
 mod lint;
+mod notices;
 mod workspace;
 
 use std::process::ExitCode;
@@ -40,12 +43,20 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
-    /// Write the site file's JSON Schema and the vendored JavaScript (needs npm)
+    /// Write the JSON Schemas and the vendored JavaScript (needs npm)
     Codegen {
         /// Write nothing, and fail if a file is out of date
         #[arg(long)]
         check: bool,
     },
+    /// Write the licences of the crates that are linked into the binary
+    Notices {
+        /// The file to write
+        file: std::path::PathBuf,
+    },
+    /// Install from a git URL and from packaged crates, and try each binary on the shop (Linux)
+    #[cfg(unix)]
+    Installs(installs::Options),
     /// Check that each crate depends only on the layers below it
     Layers,
     /// Run every check but the tests (needs npm and cargo-deny)
@@ -76,6 +87,9 @@ fn run(task: Task) -> Result<()> {
         Task::Bench(options) => apps::bench::run(&workspace, &options),
         Task::Test { .. } => test(&workspace),
         Task::Codegen { check } => codegen::run(&workspace, check),
+        Task::Notices { file } => notices::run(&workspace, &file),
+        #[cfg(unix)]
+        Task::Installs(options) => installs::run(&workspace, &options),
         Task::Layers => layers::run(&workspace),
         Task::Lint => lint::run(&workspace),
     }

@@ -147,11 +147,10 @@ impl Performer for Actor {
 
     fn usage(&self) -> ModelUse {
         let used = self.client.usage();
-        ModelUse {
-            name: (used.calls > 0).then(|| self.client.model().to_owned()),
-            calls: used.calls,
-            tokens: used.tokens,
-        }
+        ModelUse::default()
+            .with_name((used.calls > 0).then(|| self.client.model().to_owned()))
+            .with_calls(used.calls)
+            .with_tokens(used.tokens)
     }
 }
 

@@ -94,7 +94,7 @@ impl Driver {
         Self {
             browser: None,
             site,
-            options: RunOptions { logins: Some(logins.clone()), ..options },
+            options: options.with_logins(Some(logins.clone())),
             logins,
             person,
             allows_writes,

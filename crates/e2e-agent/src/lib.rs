@@ -23,11 +23,16 @@ mod view;
 mod workshop;
 
 pub use actor::Actor;
-pub use backend::{Assistant, Wish, read_routes};
-pub use chat::{Chat, ChatError};
-pub use guide::{Guide, Guided};
-pub use harness::Limits;
-pub use host::{AgentEvent, Person, Project, Projects, Reach};
-pub use mcp::serve_mcp;
-pub use scenario::Scenario;
-pub use view::LiveView;
+
+// Only for agent-e2e's other crates.
+#[doc(hidden)]
+pub use self::{
+    backend::{Assistant, Wish, read_routes},
+    chat::{Chat, ChatError},
+    guide::{Guide, Guided},
+    harness::Limits,
+    host::{AgentEvent, Person, Project, Projects, Reach},
+    mcp::serve_mcp,
+    scenario::Scenario,
+    view::LiveView,
+};

@@ -27,7 +27,7 @@ impl Scenario {
             let name =
                 Some(slug(&self.path)).filter(|name| !name.is_empty()).unwrap_or("home".to_owned());
             let id = unique(&name, |id| site.pages.iter().any(|page| page.id == *id));
-            site.pages.push(Page { id, path: self.path.clone(), ..Page::default() });
+            site.pages.push(Page::default().with_id(id).with_path(self.path.clone()));
         }
         let page = site.pages.iter_mut().find(|page| fits(page))?;
         if page.interactions.iter().any(|test| {
@@ -36,7 +36,7 @@ impl Scenario {
             return None;
         }
         let id = unique(&self.test.id, |id| page.interactions.iter().any(|test| test.id == *id));
-        page.interactions.push(Interaction { id: id.clone(), ..self.test.clone() });
+        page.interactions.push(self.test.clone().with_id(id.clone()));
         Some(format!("{}/{id}", page.id))
     }
 }

@@ -128,7 +128,7 @@ impl Api {
         if !made.chains.iter().all(Chain::has_passed) {
             return Ok(made);
         }
-        let script = Script { uses: vec![request], ..maker.script(self, false) };
+        let script = maker.script(self, false).with_uses(vec![request]);
         let name = format!(
             "{}{with}",
             if operation.id.is_empty() { &operation.key } else { &operation.id }
@@ -282,7 +282,7 @@ impl Api {
 }
 
 fn step_for(name: &str, params: &Map<String, Value>) -> Step {
-    Step::Script { name: name.to_owned(), params: params.clone(), capture: Default::default() }
+    Step::script(name.to_owned(), params.clone())
 }
 
 /// `title` means `issue_title` if no other param ends so. A text becomes what its param holds.

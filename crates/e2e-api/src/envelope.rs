@@ -92,6 +92,6 @@ pub(crate) fn proposal(catalogue: &Catalogue) -> Option<ApiSuccess> {
             !success.contains(example) && SUCCESS.contains(&&*spelled(example).to_lowercase())
         };
         success.extend(code.example.clone().filter(is_success));
-        Some(ApiSuccess { path: format!("$.{key}"), success, ..ApiSuccess::default() })
+        Some(ApiSuccess::default().with_path(format!("$.{key}")).with_success(success))
     })
 }

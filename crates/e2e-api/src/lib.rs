@@ -2,6 +2,8 @@
 //! what is wanted, running those plans, and keeping what worked as scripts and as knowledge.
 //!
 //! All of it is deterministic. The crate knows nothing of models.
+//!
+//! It serves agent-e2e's other crates, and promises no API of its own.
 
 mod api;
 mod batch;
@@ -21,13 +23,17 @@ mod schema;
 mod source;
 mod words;
 
-pub use api::Api;
-pub use batch::{Batch, combinations};
-pub use catalogue::{CATALOGUE_VERSION, Operation};
-pub use error::ApiError;
-pub use import::{ImportOptions, Imported, Source, SourceFile, route_files};
-pub use library::Found;
-pub use maker::{Caller, Event, Maker};
-pub use notes::{Lesson, Rule};
-pub use outcome::{Chain, CheckResult, MADE_VERSION, Made, Record, Setback, SetbackKind};
-pub use plan::{Goal, Plan};
+// Only for agent-e2e's other crates.
+#[doc(hidden)]
+pub use self::{
+    api::Api,
+    batch::{Batch, combinations},
+    catalogue::{CATALOGUE_VERSION, Operation},
+    error::ApiError,
+    import::{ImportOptions, Imported, Source, SourceFile, route_files},
+    library::Found,
+    maker::{Caller, Event, Maker},
+    notes::{Lesson, Rule},
+    outcome::{Chain, CheckResult, MADE_VERSION, Made, Record, Setback, SetbackKind},
+    plan::{Goal, Plan},
+};

@@ -73,7 +73,7 @@ impl From<Setback> for Halt {
 
 pub(crate) fn value_at(body: &Value, path: &str) -> Option<Value> {
     let response = Response { body: body.clone(), ..Response::default() };
-    extract(&Conversion { json: Some(path.to_owned()), ..Conversion::default() }, &response).ok()
+    extract(&Conversion::default().with_json(Some(path.to_owned())), &response).ok()
 }
 
 impl Done {

@@ -161,11 +161,10 @@ impl Plan {
     /// Checks the goals' captures and assertions as a script's are checked.
     pub fn validate(&self, api: &Api) -> Result<(), ApiError> {
         // After a script step any variable may exist, as any may after an answer that is not known yet.
-        let steps = [Step::script("earlier")]
+        let steps = [Step::script("earlier", Map::new())]
             .into_iter()
             .chain(self.nodes.iter().map(|node| self.request(api, node).into()));
-        let script =
-            Script { version: SCRIPT_VERSION, steps: steps.collect(), ..Script::default() };
+        let script = Script::default().with_version(SCRIPT_VERSION).with_steps(steps.collect());
         let checked = Script::parse(&script.to_json(), "the plan");
         checked
             .map(drop)

@@ -104,15 +104,14 @@ fn selects_several(path: &str) -> bool {
 /// `count` and `contains` are about the matches as a list. Any other condition must hold of each.
 fn judge_matches(check: &Check, found: Vec<&Value>) -> Verdict {
     let list = Value::Array(found.iter().copied().cloned().collect());
-    let of_list = Check { count: check.count.clone(), ..Check::default() };
-    let of_each = Check {
-        count: None,
-        contains: None,
-        exists: None,
-        about: None,
-        json: None,
-        ..check.clone()
-    };
+    let of_list = Check::default().with_count(check.count.clone());
+    let of_each = check
+        .clone()
+        .with_count(None)
+        .with_contains(None)
+        .with_exists(None)
+        .with_about(None)
+        .with_json(None);
     let has = |part: &Value| contains(&list, part) || found.iter().any(|item| contains(item, part));
     let all_hold = holds(&of_list, &list, false)
         && check.contains.as_ref().is_none_or(has)

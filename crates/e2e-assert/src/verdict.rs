@@ -70,17 +70,14 @@ pub enum Verdict {
 pub fn subject_of(assertion: &Assertion) -> Subject<'_> {
     use Assertion::*;
     match assertion {
-        UrlContains { .. } | UrlEquals { .. } | TitleContains { .. } | TitleEquals { .. } => {
-            Subject::Location
+        TextVisible { value, .. } | TextNotVisible { value, .. } => {
+            Subject::Matches(Cow::Owned(Target::text(value.as_str())))
         }
-        TextVisible { value } | TextNotVisible { value } => Subject::Matches(Cow::Owned(Target {
-            text: Some(value.as_str().into()),
-            ..Target::default()
-        })),
-        ElementVisible { target } | ElementCount { target, .. } => {
+        ElementVisible { target, .. } | ElementCount { target, .. } => {
             Subject::Matches(Cow::Borrowed(target))
         }
         ElementValue { target, .. } | ElementState { target, .. } => Subject::Control(target),
+        _ => Subject::Location,
     }
 }
 
@@ -99,8 +96,8 @@ pub fn judge(assertion: &Assertion, observation: &Observation) -> Verdict {
     use Observation::{Location, Matches};
     // A template may expand to nothing, and then the assertion would say nothing of the page.
     let empty = match assertion {
-        UrlContains { value } => value.is_empty(),
-        TitleContains { value } | TextVisible { value } | TextNotVisible { value } => {
+        UrlContains { value, .. } => value.is_empty(),
+        TitleContains { value, .. } | TextVisible { value, .. } | TextNotVisible { value, .. } => {
             normalize(value).is_empty()
         }
         _ => false,
@@ -109,14 +106,14 @@ pub fn judge(assertion: &Assertion, observation: &Observation) -> Verdict {
         return Verdict::Fails { seen: "there is no text to look for".to_owned() };
     }
     let holds = match (assertion, observation) {
-        (UrlContains { value }, Location { url, .. }) => {
+        (UrlContains { value, .. }, Location { url, .. }) => {
             url.contains(value) || bytes_of(url).contains(&bytes_of(value))
         }
-        (UrlEquals { value }, Location { url, .. }) => bytes_of(url) == bytes_of(value),
-        (TitleContains { value }, Location { title, .. }) => {
+        (UrlEquals { value, .. }, Location { url, .. }) => bytes_of(url) == bytes_of(value),
+        (TitleContains { value, .. }, Location { title, .. }) => {
             normalize(title).contains(&normalize(value))
         }
-        (TitleEquals { value }, Location { title, .. }) => normalize(title) == normalize(value),
+        (TitleEquals { value, .. }, Location { title, .. }) => normalize(title) == normalize(value),
         (TextVisible { .. } | ElementVisible { .. }, Matches(count)) => *count > 0,
         (TextNotVisible { .. }, Matches(count)) => *count == 0,
         (ElementCount { equals, min, max, .. }, Matches(count)) => {

@@ -127,7 +127,8 @@ proptest! {
     fn a_count_waits_for_a_settled_page_whenever_more_elements_could_undo_it(
         equals in option::of(0..5usize), min in option::of(0..5usize), max in option::of(0..5usize), count in 0..5usize,
     ) {
-        let bounds = Assertion::ElementCount { target: Default::default(), equals, min, max };
+        let bounds = serde_json::json!({"type": "element_count", "target": {}, "equals": equals, "min": min, "max": max});
+        let bounds: Assertion = serde_json::from_value(bounds).unwrap();
         let holds = |count| judge(&bounds, &Observation::Matches(count)) == Verdict::Holds;
         if holds(count) {
             prop_assert_eq!(needs_settled_page(&bounds), !holds(count + 10));

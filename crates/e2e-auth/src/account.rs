@@ -172,11 +172,10 @@ impl Account {
     /// How the login is shared, and what did not work.
     pub fn conclusion(&self) -> Option<RuntimeAuth> {
         let standing = self.standing();
-        Some(RuntimeAuth {
-            planned_fanout: standing.planned?,
-            actual_fanout: standing.fanout?,
-            disproved: standing.disproved.clone(),
-        })
+        Some(
+            RuntimeAuth::new(standing.planned?, standing.fanout?)
+                .with_disproved(standing.disproved.clone()),
+        )
     }
 
     /// Where the site keeps the login, such as `cookies` or `IndexedDB`.

@@ -118,6 +118,7 @@ pub enum LoginError {
 
 impl LoginError {
     /// The message, with the commands in it made out for a site and an account.
+    #[doc(hidden)]
     pub fn advice_for(&self, site: &str, account: &str) -> String {
         let text = self.to_string().replace(
             " SITE`",

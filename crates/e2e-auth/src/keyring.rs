@@ -18,6 +18,7 @@ pub use self::error::KeyringError;
 use self::sealed::SealedFile;
 pub use self::variables::{Given, read_state, variable_of};
 use crate::state::origins_in;
+use crate::tokens::holds_the_sites_data;
 use crate::{LoginError, LoginSource, LoginState, Logins, ProfileLogin};
 
 /// The stored logins of one site in one environment.
@@ -181,6 +182,7 @@ impl Keyring {
                     .iter()
                     .try_fold(credentials, |all, secret| all.with_totp_secret(secret))?;
                 source.credentials = Some(given.with_codes(credentials, name)?);
+                source.state.take_if(|state| holds_the_sites_data(&state.storage));
             }
             _ if source.state.is_some() => {}
             _ => {

@@ -1,6 +1,8 @@
 //! Logging in, keeping logins safely, and sharing one login among many sessions.
 //!
 //! The crate does not know what a test is.
+//!
+//! It serves agent-e2e's other crates, and promises only what `e2e-runner` re-exports.
 
 mod account;
 mod by_hand;
@@ -16,14 +18,20 @@ mod source;
 mod state;
 mod tokens;
 
-pub use account::{Account, Alone, Lease, Receipt, Venue};
-pub use by_hand::log_in_by_hand;
 pub use e2e_steps::Credentials;
 pub use error::LoginError;
-pub use form::shows_login_form;
-pub use gate::Gate;
-pub use keyring::{Given, Keyring, KeyringError, profile_login, read_state, variable_of};
-pub use login::log_in;
 pub use logins::Logins;
-pub use source::{LoginSource, ProfileLogin};
+pub use source::LoginSource;
 pub use state::{LoginState, StateError};
+
+// Only for agent-e2e's other crates.
+#[doc(hidden)]
+pub use self::{
+    account::{Account, Alone, Lease, Receipt, Venue},
+    by_hand::log_in_by_hand,
+    form::shows_login_form,
+    gate::Gate,
+    keyring::{Given, Keyring, KeyringError, profile_login, read_state, variable_of},
+    login::log_in,
+    source::ProfileLogin,
+};

@@ -38,17 +38,20 @@ impl Logins {
     }
 
     /// An account. One that was given nothing to log in with is signed out.
+    #[doc(hidden)]
     pub fn account(&self, name: &str) -> Arc<Account> {
         let unknown = || Arc::new(Account::new(name, LoginSource::default(), self.secrets.clone()));
         Arc::clone(lock(&self.accounts).entry(name.to_owned()).or_insert_with(unknown))
     }
 
     /// The passwords and tokens of all accounts so far.
+    #[doc(hidden)]
     pub fn secrets(&self) -> &Secrets {
         &self.secrets
     }
 
     /// How the login that was hardest to share was shared.
+    #[doc(hidden)]
     pub fn conclusion(&self) -> Option<RuntimeAuth> {
         let each = self.all().into_iter().filter_map(|account| account.conclusion());
         each.max_by_key(|found| {
@@ -57,16 +60,17 @@ impl Logins {
     }
 
     /// What a run's result says about the logins.
+    #[doc(hidden)]
     pub fn usage(&self) -> AuthUse {
         let found = self.conclusion();
-        AuthUse {
-            planned_fanout: found.as_ref().map(|found| found.planned_fanout),
-            actual_fanout: found.map(|found| found.actual_fanout),
-            logins: self.all().iter().map(|account| account.logins()).sum(),
-        }
+        AuthUse::default()
+            .with_planned_fanout(found.as_ref().map(|found| found.planned_fanout))
+            .with_actual_fanout(found.map(|found| found.actual_fanout))
+            .with_logins(self.all().iter().map(|account| account.logins()).sum())
     }
 
     /// Closes the sessions that can be opened again, whose pages would go on polling.
+    #[doc(hidden)]
     pub fn rest(&self) {
         self.all().iter().for_each(|account| account.rest());
     }

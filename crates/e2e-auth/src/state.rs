@@ -93,6 +93,7 @@ impl LoginState {
     }
 
     /// The part of a browser's state that is a site's own.
+    #[doc(hidden)]
     pub fn of_site(mut storage: StorageState, site: &SiteConfig) -> Result<Self, StateError> {
         let origins = site.site_origins();
         let urls: Vec<_> = origins
@@ -161,17 +162,20 @@ impl LoginState {
     }
 
     /// The page that the login began at or, if that is the login page itself, the one that it led to.
+    #[doc(hidden)]
     pub fn home(&self) -> &Url {
         &self.home
     }
 
     /// Gives the login to a session that has not loaded a page yet.
+    #[doc(hidden)]
     pub async fn give_to(&self, session: &Session) -> Result<(), BrowserError> {
         session.set_basic_auth(self.basic.clone());
         session.restore(&self.storage).await
     }
 
     /// Whether the page shows what it showed before the login: the same form, or the way to it.
+    #[doc(hidden)]
     pub async fn is_missing_from(&self, session: &Session) -> Result<bool, BrowserError> {
         match &self.evidence {
             Some(evidence) => evidence.shows_the_way_in(session).await,

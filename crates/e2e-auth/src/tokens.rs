@@ -18,6 +18,8 @@ const SECRET_WORDS: &[&str] = &[
     "passw",
     "remember",
 ];
+/// The bytes that a user's name and a few preferences take.
+const MOST_BESIDE_A_LOGIN: usize = 256;
 const SHORTEST_TOKEN: usize = 8;
 /// A cookie or entry with any name is a token if it is one word of this length.
 const UNNAMED_TOKEN: usize = 24;
@@ -72,6 +74,15 @@ impl Entry {
             && (is_long
                 || ((is_named || self.http_only) && is_random && value.len() >= SHORTEST_TOKEN))
     }
+}
+
+/// Whether it has more than a login, such as a copy of the site's menus or texts. In a later run, that
+/// copy would hide what has changed on the site.
+pub(crate) fn holds_the_sites_data(state: &StorageState) -> bool {
+    let data = entries_of(state)
+        .into_iter()
+        .filter(|entry| entry.place != Place::Cookie && !entry.is_secret());
+    data.map(|entry| entry.name.len() + entry.value.len()).sum::<usize>() > MOST_BESIDE_A_LOGIN
 }
 
 /// Without the tokens against forged requests, which change often and are no login.

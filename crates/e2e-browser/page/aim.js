@@ -214,26 +214,6 @@ function focusElement(handle) {
 
 /**
  * @param {number} handle
- * @param {string} wanted an option's text or value
- * @returns {"chosen" | "custom" | string[]} the options that there are, if none is the wanted one
- */
-function chooseOption(handle, wanted) {
-  const box = controlOf(elementOf(handle));
-  if (!(box instanceof HTMLSelectElement)) return "custom";
-  const options = [...box.options].filter((option) => !option.matches(":disabled"));
-  const option =
-    options.find((each) => normalizeText(each.label) === normalizeText(wanted)) ??
-    options.find((each) => each.value === wanted);
-  if (!option) return options.slice(0, 12).map((each) => excerpt(normalizeText(each.label), 40));
-  box.focus();
-  // Each step adds to a multiple choice, as a click with Control does.
-  option.selected = true;
-  announceChange(box);
-  return "chosen";
-}
-
-/**
- * @param {number} handle
  * @returns {number | null} the file field that the element is or stands for
  */
 function fileFieldOf(handle) {

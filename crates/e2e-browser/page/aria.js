@@ -88,6 +88,7 @@ const nameOf = memo((element) =>
 function namePasses(element, test) {
   const name = nameOf(element);
   if (test(name)) return true;
+  if (!name && element.matches(FIELD)) return labelsOf(element).some(test);
   if (!name || element.matches(`[aria-label], [aria-labelledby], ${FIELD}`)) return false;
   const text = normalizeLabel(visibleTextOf(element));
   return text !== "" && name.includes(text) && textPasses(element, test);
@@ -127,9 +128,12 @@ function labelTextOf(label) {
  * @returns {Element | undefined} the one loose label in the smallest box around this field alone
  */
 function looseLabelOf(field) {
+  // A drawn switch holds a checkbox, and a drawn select box may have a second input for searching.
+  const widget = selectBoxOf(field);
+  const own = widget && [...widget.querySelectorAll(FIELD)].at(-1) === field && widget.querySelector("[readonly]") ? widget : field;
   let box = parentOf(field);
   for (let level = 0; box && level < 7; level++, box = parentOf(box)) {
-    if ([...box.querySelectorAll(FIELD)].some((other) => other !== field && isVisible(other))) return undefined;
+    if ([...box.querySelectorAll(FIELD)].some((other) => !own.contains(other) && isVisible(other))) return undefined;
     const labels = [...box.querySelectorAll("label")].filter((label) => !label.control && visibleTextOf(label));
     if (labels.length) return labels.length === 1 ? labels[0] : undefined;
   }
@@ -192,10 +196,13 @@ function readElement(handle, attribute) {
     const chosen = [...control.selectedOptions];
     values = [chosen.map((option) => option.label).join(", "), chosen.map((option) => option.value).join(", ")];
   } else if (control instanceof HTMLInputElement || control instanceof HTMLTextAreaElement) {
-    values = [control.value];
+    const choices = control.value ? [] : choicesShownBy(control);
+    values = [choices.length ? choices.join(", ") : control.value];
   } else if (control.matches(`${FIELD}, output, [role=combobox], [role=spinbutton], [role=slider]`)) {
     values = [control.getAttribute("aria-valuenow") ?? visibleTextOf(control)];
   }
+  // Vue 2 leaves out an attribute that is false.
+  const off = ["switch", "checkbox", "radio"].includes(roleOf(control)) ? false : null;
   const details = element instanceof HTMLDetailsElement ? element : element.closest("summary")?.parentElement;
   return {
     text: excerpt(visibleTextOf(element), 4000),
@@ -203,7 +210,7 @@ function readElement(handle, attribute) {
     isField: element.matches(FIELD),
     secret: control.matches("[type=password]"),
     attribute: attribute === null ? null : element.getAttribute(attribute),
-    checked: toggle ? control.checked : (ariaFlag(control, "aria-checked") ?? ariaFlag(control, "aria-pressed")),
+    checked: toggle ? control.checked : (ariaFlag(control, "aria-checked") ?? ariaFlag(control, "aria-pressed") ?? off),
     enabled: isEnabled(element),
     expanded: details instanceof HTMLDetailsElement ? details.open : ariaFlag(element, "aria-expanded"),
     selected:

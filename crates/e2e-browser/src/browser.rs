@@ -6,13 +6,15 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use chromiumoxide_cdp::cdp::browser_protocol::{browser, target};
+use derive_setters::Setters;
 use futures::StreamExt;
 use url::Url;
 
 use crate::boundary::Boundary;
 use crate::connection::{Connection, lock};
 use crate::error::{BrowserError, Result};
-use crate::process::{CHANNEL, Channel, Extras, Process};
+use crate::platform::CHANNEL;
+use crate::process::{Channel, Extras, Process};
 use crate::router::Router;
 use crate::session::{Session, SessionOptions};
 use crate::transport::Transport;
@@ -22,11 +24,15 @@ use crate::{Profile, discover, endpoint, intercept};
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Which browser to start, and how.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct LaunchOptions {
     /// The program. Without it, `AGENT_E2E_BROWSER` is used, and then the usual places are searched.
+    #[setters(into)]
     pub executable: Option<PathBuf>,
     /// The folder of downloaded browsers, which is searched too.
+    #[setters(into)]
     pub install_dir: Option<PathBuf>,
     /// Shows the browser's windows.
     pub headed: bool,
@@ -85,6 +91,7 @@ impl Browser {
     }
 
     /// Its address, if it is remote.
+    #[doc(hidden)]
     pub fn endpoint(&self) -> Option<&Url> {
         self.host.endpoint.as_ref()
     }
@@ -94,12 +101,14 @@ impl Browser {
     }
 
     /// Starts another browser like this one, as after a crash.
+    #[doc(hidden)]
     pub async fn relaunch(&self) -> Result<Self> {
         Self::launch(&self.options).await
     }
 
     /// Opens a session in a browser of its own, like this one, on a copy of a profile or on an empty
     /// one. Unlike other sessions, it keeps its data on disk.
+    #[doc(hidden)]
     pub async fn profile_session(
         &self,
         profile: Option<&Profile>,
@@ -197,6 +206,7 @@ impl Browser {
     }
 
     /// Opens a tab that shares no cookies, storage or cache with any other session.
+    #[doc(hidden)]
     pub async fn session(&self, options: SessionOptions) -> Result<Session> {
         let boundary = options.boundary(self.is_remote()).await?;
         let create = target::CreateBrowserContextParams {
@@ -211,11 +221,13 @@ impl Browser {
     }
 
     /// Asks the browser something. One that hangs is given up after 20 s.
+    #[doc(hidden)]
     pub async fn answers(&self) -> bool {
         self.router.connection.send(None, browser::GetVersionParams::default()).await.is_ok()
     }
 
     /// Whether the browser is still connected.
+    #[doc(hidden)]
     pub fn is_alive(&self) -> bool {
         !self.router.connection.is_closed()
     }

@@ -110,6 +110,7 @@ pub enum BrowserError {
 
 impl BrowserError {
     /// Whether this says nothing about the page: the browser or the server is unavailable.
+    #[doc(hidden)]
     pub fn is_infrastructure(&self) -> bool {
         !matches!(
             self,

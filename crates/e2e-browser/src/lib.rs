@@ -2,6 +2,8 @@
 //! them, watch the network and stop requests.
 //!
 //! The crate knows nothing of tests or logins, and shows no protocol types.
+//!
+//! It serves agent-e2e's other crates, and promises only what `e2e-runner` re-exports.
 
 mod boundary;
 mod browser;
@@ -11,6 +13,7 @@ mod endpoint;
 mod error;
 mod install;
 mod intercept;
+mod platform;
 mod process;
 mod profile;
 mod router;
@@ -23,19 +26,22 @@ mod transport;
 mod watchdog;
 
 pub use browser::{Browser, LaunchOptions};
-pub use discover::find_browser;
-pub use endpoint::endpoint_name;
 pub use error::BrowserError;
-pub use install::{InstallError, InstallOptions, install};
-pub use intercept::{
-    Alteration, BasicAuth, Guard, IncomingResponse, OutgoingRequest, Rewrite, Tamper,
+
+// Only for agent-e2e's other crates.
+#[doc(hidden)]
+pub use self::{
+    discover::find_browser,
+    endpoint::endpoint_name,
+    install::{InstallError, InstallOptions, install},
+    intercept::{Alteration, BasicAuth, Guard, IncomingResponse, OutgoingRequest, Rewrite, Tamper},
+    profile::{Profile, ProfileError},
+    running::state_in_running_browser,
+    session::{
+        Action, ActionError, ActionLog, Attempt, Dialog, DialogPolicy, Document, Element,
+        ElementReading, Exchange, Frame, Journal, OutOfBounds, PageIdentity, PageScript, Patience,
+        RemoteInput, Request, RequestFilter, RequestKind, ScriptError, Session, SessionOptions,
+        Settled, UrlFilter,
+    },
+    state::{Cookie, OriginStorage, StorageEntry, StorageState},
 };
-pub use profile::{Profile, ProfileError};
-pub use running::state_in_running_browser;
-pub use session::{
-    Action, ActionError, ActionLog, Attempt, Dialog, DialogPolicy, Document, Element,
-    ElementReading, Exchange, Frame, Journal, OutOfBounds, PageIdentity, PageScript, Patience,
-    RemoteInput, Request, RequestFilter, RequestKind, ScriptError, Session, SessionOptions,
-    Settled, UrlFilter,
-};
-pub use state::{Cookie, OriginStorage, StorageEntry, StorageState};

@@ -6,9 +6,9 @@ use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::Profile;
 use crate::scratch::Scratch;
 use crate::transport::Transport;
+use crate::{Profile, platform};
 
 const SWITCHES: &[&str] = &[
     "--no-first-run",
@@ -185,62 +185,5 @@ impl Drop for Process {
         platform::kill_tree(&self.child);
         let _ = self.child.kill();
         let _ = self.child.wait();
-    }
-}
-
-pub(crate) use platform::CHANNEL;
-
-#[cfg(unix)]
-mod platform {
-    use std::io;
-    use std::os::unix::process::CommandExt;
-    use std::process::{Child, Command};
-
-    use command_fds::{CommandFdExt, FdMapping};
-    use rustix::process::{Pid, Signal, geteuid, kill_process_group};
-    use tokio::net::unix::pipe;
-
-    use crate::transport::Transport;
-
-    pub(crate) const CHANNEL: super::Channel = super::Channel::Pipes;
-
-    pub(super) fn prepare(command: &mut Command) {
-        // In a group of its own it misses the terminal's Ctrl-C, and can be killed as a whole.
-        command.process_group(0);
-        if geteuid().is_root() {
-            command.arg("--no-sandbox");
-        }
-    }
-
-    pub(super) fn attach_pipes(command: &mut Command) -> io::Result<Transport> {
-        let (browser_reads, we_write) = io::pipe()?;
-        let (we_read, browser_writes) = io::pipe()?;
-        let mappings = vec![
-            FdMapping { parent_fd: browser_reads.into(), child_fd: 3 },
-            FdMapping { parent_fd: browser_writes.into(), child_fd: 4 },
-        ];
-        command.arg("--remote-debugging-pipe").fd_mappings(mappings).map_err(io::Error::other)?;
-        Ok(Transport::over_pipes(
-            pipe::Sender::from_owned_fd(we_write.into())?,
-            pipe::Receiver::from_owned_fd(we_read.into())?,
-        ))
-    }
-
-    pub(super) fn kill_tree(child: &Child) {
-        let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
-    }
-}
-
-#[cfg(not(unix))]
-mod platform {
-    use std::process::{Child, Command};
-
-    pub(crate) const CHANNEL: super::Channel = super::Channel::Port;
-
-    pub(super) fn prepare(_: &mut Command) {}
-
-    pub(super) fn kill_tree(child: &Child) {
-        let _ =
-            Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).output();
     }
 }

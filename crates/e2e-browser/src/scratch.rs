@@ -23,8 +23,7 @@ impl Scratch {
     pub(crate) fn new() -> io::Result<Self> {
         remove_abandoned(&std::env::temp_dir());
         let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        crate::platform::make_private(&mut builder);
         let folder = builder.prefix(PREFIX).tempdir()?;
         // It gets its name once it is locked, so nobody takes it for abandoned in between.
         let unnamed = folder.path().join("new");

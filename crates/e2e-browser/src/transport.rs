@@ -13,30 +13,6 @@ pub(crate) struct Transport {
 }
 
 impl Transport {
-    /// Messages on the pipes end with a zero byte.
-    #[cfg(unix)]
-    pub(crate) fn over_pipes(
-        mut to_browser: tokio::net::unix::pipe::Sender,
-        from_browser: tokio::net::unix::pipe::Receiver,
-    ) -> Self {
-        use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-
-        let (outgoing, mut queue) = mpsc::unbounded_channel::<String>();
-        tokio::spawn(async move {
-            while let Some(mut message) = queue.recv().await {
-                message.push('\0');
-                if to_browser.write_all(message.as_bytes()).await.is_err() {
-                    break;
-                }
-            }
-        });
-        let messages = BufReader::with_capacity(1 << 16, from_browser).split(0);
-        let incoming = futures::stream::unfold(messages, |mut messages| async {
-            Some((messages.next_segment().await.ok()??, messages))
-        });
-        Self { outgoing, incoming: incoming.boxed() }
-    }
-
     pub(crate) async fn over_socket(url: &str) -> tokio_tungstenite::tungstenite::Result<Self> {
         // Screenshots are large, and without TCP_NODELAY some calls take ten times as long.
         let config = WebSocketConfig::default().max_message_size(None).max_frame_size(None);

@@ -82,8 +82,13 @@ pub(crate) enum Command {
         /// A site id, a URL or the path of a site file
         site: Option<String>,
     },
-    /// Print the JSON Schema of the site file
-    Schema,
+    /// Print the JSON Schema of the site file, or of another format
+    Schema {
+        #[arg(value_enum, default_value = "site")]
+        format: Format,
+    },
+    /// Print a script that completes commands and flags in a shell
+    Completions { shell: clap_complete::Shell },
     /// Change settings by answering questions, or set or show them
     Config {
         #[command(subcommand)]
@@ -100,6 +105,14 @@ pub(crate) enum Command {
         #[arg(long, value_name = "EXPRESSION")]
         cron: String,
     },
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum Format {
+    Site,
+    Script,
+    Result,
+    Audit,
 }
 
 #[derive(Subcommand)]

@@ -11,12 +11,10 @@ use crate::progress::Progress;
 use crate::{environment, output};
 
 pub(crate) fn launch_options(home: &Home, settings: &Settings, headed: bool) -> LaunchOptions {
-    LaunchOptions {
-        executable: settings.browser_path(),
-        install_dir: home.browsers_dir().ok(),
-        headed,
-        remote: Vec::new(),
-    }
+    LaunchOptions::default()
+        .with_executable(settings.browser_path())
+        .with_install_dir(home.browsers_dir().ok())
+        .with_headed(headed)
 }
 
 /// Starts the browser. If the machine has none, one is downloaded first.
@@ -30,7 +28,7 @@ pub(crate) async fn launch(
             (Err(BrowserError::NotFound), Some(dir)) => {
                 progress.note("No Chrome, Chromium or Edge was found.");
                 let executable = Some(download(dir.clone(), progress).await?);
-                Browser::launch(&LaunchOptions { executable, ..options.clone() }).await
+                Browser::launch(&options.clone().with_executable(executable)).await
             }
             (launched, _) => launched,
         };

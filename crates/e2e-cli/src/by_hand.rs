@@ -5,22 +5,19 @@ use std::sync::Arc;
 
 use e2e_agent::LiveView;
 use e2e_auth::{LoginState, log_in_by_hand};
-use e2e_browser::{LaunchOptions, SessionOptions};
+use e2e_browser::SessionOptions;
 use e2e_config::SiteConfig;
 use e2e_steps::session_options;
 use tokio::sync::{oneshot, watch};
 
+use crate::asking;
 use crate::browser::{self, unless_cancelled};
 use crate::exit::{Exit, Outcome};
 use crate::visit::Visit;
-use crate::{asking, environment};
 
 pub(crate) async fn log_in(visit: &Visit<'_>, site: &SiteConfig) -> Outcome<LoginState> {
-    let has_display = !cfg!(target_os = "linux")
-        || ["DISPLAY", "WAYLAND_DISPLAY"]
-            .into_iter()
-            .any(|name| environment::variable(name).is_some());
-    let options = LaunchOptions { headed: has_display, ..visit.launch_options() };
+    let has_display = crate::platform::has_display();
+    let options = visit.launch_options().with_headed(has_display);
     let browser = browser::launch(&options, &visit.progress, &visit.cancel).await?;
     let waiting = async {
         // Single sign-on may use any host.

@@ -17,6 +17,7 @@ mod lines;
 mod logins;
 mod model;
 mod output;
+mod platform;
 mod progress;
 mod project;
 mod saving;
@@ -73,7 +74,8 @@ fn dispatch(command: Command) -> Outcome<Exit> {
         Command::Init { github_actions } => commands::init::init(github_actions)?,
         Command::List { site: None } => list::sites()?,
         Command::List { site: Some(site) } => list::tests(&site)?,
-        Command::Schema => output::print(&saving::schema_text())?,
+        Command::Schema { format } => commands::describe::schema(format)?,
+        Command::Completions { shell } => commands::describe::completions(shell)?,
         Command::Config { action: None } => config::ask()?,
         Command::Config { action: Some(ConfigCommand::Show) } => config::show()?,
         Command::Config { action: Some(ConfigCommand::Set { key, value }) } => {

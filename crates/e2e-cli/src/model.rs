@@ -43,10 +43,11 @@ pub(crate) fn client(settings: &Settings) -> Outcome<Option<Client>> {
 pub(crate) fn usage(client: Option<&Client>) -> ModelUse {
     let called =
         client.map(|client| (client.model(), client.usage())).filter(|(_, used)| used.calls > 0);
-    called.map_or_else(ModelUse::default, |(name, used)| ModelUse {
-        name: Some(name.to_owned()),
-        calls: used.calls,
-        tokens: used.tokens,
+    called.map_or_else(ModelUse::default, |(name, used)| {
+        ModelUse::default()
+            .with_name(Some(name.to_owned()))
+            .with_calls(used.calls)
+            .with_tokens(used.tokens)
     })
 }
 
@@ -80,7 +81,7 @@ impl Visit<'_> {
         let performer = client.map(|client| {
             Arc::new(Actor::new(client, caching.max_model_calls)) as Arc<dyn Performer>
         });
-        Ok(CacheOptions { mode: Some(mode), strict: Some(is_strict), performer, ..usual })
+        Ok(usual.with_mode(Some(mode)).with_strict(Some(is_strict)).with_performer(performer))
     }
 
     /// The model that guides an exploration, if there is one and it answers.

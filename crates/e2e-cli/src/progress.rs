@@ -116,6 +116,7 @@ impl Progress {
                 ExplorePhase::Crawling => "Opening pages",
                 ExplorePhase::Observing => "Looking at each page again",
                 ExplorePhase::Verifying => "Verifying the new tests",
+                _ => "Exploring",
             }),
             ExploreEvent::Progress { subject, done, total } => {
                 let mut display = progress.display();

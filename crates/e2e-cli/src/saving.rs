@@ -80,7 +80,7 @@ pub(crate) fn save(
         }
         // A lock file without its site file is stale, and would make every test look deleted.
         None => {
-            let empty = SiteConfig { pages: Vec::new(), ..generated.clone() };
+            let empty = generated.clone().with_pages(Vec::new());
             e2e_config::merge(None, &empty, generated)
         }
     };

@@ -9,6 +9,7 @@ use e2e_runner::CancellationToken;
 
 use crate::exit::{Exit, Outcome};
 use crate::output;
+use crate::platform::Signals;
 
 /// How long blocking work, such as removing the browser's profile, may delay the exit.
 const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(5);
@@ -82,37 +83,4 @@ where
     });
     runtime.shutdown_timeout(SHUTDOWN_PATIENCE);
     outcome
-}
-
-#[cfg(unix)]
-struct Signals([tokio::signal::unix::Signal; 2]);
-
-#[cfg(unix)]
-impl Signals {
-    fn listen() -> io::Result<Self> {
-        use tokio::signal::unix::{SignalKind, signal};
-        Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
-    }
-
-    async fn next(&mut self) {
-        let [interrupt, terminate] = &mut self.0;
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    }
-}
-
-#[cfg(windows)]
-struct Signals(tokio::signal::windows::CtrlC);
-
-#[cfg(windows)]
-impl Signals {
-    fn listen() -> io::Result<Self> {
-        tokio::signal::windows::ctrl_c().map(Self)
-    }
-
-    async fn next(&mut self) {
-        self.0.recv().await;
-    }
 }

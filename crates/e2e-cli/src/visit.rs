@@ -99,7 +99,7 @@ impl<'a> Visit<'a> {
 
     pub(crate) fn launch_options(&self) -> LaunchOptions {
         let local = browser::launch_options(&self.home, &self.settings, self.args.headed);
-        LaunchOptions { remote: self.args.browser_url.clone(), ..local }
+        local.with_remote(self.args.browser_url.clone())
     }
 
     pub(crate) async fn launch(&self) -> Outcome<Browser> {
@@ -108,29 +108,28 @@ impl<'a> Visit<'a> {
 
     /// The options for replaying a selection of the site's tests.
     pub(crate) fn run_options(&self, selection: &Selection, logins: &Logins) -> RunOptions {
-        RunOptions {
-            concurrency: self.args.concurrency,
-            only: selection.only.iter().map(|id| id.trim().to_owned()).collect(),
-            logins: Some(logins.clone()),
-            account: self.args.who.account.clone(),
-            confirmer: asking::confirmer(&self.progress),
-            url_preflight: !self.args.skip_url_preflight,
-            files_dir: self.site.path.parent().map(Path::to_owned),
+        RunOptions::default()
+            .with_concurrency(self.args.concurrency)
+            .with_only(selection.only.iter().map(|id| id.trim().to_owned()).collect())
+            .with_logins(Some(logins.clone()))
+            .with_account(self.args.who.account.clone())
+            .with_confirmer(asking::confirmer(&self.progress))
+            .with_url_preflight(!self.args.skip_url_preflight)
+            .with_files_dir(self.site.path.parent().map(Path::to_owned))
             // Only `run` records, or has a model act.
-            cache: CacheOptions {
-                store: Some(Arc::new(FolderStore::new(self.site.cache_dir(&self.home)))),
-                mode: Some(CacheMode::ReadOnly),
-                site_argument: Some(self.site.argument(&self.home)),
-                ..CacheOptions::default()
-            },
-            scripts: self
-                .home
-                .scripts_dir(&self.site.config.id)
-                .map(Scripts::in_folder)
-                .unwrap_or_default(),
-            launch: self.launch_options(),
-            cancel: self.cancel.clone(),
-            ..RunOptions::default()
-        }
+            .with_cache(
+                CacheOptions::default()
+                    .with_store(Some(Arc::new(FolderStore::new(self.site.cache_dir(&self.home)))))
+                    .with_mode(Some(CacheMode::ReadOnly))
+                    .with_site_argument(Some(self.site.argument(&self.home))),
+            )
+            .with_scripts(
+                self.home
+                    .scripts_dir(&self.site.config.id)
+                    .map(Scripts::in_folder)
+                    .unwrap_or_default(),
+            )
+            .with_launch(self.launch_options())
+            .with_cancel(self.cancel.clone())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use derive_setters::Setters;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -13,8 +14,10 @@ pub const DEFAULT_ACCOUNT: &str = "default";
 pub const ANONYMOUS: &str = "anonymous";
 
 /// Where the site's login is. It holds no credentials.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Login {
     /// A page that shows the login form, redirects to it or links to it. The default is the start page.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -25,8 +28,10 @@ pub struct Login {
 }
 
 /// Where an account's login is kept.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Account {
     /// What is stored for it. Without this, the login must come from flags or the environment.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -62,6 +67,7 @@ impl fmt::Debug for Plaintext {
 /// What is stored for an account.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum AuthSource {
     /// A username and password, encrypted.
     Vault,
@@ -76,6 +82,7 @@ pub enum AuthSource {
 /// How tests share one login.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Fanout {
     /// Each test gets a copy of one session's cookies and storage.
     RunState,
@@ -88,8 +95,10 @@ pub enum Fanout {
 }
 
 /// What runs have found out about sharing the login. The tool writes it; delete it to start again.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct RuntimeAuth {
     /// What was tried first.
     pub planned_fanout: Fanout,
@@ -100,14 +109,30 @@ pub struct RuntimeAuth {
     pub disproved: Vec<Disproof>,
 }
 
+impl RuntimeAuth {
+    /// One with only what is required.
+    pub fn new(planned_fanout: Fanout, actual_fanout: Fanout) -> Self {
+        Self { planned_fanout, actual_fanout, disproved: Vec::new() }
+    }
+}
+
 /// A way of sharing the login that did not work.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Disproof {
     /// The way.
     pub fanout: Fanout,
     /// What was seen.
     pub reason: String,
+}
+
+impl Disproof {
+    /// One with only what is required.
+    pub fn new(fanout: Fanout, reason: String) -> Self {
+        Self { fanout, reason }
+    }
 }
 
 impl fmt::Display for AuthSource {
@@ -131,11 +156,13 @@ pub fn is_plain_name(name: &str) -> bool {
 
 impl SiteConfig {
     /// What the file says about an account.
+    #[doc(hidden)]
     pub fn account(&self, name: &str) -> Option<&Account> {
         if name == DEFAULT_ACCOUNT { self.auth.as_ref() } else { self.accounts.get(name) }
     }
 
     /// Replaces what the file says about an account.
+    #[doc(hidden)]
     pub fn set_account(&mut self, name: &str, account: Account) {
         match name {
             DEFAULT_ACCOUNT => self.auth = Some(account),
@@ -144,11 +171,13 @@ impl SiteConfig {
     }
 
     /// The default account's name, followed by those in `accounts`.
+    #[doc(hidden)]
     pub fn account_names(&self) -> impl Iterator<Item = &str> {
         [DEFAULT_ACCOUNT].into_iter().chain(self.accounts.keys().map(String::as_str))
     }
 
     /// Whether an account's tests must not run signed out.
+    #[doc(hidden)]
     pub fn needs_login(&self, account: &str) -> bool {
         match account {
             ANONYMOUS => false,
@@ -158,6 +187,7 @@ impl SiteConfig {
     }
 
     /// Where logging in starts.
+    #[doc(hidden)]
     pub fn login_path(&self) -> &str {
         self.login.as_ref().and_then(|login| login.path.as_deref()).unwrap_or(self.start_path())
     }

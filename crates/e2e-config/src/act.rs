@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use derive_setters::Setters;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +13,7 @@ use crate::template::is_variable_name;
 /// A value for `{name}` in an instruction.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, deny_unknown_fields)]
+#[non_exhaustive]
 pub enum Param {
     /// Part of the recording's key: another value needs another recording.
     Text(String),
@@ -28,6 +30,7 @@ pub enum Param {
 
 impl Param {
     /// Its text, whose templates are not expanded yet.
+    #[doc(hidden)]
     pub fn template(&self) -> String {
         match self {
             Self::Text(text) | Self::Unique { unique: text } => text.clone(),
@@ -38,8 +41,10 @@ impl Param {
 }
 
 /// How the recordings of `act` steps are used.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Cache {
     /// The default is `read-write`, and `read-only` in CI. A mode that is given here holds in CI too.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -12,6 +12,7 @@ const PRIVATE_SUFFIXES: [&str; 8] =
 
 /// Why a text is not a site's URL. It never repeats the text, which may hold a password.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum SiteUrlError {
     /// It is not a URL.
     #[error("not a valid URL ({0}); write one such as https://shop.example.com or localhost:8000")]

@@ -9,48 +9,57 @@ use crate::schema::needs_one_of;
 /// Something that must hold on the page.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
+#[non_exhaustive]
 pub enum Assertion {
     /// The page's URL contains a text.
+    #[non_exhaustive]
     UrlContains {
         /// The text, percent-encoded or not.
         #[schemars(length(min = 1))]
         value: String,
     },
     /// The page's URL is exactly this.
+    #[non_exhaustive]
     UrlEquals {
         /// A whole URL, or a path to append to `baseUrl`.
         value: String,
     },
     /// The page's title contains a text.
+    #[non_exhaustive]
     TitleContains {
         /// The text.
         #[schemars(length(min = 1))]
         value: String,
     },
     /// The page's title is exactly this.
+    #[non_exhaustive]
     TitleEquals {
         /// The title.
         value: String,
     },
     /// A person can see a text.
+    #[non_exhaustive]
     TextVisible {
         /// The text.
         #[schemars(length(min = 1))]
         value: String,
     },
     /// A text cannot be seen, once the page has settled.
+    #[non_exhaustive]
     TextNotVisible {
         /// The text.
         #[schemars(length(min = 1))]
         value: String,
     },
     /// At least one element is visible.
+    #[non_exhaustive]
     ElementVisible {
         /// The element.
         target: Target,
     },
     /// The number of visible elements is within bounds. `equals` and `max` wait for the page to settle.
     #[schemars(extend("anyOf" = needs_one_of(&["equals", "min", "max"])))]
+    #[non_exhaustive]
     ElementCount {
         /// The elements to count.
         target: Target,
@@ -65,6 +74,7 @@ pub enum Assertion {
         max: Option<usize>,
     },
     /// A form field holds a value.
+    #[non_exhaustive]
     ElementValue {
         /// The field. It must be the only match.
         target: Target,
@@ -73,6 +83,7 @@ pub enum Assertion {
     },
     /// A control is in a state.
     #[schemars(extend("anyOf" = needs_one_of(&["checked", "enabled", "expanded", "selected"])))]
+    #[non_exhaustive]
     ElementState {
         /// The control. It must be the only match.
         target: Target,

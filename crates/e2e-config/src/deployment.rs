@@ -19,6 +19,7 @@ pub struct UnknownEnvironment {
 impl SiteConfig {
     /// Points the site at another deployment. Whole URLs of the old one move too, or a test meant for
     /// a preview would act on production.
+    #[doc(hidden)]
     pub fn rebase(&mut self, base_url: &str) -> Result<(), SiteUrlError> {
         rebase(self, base_url)
     }

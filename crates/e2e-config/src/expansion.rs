@@ -7,6 +7,7 @@ type Outcome = Result<(), TemplateError>;
 
 impl Target {
     /// This target with its templates expanded. Inside a `regex`, a value stands for itself.
+    #[doc(hidden)]
     pub fn expanded(
         &self,
         lookup: &mut dyn FnMut(Placeholder<'_>) -> Option<String>,
@@ -18,6 +19,7 @@ impl Target {
 
 impl Assertion {
     /// This assertion with its templates expanded.
+    #[doc(hidden)]
     pub fn expanded(
         &self,
         lookup: &mut dyn FnMut(Placeholder<'_>) -> Option<String>,
@@ -29,6 +31,7 @@ impl Assertion {
 
 impl Step {
     /// This step with its templates expanded, those of an `expect` step's assertions included.
+    #[doc(hidden)]
     pub fn expanded(
         &self,
         lookup: &mut dyn FnMut(Placeholder<'_>) -> Option<String>,

@@ -29,6 +29,7 @@ pub struct HostError {
 /// What becomes of a blocked host that serves only static files.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum DomainPolicy {
     /// It is added to `allowedDomains` if it uses HTTPS, except in CI.
     #[default]
@@ -39,17 +40,20 @@ pub enum DomainPolicy {
 
 impl HostPattern {
     /// A URL's host, with its port unless that is the scheme's usual one.
+    #[doc(hidden)]
     pub fn of(url: &Url) -> Option<Self> {
         Some(Self { below: false, host: name_in(url)?.to_owned(), port: url.port() })
     }
 
     /// Whether a URL is at this host.
+    #[doc(hidden)]
     pub fn covers(&self, url: &Url) -> bool {
         name_in(url).is_some_and(|host| self.covers_name(host))
             && self.port.is_none_or(|port| Some(port) == url.port_or_known_default())
     }
 
     /// Whether it covers everything that another pattern does.
+    #[doc(hidden)]
     pub fn includes(&self, other: &Self) -> bool {
         let same = (self.below, &self.host) == (other.below, &other.host);
         (same || (self.covers_name(&other.host) && (self.below || !other.below)))
@@ -57,6 +61,7 @@ impl HostPattern {
     }
 
     /// The host's name, unless the pattern stands for many.
+    #[doc(hidden)]
     pub fn name(&self) -> Option<&str> {
         (!self.below).then_some(&self.host)
     }
@@ -134,6 +139,7 @@ impl fmt::Display for HostPattern {
 
 impl SiteConfig {
     /// The hosts that pages may reach. The site's own origins are always among them.
+    #[doc(hidden)]
     pub fn allowed_hosts(&self) -> Vec<HostPattern> {
         let origins = self.site_origins();
         let own = origins.iter().filter_map(|origin| {
@@ -151,16 +157,19 @@ impl SiteConfig {
     }
 
     /// Whether a host is allowed already.
+    #[doc(hidden)]
     pub fn allows_host(&self, host: &HostPattern) -> bool {
         self.allowed_hosts().iter().any(|known| known.includes(host))
     }
 
     /// Whether `rejectedDomains` covers a host.
+    #[doc(hidden)]
     pub fn rejects_host(&self, host: &HostPattern) -> bool {
         patterns(&self.rejected_domains).iter().any(|known| known.includes(host))
     }
 
     /// Adds a host to `allowedDomains`, and says whether it was missing.
+    #[doc(hidden)]
     pub fn allow_host(&mut self, host: &HostPattern) -> bool {
         self.rejected_domains.retain(|entry| entry.parse().as_ref() != Ok(host));
         let is_new = !self.allows_host(host);
@@ -172,6 +181,7 @@ impl SiteConfig {
     }
 
     /// Moves a host to `rejectedDomains`.
+    #[doc(hidden)]
     pub fn reject_host(&mut self, host: &HostPattern) {
         if !self.rejects_host(host) {
             self.forget_host(host);
@@ -180,6 +190,7 @@ impl SiteConfig {
     }
 
     /// Takes a host out of both lists, and says whether it was in one.
+    #[doc(hidden)]
     pub fn forget_host(&mut self, host: &HostPattern) -> bool {
         let before = (self.allowed_domains.clone(), self.rejected_domains.clone());
         for list in self.allowed_domains.iter_mut().chain([&mut self.rejected_domains]) {

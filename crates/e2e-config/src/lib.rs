@@ -8,6 +8,7 @@ mod account;
 mod act;
 mod address;
 mod assertion;
+mod building;
 mod calc;
 mod container;
 mod deployment;
@@ -38,32 +39,37 @@ mod syntax;
 mod target;
 mod template;
 
-pub use account::{
-    ANONYMOUS, Account, AuthSource, DEFAULT_ACCOUNT, Disproof, Fanout, Login, Plaintext,
-    RuntimeAuth, is_plain_name,
-};
-pub use act::{Cache, CacheMode, Param, with_params};
-pub use address::{SiteUrlError, is_private_host, parse_site_url, site_id_for};
+pub use account::{Account, AuthSource, Disproof, Fanout, Login, Plaintext, RuntimeAuth};
+pub use act::{Cache, CacheMode, Param};
+pub use address::SiteUrlError;
 pub use assertion::Assertion;
-pub use calc::compare_numbers;
 pub use deployment::UnknownEnvironment;
-pub use edit::render;
 pub use error::ConfigError;
 pub use host::{DomainPolicy, HostError, HostPattern};
-pub use layout::lay_out;
-pub use merge::{Merged, merge};
 pub use network::{ApiSuccess, FaultKind, KnownIssue, SafeRequest};
 pub use pattern::UrlPattern;
 pub use policy::{ActionKind, ActionPolicy};
-pub use read::{MAX_FILE_BYTES, MAX_NESTING, decode, line_of_test, parse_json, read_text};
 pub use request::{Capture, Cast, Check, Conversion, Poll, Request};
-pub use role::is_aria_role;
 pub use schema::{json_schema, script_schema};
 pub use script::{SCRIPT_VERSION, Script, ScriptParam};
 pub use site::{Environment, FORMAT_VERSION, Interaction, Isolation, Page, SiteConfig, Viewport};
 pub use step::{DialogAnswer, Step, StorageArea};
 pub use target::{Target, TextMatch};
-pub use template::{
-    Placeholder, TemplateError, asks_for_password, asks_for_secret, escape_template, expand,
-    expand_json, spelled,
+
+// Only for agent-e2e's other crates.
+#[doc(hidden)]
+pub use self::{
+    account::{ANONYMOUS, DEFAULT_ACCOUNT, is_plain_name},
+    act::with_params,
+    address::{is_private_host, parse_site_url, site_id_for},
+    calc::compare_numbers,
+    edit::render,
+    layout::lay_out,
+    merge::{Merged, merge},
+    read::{MAX_FILE_BYTES, MAX_NESTING, decode, line_of_test, parse_json, read_text},
+    role::is_aria_role,
+    template::{
+        Placeholder, TemplateError, asks_for_password, asks_for_secret, escape_template, expand,
+        expand_json, spelled,
+    },
 };

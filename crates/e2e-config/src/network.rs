@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use derive_setters::Setters;
 use schemars::JsonSchema;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, MapAccess, Visitor};
@@ -12,8 +13,10 @@ use crate::UrlPattern;
 use crate::schema::needs_one_of;
 
 /// How to tell success from failure in a JSON answer.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct ApiSuccess {
     /// The JSONPath of the status field, such as `$.code`. An answer without that field is not judged.
     pub path: String,
@@ -28,9 +31,11 @@ pub struct ApiSuccess {
 
 /// A request that only reads, such as a list that is fetched by POST.
 #[derive(
-    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema, Setters,
 )]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct SafeRequest {
     /// The HTTP method.
     pub method: String,
@@ -44,10 +49,21 @@ pub struct SafeRequest {
     pub operation: Option<String>,
 }
 
+impl SafeRequest {
+    /// One with only what is required.
+    pub fn new(method: String, path: UrlPattern) -> Self {
+        Self { method, origin: None, path, operation: None }
+    }
+}
+
 /// A fault that the health check excuses. Every given field must hold.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, Setters,
+)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[schemars(extend("anyOf" = needs_one_of(&["kind", "message", "url", "status"])))]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct KnownIssue {
     /// The kind of fault.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -104,6 +120,7 @@ impl<'de> Visitor<'de> for EntryVisitor {
 /// What the health check can find.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum FaultKind {
     /// An uncaught exception or unhandled rejection.
     Exception,

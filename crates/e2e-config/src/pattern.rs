@@ -64,11 +64,13 @@ impl UrlPattern {
     }
 
     /// Whether the pattern describes this very URL.
+    #[doc(hidden)]
     pub fn matches(&self, url: &Url) -> bool {
         self.ends_in(&self.subject(url)).last() == Some(&true)
     }
 
     /// Whether the pattern describes this URL or one above it.
+    #[doc(hidden)]
     pub fn covers(&self, url: &Url) -> bool {
         let subject = self.subject(url);
         let has_query = self.scope.query || self.scope.route_query;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use derive_setters::Setters;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
@@ -11,9 +12,11 @@ use crate::describe::{Escaped, joined};
 use crate::schema::needs_one_of;
 
 /// An HTTP call. It has at most one of `json`, `form`, `multipart` and `body`.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[schemars(inline)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Request {
     /// The operation of the imported API that it calls, such as `POST /orders`. Importing again says when that changes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -67,6 +70,7 @@ pub struct Request {
 /// Where in an answer a value is.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
+#[non_exhaustive]
 pub enum Capture {
     /// A JSONPath, such as `$.id`.
     Path(String),
@@ -75,9 +79,11 @@ pub enum Capture {
 }
 
 /// A value of an answer, and how it is converted. With neither `json` nor `header`, it is the body's text.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(deny_unknown_fields)]
 #[schemars(inline)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Conversion {
     /// A JSONPath. Its first match is kept.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -105,9 +111,11 @@ pub enum Cast {
 }
 
 /// Something that must hold of an answer: a `status`, or a `header`, `json` or `value` with conditions.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[schemars(extend("anyOf" = needs_one_of(&["status", "header", "json", "value"])))]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Check {
     /// What it stands for, in the words of a written test case.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -152,8 +160,12 @@ pub struct Check {
 }
 
 /// How a request is repeated.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters,
+)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Poll {
     /// Milliseconds until it gives up. The default is the site's `timeoutMs`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -177,6 +189,7 @@ impl Request {
     }
 
     /// The paths of the files that it uploads.
+    #[doc(hidden)]
     pub fn files(&self) -> Vec<String> {
         let parts = self.multipart.iter().flat_map(Map::values);
         let each = parts
@@ -192,6 +205,7 @@ impl Request {
 
 impl Capture {
     /// The same in its long form.
+    #[doc(hidden)]
     pub fn conversion(&self) -> Conversion {
         match self {
             Self::Path(path) => Conversion { json: Some(path.clone()), ..Conversion::default() },

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use derive_setters::Setters;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -16,8 +17,10 @@ use crate::{Cast, ConfigError, Step, read};
 pub const SCRIPT_VERSION: u32 = 1;
 
 /// A chain of API calls, with its inputs and outputs. Its name is that of its file.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Script {
     /// Where an editor finds this file's JSON Schema.
     #[serde(rename = "$schema", default, skip_serializing_if = "Option::is_none")]
@@ -45,9 +48,11 @@ pub struct Script {
 }
 
 /// An input of a script.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(deny_unknown_fields)]
 #[schemars(inline)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct ScriptParam {
     /// Its value unless the caller gives one. It may hold templates. Without it, the param is required.
     #[serde(

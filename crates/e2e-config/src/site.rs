@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use derive_setters::Setters;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::{Origin, Url};
@@ -20,8 +21,10 @@ const LONGEST_TIMEOUT_MS: u64 = 86_400_000;
 const LONGEST_SIDE: u32 = 16_384;
 
 /// A site and its tests.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct SiteConfig {
     /// Where an editor finds this file's JSON Schema.
     #[serde(rename = "$schema", default, skip_serializing_if = "Option::is_none")]
@@ -174,11 +177,13 @@ impl SiteConfig {
     }
 
     /// The most characters of page content that a model gets at once.
+    #[doc(hidden)]
     pub fn max_output(&self) -> usize {
         self.max_output.unwrap_or(12_000)
     }
 
     /// Where exploring starts.
+    #[doc(hidden)]
     pub fn start_path(&self) -> &str {
         // A hook may capture what a path needs, and itself starts here.
         let first = self
@@ -190,6 +195,7 @@ impl SiteConfig {
     }
 
     /// Appends `path` to `baseUrl`. A whole `http://` or `https://` URL is taken as it is.
+    #[doc(hidden)]
     pub fn url_of(&self, path: &str) -> Result<Url, url::ParseError> {
         let path = path.trim();
         let is_web = |scheme: &str| {
@@ -204,6 +210,7 @@ impl SiteConfig {
     }
 
     /// The same for one of the `origins`, or with none for `baseUrl`. `None` if that gives no URL.
+    #[doc(hidden)]
     pub fn url_at(&self, origin: Option<&str>, path: &str) -> Option<Url> {
         let base_url = origin.map_or(Some(&self.base_url), |name| self.origins.get(name))?.clone();
         Self { base_url, ..Self::default() }.url_of(path).ok()
@@ -220,6 +227,7 @@ impl SiteConfig {
     }
 
     /// The origins that belong to the site, each once: that of `baseUrl`, then those of `origins`.
+    #[doc(hidden)]
     pub fn site_origins(&self) -> Vec<Origin> {
         let mut origins = Vec::new();
         for url in [&self.base_url]
@@ -236,8 +244,10 @@ impl SiteConfig {
 }
 
 /// Another deployment of the site.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Environment {
     /// Replaces the site's `baseUrl`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -286,8 +296,10 @@ impl Default for Viewport {
 }
 
 /// One page. With assertions, it is the test named by its `id`.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Page {
     /// The page's name, unique in the site.
     #[schemars(pattern("^[^/]+$"))]
@@ -328,8 +340,10 @@ pub struct Page {
 }
 
 /// Something to do on a page. It is the test `PAGE/ID`.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Interaction {
     /// The interaction's name, unique in its page.
     #[schemars(pattern("^[^/]+$"))]

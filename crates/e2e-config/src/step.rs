@@ -16,8 +16,10 @@ use crate::{Assertion, Param, Request, Target};
     rename_all_fields = "camelCase",
     deny_unknown_fields
 )]
+#[non_exhaustive]
 pub enum Step {
     /// Clicks an element. If that opens a tab, the test goes on there.
+    #[non_exhaustive]
     Click {
         /// The element to click.
         target: Target,
@@ -29,6 +31,7 @@ pub enum Step {
         prompt_text: Option<String>,
     },
     /// Replaces the content of a field.
+    #[non_exhaustive]
     Fill {
         /// The field.
         target: Target,
@@ -36,6 +39,7 @@ pub enum Step {
         value: String,
     },
     /// Chooses an option of a select box.
+    #[non_exhaustive]
     Select {
         /// The select box.
         target: Target,
@@ -43,16 +47,19 @@ pub enum Step {
         value: String,
     },
     /// Ticks a checkbox, radio button or switch, unless it is ticked already.
+    #[non_exhaustive]
     Check {
         /// The control.
         target: Target,
     },
     /// Clears a checkbox or switch, unless it is clear already.
+    #[non_exhaustive]
     Uncheck {
         /// The control.
         target: Target,
     },
     /// Presses a key.
+    #[non_exhaustive]
     Press {
         /// The element to focus first. Without it, the key goes to whatever has the focus.
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -62,11 +69,13 @@ pub enum Step {
         key: String,
     },
     /// Moves the mouse over an element.
+    #[non_exhaustive]
     Hover {
         /// The element.
         target: Target,
     },
     /// Chooses files for a file field.
+    #[non_exhaustive]
     Upload {
         /// The file field, or the control that opens the file chooser.
         target: Target,
@@ -74,17 +83,20 @@ pub enum Step {
         files: Vec<String>,
     },
     /// Loads another page.
+    #[non_exhaustive]
     Goto {
         /// Appended to `baseUrl`, unless it is a whole `http://` or `https://` URL.
         path: String,
     },
     /// Checks assertions between steps.
+    #[non_exhaustive]
     Expect {
         /// What must hold.
         #[schemars(length(min = 1))]
         assertions: Vec<Assertion>,
     },
     /// Keeps a value for later steps and assertions, as `${vars.NAME}`.
+    #[non_exhaustive]
     Capture {
         /// The variable's name.
         name: String,
@@ -99,6 +111,7 @@ pub enum Step {
         regex: Option<String>,
     },
     /// Sets a cookie for the current page's host.
+    #[non_exhaustive]
     SetCookie {
         /// Its name.
         #[schemars(length(min = 1))]
@@ -107,6 +120,7 @@ pub enum Step {
         value: String,
     },
     /// Sets an entry in the web storage of the current page's origin.
+    #[non_exhaustive]
     SetStorage {
         /// Its key.
         key: String,
@@ -119,6 +133,7 @@ pub enum Step {
     /// Sends an HTTP request, with no browser.
     Request(Box<Request>),
     /// Runs a saved script.
+    #[non_exhaustive]
     Script {
         /// Its name, as `agent-e2e api scripts` lists it.
         #[schemars(length(min = 1))]
@@ -131,6 +146,7 @@ pub enum Step {
         capture: BTreeMap<String, String>,
     },
     /// Has a model do something once. A recording of it is replayed from then on, if a later assertion passed.
+    #[non_exhaustive]
     Act {
         /// What to do, in any language. `{name}` stands for a param.
         instruction: String,
@@ -141,17 +157,8 @@ pub enum Step {
 }
 
 impl Step {
-    /// A plain click.
-    pub fn click(target: Target) -> Self {
-        Self::Click { target, dialog: None, prompt_text: None }
-    }
-
-    /// A call of a script with its default params.
-    pub fn script(name: &str) -> Self {
-        Self::Script { name: name.to_owned(), params: Map::new(), capture: BTreeMap::new() }
-    }
-
     /// Whether it is a `request` or a `script`, which use no page.
+    #[doc(hidden)]
     pub fn is_call(&self) -> bool {
         matches!(self, Self::Request(_) | Self::Script { .. })
     }
@@ -167,6 +174,21 @@ impl Step {
             | Self::Hover { target }
             | Self::Upload { target, .. } => Some(target),
             Self::Press { target, .. } | Self::Capture { target, .. } => target.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// The same, to change it.
+    pub fn target_mut(&mut self) -> Option<&mut Target> {
+        match self {
+            Self::Click { target, .. }
+            | Self::Fill { target, .. }
+            | Self::Select { target, .. }
+            | Self::Check { target }
+            | Self::Uncheck { target }
+            | Self::Hover { target }
+            | Self::Upload { target, .. } => Some(target),
+            Self::Press { target, .. } | Self::Capture { target, .. } => target.as_mut(),
             _ => None,
         }
     }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use derive_setters::Setters;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -14,9 +15,13 @@ pub(crate) const FINDING_KEYS: [&str; 8] =
     ["testId", "role", "name", "label", "placeholder", "text", "href", "css"];
 
 /// Finds visible elements. Every given field must hold.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, Setters,
+)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[schemars(extend("anyOf" = needs_one_of(&FINDING_KEYS)))]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Target {
     /// The element's `data-testid`, `data-test-id`, `data-test`, `data-cy` or `data-qa`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -62,6 +67,7 @@ pub struct Target {
 /// Text to compare with: a string, `{"contains": …}` or `{"regex": …}`.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub enum TextMatch {
     /// Holds if the text contains this.
     Contains(String),

@@ -8,6 +8,8 @@ const HARMLESS_ICON = /more|ellipsis|kebab|dots|menu|bars|chevron|caret|expand|e
 const CONFIRMATION = /are you sure|do you (really )?want|cannot be undone|can't be undone|permanently|irreversible|确定要|确认要|是否|确定.*[吗?？]|确认.*[吗?？]|不可恢复|无法恢复/i;
 const SWITCH_MARK = /(^|[\s_-])(switch|onswitch|checkbox|radio)($|\s)/i;
 const DATED = /\d.* ago\b|\d.*前|\d, 20\d\d|20\d\d[-/年]\d/;
+/** These are a button's own words, although the page may have fetched them, as permissions. */
+const COMMON_ACTION = /^(add|new|create|edit|change|view|details?|新增|添加|新建|创建|编辑|修改|查看|详情)$/i;
 const COPIES = /^(copy|复制)( |$)/i;
 const NATIVE_CONTROL = "button, summary, a, [role=button], [role=tab], [role=menuitem], [role=treeitem], [role=link], input[type=button], input[type=submit]";
 
@@ -93,7 +95,7 @@ function collectControls(visible, clicks, hovers, settled, data) {
     const words = excerpt(element.matches(FIELD) ? (labelsOf(element)[0] ?? placeholderOf(element)) : visibleTextOf(element) || nameOf(element), 60);
     // In a list, words that every row repeats name the control; any others are the row's data.
     const siblings = item ? [...itemsIn(parentOf(item) ?? item)].filter((each) => each !== item) : [];
-    const showsData = kind !== "tab" && (DATED.test(visibleTextOf(element)) || (!chromeOf(element) && [element, ...descendantsOf(element).slice(0, 20)].some((each) => data.has(visibleTextOf(each)))));
+    const showsData = kind !== "tab" && !COMMON_ACTION.test(words) && (DATED.test(visibleTextOf(element)) || (!chromeOf(element) && [element, ...descendantsOf(element).slice(0, 20)].some((each) => data.has(visibleTextOf(each)))));
     const isRecord = showsData || (item !== null && kind === "expand" && /\w\w[./_]\w\w/.test(words)) || (item !== null && kind === "button" && (isDataRow(item) || siblings.length >= 8 || /\d/.test(words)));
     const named = !isRecord || (!showsData && element !== item && words.length < 16 && !/\d/.test(words) && siblings.slice(0, 3).every((each) => visibleTextOf(each).includes(words)));
     const icon = words ? "" : (iconsOf(element).match(HARMLESS_ICON)?.[0].toLowerCase() ?? "");

@@ -1,6 +1,7 @@
 // What can be said of a page's structure: headings, tables, lists, forms and what it fetched.
 
 const EMPTY_STATE_CLASS = /(^|[\s_-])(empty|no-?data|no-?results?|blankslate|layui-none)($|[\s_-])/i;
+const GOES_BACK = /^(back|cancel|close|reset|返回|取消|关闭|重置)$/i;
 const NOTHING_YET = /^(暂无|没有(找到|数据|记录|更多)|无数据|no (matching )?(data|results|records|items|entries)|there (is|are) no |nothing (here|to))|^no .* (yet|found|available)\b/i;
 
 /**
@@ -130,7 +131,9 @@ function tableFacts(visible) {
       facts.push(factAbout(header, { kind: "column", words, group, target: { role: "columnheader", ...(named ? { name: words } : { text: words }) } }));
     }
     const rows = descendantsOf(table).filter((each) => isDataRow(each) && own(each) && visibleTextOf(each));
-    if (!rows.length || rows.every((row) => row.querySelector("label") && row.querySelector(FIELD))) continue;
+    // A list's rows may each have a checkbox too, but in a label with no words, or under column names.
+    const isOfAForm = (/** @type {Element} */ row) => [...row.querySelectorAll("label")].some(visibleTextOf) && row.querySelector(FIELD);
+    if (!rows.length || (!headers.length && whole === table && rows.every(isOfAForm))) continue;
 
     const role = roleOf(cellsOf(rows[0]).at(-1) ?? rows[0]);
     const [first] = headers.map((header) => normalizeLabel(visibleTextOf(header))).filter((words) => !/\d/.test(words));
@@ -271,7 +274,7 @@ function formFacts(visible) {
       labels.push(label ?? (placeholder || (field.getAttribute("name") ?? "")));
     }
     const buttons = descendantsOf(form).filter((each) => roleOf(each) === "button" && isVisible(each) && visibleTextOf(each));
-    const submit = buttons.find((each) => each.matches("[type=submit], form button:not([type])")) ?? buttons.at(-1);
+    const submit = buttons.find((each) => each.matches("[type=submit], form button:not([type])")) ?? buttons.findLast((each) => !GOES_BACK.test(visibleTextOf(each))) ?? buttons.at(-1);
     const reads = own.some(isSearchField) || (form.getAttribute("method")?.toLowerCase() === "get" && form.hasAttribute("action"));
     if (submit && own.length && !reads && form !== document.body) {
       forms.push({ name: excerpt(form.getAttribute("aria-label") ?? visibleTextOf(submit)), fields: labels.filter(Boolean).map((label) => excerpt(label)) });

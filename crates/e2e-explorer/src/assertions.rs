@@ -60,11 +60,9 @@ fn claim_of(fact: &Fact, values: &[String]) -> Option<Claim> {
     }
     let target = escaped(target);
     let assertion = match (fact.kind, fact.min) {
-        (FactKind::Text, _) => Assertion::TextVisible { value: escape_template(words) },
-        (_, Some(min)) => {
-            Assertion::ElementCount { target, equals: None, min: Some(min), max: None }
-        }
-        (_, None) => Assertion::ElementVisible { target },
+        (FactKind::Text, _) => Assertion::text_visible(escape_template(words)),
+        (_, Some(min)) => Assertion::element_count(target, min..),
+        (_, None) => Assertion::element_visible(target),
     };
     Some(Claim {
         kind: fact.kind,
@@ -108,7 +106,7 @@ pub(crate) fn title_assertion(surveys: &[&Survey], values: &[String]) -> Option<
     let mut lasting = pieces.filter(|piece| {
         piece.chars().count() > 1 && surveys.iter().all(|survey| survey.title.contains(piece))
     });
-    Some(Assertion::TitleContains { value: escape_template(lasting.next()?) })
+    Some(Assertion::title_contains(escape_template(lasting.next()?)))
 }
 
 /// Enough claims to cover each main region. `of_record` says that the page may show any record of its kind.
@@ -172,9 +170,7 @@ pub(crate) fn tell_apart<'a>(
 
 /// For a page whose only heading is its record's name.
 pub(crate) fn any_heading() -> Assertion {
-    Assertion::ElementVisible {
-        target: Target { role: Some("heading".to_owned()), ..Target::default() },
-    }
+    Assertion::element_visible(Target::role("heading"))
 }
 
 /// The parts of an address that name no record.
@@ -189,8 +185,8 @@ pub(crate) fn url_assertions(shapes: &Shapes, site: &SiteConfig, url: &Url) -> V
         .split('*')
         .filter(|piece| piece.contains(char::is_alphabetic));
     pieces
-        .map(|piece| Assertion::UrlContains {
-            value: escape_template(&decoded(piece.trim_start_matches('&'))),
+        .map(|piece| {
+            Assertion::url_contains(escape_template(&decoded(piece.trim_start_matches('&'))))
         })
         .collect()
 }

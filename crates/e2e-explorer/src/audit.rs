@@ -56,16 +56,7 @@ impl Auditor {
             page.interactions.iter_mut().for_each(|test| test.read_only = true);
         }
         let runner = Runner::new(site, options.clone())?;
-        let options = RunOptions {
-            retries: 0,
-            max_failures: None,
-            screenshot_dir: None,
-            only: Vec::new(),
-            base_url: None,
-            url_preflight: false,
-            logins: Some(options.logins()),
-            ..options
-        };
+        let options = crate::replay::for_parts(options).with_retries(0).with_screenshot_dir(None);
         Ok(Self { runner, options, listener: Arc::new(|_| {}) })
     }
 
@@ -79,13 +70,11 @@ impl Auditor {
     /// harmless changes.
     pub async fn audit(self, browser: &Browser) -> Result<AuditResult, ExploreError> {
         let (began, site) = (Instant::now(), self.runner.site());
-        let mut audit = AuditResult {
-            version: AUDIT_VERSION,
-            site: site.id.clone(),
-            base_url: site.base_url.clone(),
-            started_at: format!("{:.3}", jiff::Timestamp::now()),
-            ..AuditResult::default()
-        };
+        let mut audit = AuditResult::default()
+            .with_version(AUDIT_VERSION)
+            .with_site(site.id.clone())
+            .with_base_url(site.base_url.clone())
+            .with_started_at(format!("{:.3}", jiff::Timestamp::now()));
         let reached = self.options.cancel.run_until_cancelled(self.runner.preflight(browser)).await;
         reached.ok_or(ExploreError::Interrupted)?.map_err(ExploreError::Unavailable)?;
         let rounds = Rounds { auditor: &self, browser };
@@ -103,11 +92,11 @@ impl Auditor {
             let ids = green.iter().map(|replay| replay.result.id.clone()).collect();
             for Replay { result, .. } in rounds.replay(AuditRound::Harmless(change), ids).await? {
                 audit.harmless_replays += 1;
-                audit.false_alarms.extend(result.failure.map(|failure| FalseAlarm {
-                    test: result.id,
-                    change,
-                    message: failure.message,
-                }));
+                audit.false_alarms.extend(
+                    result
+                        .failure
+                        .map(|failure| FalseAlarm::new(result.id, change, failure.message)),
+                );
             }
         }
         audit.score =
@@ -129,7 +118,8 @@ impl Rounds<'_> {
         let pages: Vec<_> =
             pages.filter(|tests| tests[0].trace.breakable.contains(&fault)).collect();
         let firsts = pages.iter().map(|tests| tests[0].result.id.clone()).collect();
-        let mut tally = FaultTally { fault, injected: 0, caught: 0, without_effect: 0 };
+        let mut tally =
+            FaultTally::new(fault).with_injected(0).with_caught(0).with_without_effect(0);
         let mut passed = Vec::new();
         for (tests, replay) in
             pages.iter().zip(self.replay(AuditRound::Fault(fault), firsts).await?)
@@ -146,7 +136,7 @@ impl Rounds<'_> {
                 tally.without_effect += 1;
                 continue;
             } else {
-                passed.push((&tests[1..], Miss { page: replay.result.page, fault, detail }));
+                passed.push((&tests[1..], Miss::new(replay.result.page, fault, detail)));
             }
             tally.injected += 1;
         }
@@ -223,5 +213,5 @@ fn not_audited(result: &TestResult) -> Option<NotAudited> {
         }
         (Some(failure), None) => format!("it fails with nothing broken: {}", failure.message),
     };
-    Some(NotAudited { test: result.id.clone(), reason })
+    Some(NotAudited::new(result.id.clone(), reason))
 }

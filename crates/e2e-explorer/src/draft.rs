@@ -71,9 +71,7 @@ impl Drafter<'_> {
         let surveys = self.surveys(subject);
         let mut content: Vec<_> = chosen.iter().map(|claim| claim.assertion.clone()).collect();
         let dialog = visit.sight.survey.dialog.as_ref().filter(|dialog| dialog.frames_a_page);
-        content.extend(
-            dialog.map(|dialog| Assertion::ElementVisible { target: dialog.target.clone() }),
-        );
+        content.extend(dialog.map(|dialog| Assertion::element_visible(dialog.target.clone())));
         let headed = dialog.is_none()
             && surveys
                 .iter()
@@ -128,19 +126,14 @@ impl Drafter<'_> {
             .as_str()
             .strip_prefix(self.site.base_url.trim_end_matches('/'))
             .unwrap_or(path_of(&subject.place.url));
-        Page {
-            before: Vec::new(),
-            after: Vec::new(),
-            id: self.id_of(visit, &subject.place, values),
-            path: escape_template(path),
-            read_only: true,
-            open: subject.place.steps.clone(),
-            assertions,
-            known_issues,
-            interactions,
-            skip: None,
-            account: None,
-        }
+        Page::default()
+            .with_id(self.id_of(visit, &subject.place, values))
+            .with_path(escape_template(path))
+            .with_read_only(true)
+            .with_open(subject.place.steps.clone())
+            .with_assertions(assertions)
+            .with_known_issues(known_issues)
+            .with_interactions(interactions)
     }
 
     /// The id that a page's address suggests, with the words that were clicked to get there.

@@ -39,7 +39,7 @@ pub struct Explorer {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Explored {
-    /// The generated tests, with the site's settings. Merge it into an existing file with `e2e_config::merge`.
+    /// The generated tests, with the site's settings.
     pub site: SiteConfig,
     /// What was covered, found and left.
     pub exploration: Exploration,
@@ -54,6 +54,7 @@ impl Explorer {
     }
 
     /// Gives the tests that were generated last time, whose ids are then kept.
+    #[doc(hidden)]
     pub fn with_base(mut self, base: Option<SiteConfig>) -> Self {
         self.base = base;
         self
@@ -109,9 +110,7 @@ impl Explorer {
         names::align(&mut pages, self.account(), self.base.as_ref(), &self.site);
         let mut exploration = drafter.notes(&subjects, &pages);
         // One odd page must not cost the user all the others.
-        pages.retain(|page| {
-            SiteConfig { pages: vec![page.clone()], ..site.clone() }.validate().is_ok()
-        });
+        pages.retain(|page| site.clone().with_pages(vec![page.clone()]).validate().is_ok());
         site.pages = pages;
         // On a known site, an entry for all tests would excuse a regression in the old ones.
         if self.site.pages.is_empty() {
@@ -120,13 +119,11 @@ impl Explorer {
 
         privacy.clean_settings(&mut site);
 
-        let options = RunOptions {
-            concurrency: self.options.concurrency,
-            logins: Some(logins.clone()),
-            confirmer: self.options.confirmer.clone(),
-            url_preflight: false,
-            ..RunOptions::default()
-        };
+        let options = RunOptions::default()
+            .with_concurrency(self.options.concurrency)
+            .with_logins(Some(logins.clone()))
+            .with_confirmer(self.options.confirmer.clone())
+            .with_url_preflight(false);
         let verifier = Verifier {
             browser,
             options,
@@ -193,7 +190,7 @@ impl Explorer {
         start::log_in(browser, &mut site, account, &self.options).await?;
         if account.login().is_some() {
             let path = Some(site.start_path().to_owned());
-            site.login.get_or_insert(Login { path, steps: Vec::new() });
+            site.login.get_or_insert(Login::default().with_path(path));
         } else if will_log_in {
             self.warn("found no login form, so the site is explored signed out".to_owned());
         }

@@ -1,5 +1,7 @@
 //! Trying one control: the steps for it, what came of them, and the test that they make.
 
+use std::ops::Bound;
+
 use e2e_browser::RequestKind;
 use e2e_config::{Assertion, Interaction, Step, Target, TextMatch};
 use e2e_steps::WriteGuard;
@@ -80,24 +82,19 @@ impl Probe {
             return None;
         }
         let target = escaped(control.target.clone()?);
-        let capture = |name: &str, target: Target| Step::Capture {
-            name: name.to_owned(),
-            target: Some(escaped(target)),
-            attribute: None,
-            regex: None,
-        };
+        let capture = |name: &str, target: Target| Step::capture(name, escaped(target));
         let trials = match control.kind {
-            ControlKind::Hover => vec![vec![Step::Hover { target }]],
+            ControlKind::Hover => vec![vec![Step::hover(target)]],
             ControlKind::Pager => {
-                let first = Target { nth: Some(0), ..page.listing.as_ref()?.rows.clone() };
+                let first = page.listing.as_ref()?.rows.clone().with_nth(Some(0));
                 vec![vec![capture(FIRST_ROW, first), Step::click(target)]]
             }
             ControlKind::Search => {
                 let go = match &control.submit {
                     Some(button) => Step::click(escaped(button.clone())),
-                    None => Step::Press { target: Some(target.clone()), key: "Enter".to_owned() },
+                    None => Step::press(Some(target.clone()), "Enter"),
                 };
-                let fill = Step::Fill { target, value: variable(VALUE) };
+                let fill = Step::fill(target, variable(VALUE));
                 let cells = &page.listing.as_ref().filter(|listing| listing.count > 1)?.cells;
                 cells
                     .iter()
@@ -270,7 +267,7 @@ impl Tried {
                     .map(|claim| claim.assertion);
                 (
                     named("open", "dialog"),
-                    [Assertion::ElementVisible { target }].into_iter().chain(inside).collect(),
+                    [Assertion::element_visible(target)].into_iter().chain(inside).collect(),
                 )
             }
             ControlKind::Tab => (named("tab", "other"), self.revealed(claims)?),
@@ -278,7 +275,13 @@ impl Tried {
             _ if self.control.in_chrome => return None,
             _ => (named("expand", "details"), self.revealed(claims)?),
         };
-        Some(Interaction { id, read_only: true, steps, assertions, ..Interaction::default() })
+        Some(
+            Interaction::default()
+                .with_id(id)
+                .with_read_only(true)
+                .with_steps(steps)
+                .with_assertions(assertions),
+        )
     }
 
     fn new_claims(&self, values: &[String]) -> Vec<Claim> {
@@ -313,17 +316,9 @@ impl Tried {
         // Only a control that keeps its name when it is open can be found again.
         let is_tab = self.control.kind == ControlKind::Tab;
         if self.control.has_state && (is_tab || (assertions.is_empty() && grew)) {
-            let (selected, expanded) = (is_tab.then_some(true), (!is_tab).then_some(true));
-            assertions.insert(
-                0,
-                Assertion::ElementState {
-                    target,
-                    checked: None,
-                    enabled: None,
-                    expanded,
-                    selected,
-                },
-            );
+            let state =
+                if is_tab { Assertion::element_selected } else { Assertion::element_expanded };
+            assertions.insert(0, state(target, true));
         }
         Some(assertions).filter(|assertions| !assertions.is_empty())
     }
@@ -335,8 +330,8 @@ impl Tried {
             return None;
         }
         let rows = escaped(before.rows.clone());
-        let first = Target { text: Some(variable(FIRST_ROW).into()), ..rows.clone() };
-        let in_url = self.new_in_url(true).map(|value| Assertion::UrlContains { value });
+        let first = rows.clone().with_text(Some(variable(FIRST_ROW).into()));
+        let in_url = self.new_in_url(true).map(Assertion::url_contains);
         Some(
             [count(first, None, Some(0)), count(rows, Some(1), None)]
                 .into_iter()
@@ -369,9 +364,9 @@ impl Tried {
         let value = Some(TextMatch::from(variable(VALUE)));
         // A search may match what no cell shows, or ignore case, so other rows may stay.
         let shorter = count(rows.clone(), None, Some(before.count - 1));
-        let in_url = self.new_in_url(false).map(|value| Assertion::UrlContains { value });
+        let in_url = self.new_in_url(false).map(Assertion::url_contains);
         Some(
-            [shorter, count(Target { text: value, ..rows }, Some(1), None)]
+            [shorter, count(rows.with_text(value), Some(1), None)]
                 .into_iter()
                 .chain(in_url)
                 .collect(),
@@ -407,7 +402,8 @@ impl Tried {
 }
 
 fn count(target: Target, min: Option<usize>, max: Option<usize>) -> Assertion {
-    Assertion::ElementCount { target, equals: None, min, max }
+    let bound = |limit: Option<usize>| limit.map_or(Bound::Unbounded, Bound::Included);
+    Assertion::element_count(target, (bound(min), bound(max)))
 }
 
 fn variable(name: &str) -> String {

@@ -15,6 +15,7 @@ mod lock;
 mod names;
 mod observe;
 mod options;
+#[doc(hidden)]
 pub mod outline;
 mod pool;
 mod privacy;
@@ -32,9 +33,16 @@ mod verify;
 
 pub use audit::Auditor;
 pub use explorer::{Explored, Explorer};
-pub use lock::{LockError, LockFile};
-pub use names::{slug, unique};
-pub use options::{ExploreError, ExploreOptions, hosts_to_allow};
-pub use privacy::Privacy;
-pub use review::{Proposal, Review, Reviewer, TestBody};
-pub use start::new_site;
+pub use options::{ExploreError, ExploreOptions};
+
+// Only for agent-e2e's other crates.
+#[doc(hidden)]
+pub use self::{
+    lock::{LockError, LockFile},
+    names::{slug, unique},
+    options::hosts_to_allow,
+    privacy::Privacy,
+    review::{Proposal, Review, Reviewer, TestBody},
+    start::new_site,
+    verify::unverified,
+};

@@ -18,12 +18,13 @@ pub(crate) async fn observe_again(
     routes: &Routes<'_>,
     pool: &mut Pool<'_>,
 ) -> Result<(Vec<Subject>, Vec<Finding>), ExploreError> {
-    let unreached = |visit: usize, why: &str| Finding {
-        page: general_path(&crawl.visits[visit].place.url),
-        message: format!(
-            "{} has no test: {why}",
-            crawl.frontier.shapes.pattern(&crawl.visits[visit].place.url, |_| false)
-        ),
+    let unreached = |visit: usize, why: &str| {
+        Finding::default().with_page(general_path(&crawl.visits[visit].place.url)).with_message(
+            format!(
+                "{} has no test: {why}",
+                crawl.frontier.shapes.pattern(&crawl.visits[visit].place.url, |_| false)
+            ),
+        )
     };
     let (mut subjects, mut findings) = (Vec::new(), Vec::new());
     for visit in crawl.templates() {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use derive_setters::Setters;
 use e2e_auth::{Credentials, LoginError, Logins};
 use e2e_browser::BrowserError;
 use e2e_config::ConfigError;
@@ -11,24 +12,30 @@ use e2e_steps::Confirmer;
 use tokio_util::sync::CancellationToken;
 
 /// How to explore a site.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Setters)]
+#[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct ExploreOptions {
     /// How many links away from the start page to go.
     pub depth: usize,
     /// The most pages to write tests for.
+    #[setters(into)]
     pub max_pages: Option<usize>,
     /// The time for everything, replaying the new tests included.
     pub time_limit: Duration,
     /// How many tabs work at once.
     pub concurrency: usize,
     /// What the default account logs in with, unless `logins` is given.
+    #[setters(into)]
     pub credentials: Option<Credentials>,
     /// The accounts. A run that is given the same ones goes on with the exploration's login.
+    #[setters(into)]
     pub logins: Option<Logins>,
     /// The account to explore as, which the tests then name. Without it, the default one.
+    #[setters(into)]
     pub account: Option<String>,
     /// Who is asked about the steps that `confirmActions` lists. With nobody, they are refused.
+    #[setters(into)]
     pub confirmer: Option<Confirmer>,
     /// Whether hosts of static files are allowed as the site's `allowedDomainPolicy` says.
     pub adds_static_hosts: bool,
@@ -109,12 +116,14 @@ impl From<LoginError> for ExploreError {
 
 impl ExploreError {
     /// Whether the cause is in what was asked for, and not in the site or the browser.
+    #[doc(hidden)]
     pub fn is_usage(&self) -> bool {
         matches!(self, Self::Site(_) | Self::LeavesTheSite { .. })
             || !self.needed_hosts().is_empty()
     }
 
     /// The blocked hosts without which it seems that the site cannot be explored.
+    #[doc(hidden)]
     pub fn needed_hosts(&self) -> &[BlockedHost] {
         match self {
             Self::StartPageStarved(hosts) | Self::Login(LoginError::Blocked { hosts, .. }) => hosts,
@@ -123,6 +132,7 @@ impl ExploreError {
     }
 
     /// Whether it was cancelled.
+    #[doc(hidden)]
     pub fn is_interrupted(&self) -> bool {
         matches!(self, Self::Interrupted)
     }

@@ -144,12 +144,10 @@ pub async fn inspect(
     let (mut alone, mut counted) = (Vec::new(), Vec::new());
     for target in inspection.targets {
         // Another frame may have its like.
-        let found = session.find(&Target { nth: None, ..target.clone() }).await?;
+        let found = session.find(&target.clone().with_nth(None)).await?;
         match found.iter().position(|each| each == element) {
             _ if found.len() <= 1 && target.nth.is_none() => alone.push(target),
-            nth => {
-                counted.extend(nth.or(target.nth).map(|nth| Target { nth: Some(nth), ..target }))
-            }
+            nth => counted.extend(nth.or(target.nth).map(|nth| target.with_nth(Some(nth)))),
         }
     }
     inspection.targets = [alone, counted].concat();

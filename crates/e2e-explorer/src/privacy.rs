@@ -49,7 +49,7 @@ impl<'a> Privacy<'a> {
         page.known_issues.retain(|issue| !self.has_secret(issue));
         page.assertions.retain(|assertion| !self.has_secret(assertion));
         if self.has_secret(&(&page.id, &page.path, &page.open)) {
-            *page = Page { id: "hidden".to_owned(), path: "/".to_owned(), ..Page::default() };
+            *page = Page::default().with_id("hidden".to_owned()).with_path("/".to_owned());
         }
         edit_texts(page, &|key, text| match key {
             "action" | "type" | "role" | "kind" | "key" => text.to_owned(),

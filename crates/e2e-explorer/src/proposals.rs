@@ -57,7 +57,7 @@ pub(crate) fn leave_names_open(entries: &mut [SafeRequest], names: &BTreeSet<Str
         let parts =
             folder.split('/').map(|part| if names.contains(&decoded(part)) { "*" } else { part });
         let path = format!("{}/{last}", parts.collect::<Vec<_>>().join("/"));
-        Some(SafeRequest { path: path.into(), ..entry.clone() })
+        Some(entry.clone().with_path(path.into()))
     };
     let opened: Vec<_> = entries.iter().map(open).collect();
     for (entry, general) in entries.iter_mut().zip(&opened) {
@@ -132,11 +132,8 @@ pub(crate) fn api_success(site: &SiteConfig, journals: &[&Journal]) -> Option<Ap
         let carries_data = with_field
             .iter()
             .any(|answer| PAYLOAD_FIELDS.iter().any(|name| answer.contains_key(*name)));
-        (wrapped && most && carries_data).then(|| ApiSuccess {
-            path: format!("$.{field}"),
-            success,
-            logged_out: Vec::new(),
-        })
+        (wrapped && most && carries_data)
+            .then(|| ApiSuccess::default().with_path(format!("$.{field}")).with_success(success))
     })
 }
 
@@ -152,25 +149,22 @@ pub(crate) fn excuse(fault: &Fault) -> KnownIssue {
                 .any(|word| lead.trim_end_matches([' ', ':']).to_lowercase().ends_with(word));
             lead.len() >= 20 && !names_a_status
         });
-        return KnownIssue {
-            kind: Some(fault.kind),
-            message: Some(stable.unwrap_or(message).trim().to_owned()),
-            reason,
-            ..KnownIssue::default()
-        };
+        return KnownIssue::default()
+            .with_kind(Some(fault.kind))
+            .with_message(Some(stable.unwrap_or(message).trim().to_owned()))
+            .with_reason(reason);
     }
     let code = fault
         .message
         .split_once(" answered ")
         .filter(|_| fault.kind == FaultKind::Api)
         .map(|(_, code)| code.to_owned());
-    KnownIssue {
-        kind: Some(fault.kind),
-        message: code,
-        url: fault.url.as_ref().map(pattern_for),
-        status: fault.status.filter(|_| fault.kind == FaultKind::Http),
-        reason,
-    }
+    KnownIssue::default()
+        .with_kind(Some(fault.kind))
+        .with_message(code)
+        .with_url(fault.url.as_ref().map(pattern_for))
+        .with_status(fault.status.filter(|_| fault.kind == FaultKind::Http))
+        .with_reason(reason)
 }
 
 /// The path, and the query fields that tell one operation of it from another.
@@ -218,12 +212,7 @@ mod tests {
 
     #[test]
     fn a_name_is_left_open_only_where_requests_differ_in_it() {
-        let post = |path: &str| SafeRequest {
-            method: "POST".into(),
-            origin: None,
-            path: path.into(),
-            operation: None,
-        };
+        let post = |path: &str| SafeRequest::new("POST".into(), path.into());
         let mut entries = ["/pools/day/filter", "/pools/night/filter", "/day/count"].map(post);
         leave_names_open(&mut entries, &["day".into(), "night".into()].into());
         assert_eq!(entries, ["/pools/*/filter", "/pools/*/filter", "/day/count"].map(post));

@@ -2,6 +2,14 @@
 
 use e2e_config::{Assertion, SiteConfig};
 use e2e_result::{StepStatus, TestResult};
+use e2e_runner::RunOptions;
+
+/// For replaying parts of a site whose selection and base URL are settled, all with the same logins.
+pub(crate) fn for_parts(options: RunOptions) -> RunOptions {
+    let logins = options.logins();
+    let whole = options.with_max_failures(None).with_only(Vec::new()).with_base_url(None);
+    whole.with_url_preflight(false).with_logins(logins)
+}
 
 /// The page's id, and the interaction's.
 pub(crate) fn split_id(id: &str) -> (&str, Option<&str>) {

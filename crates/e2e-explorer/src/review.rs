@@ -14,7 +14,7 @@ use e2e_result::{FailureKind, RunEvent, RunStatus, Severity, TestResult};
 use e2e_runner::{RunError, RunOptions, Runner};
 use tokio::time::Instant;
 
-use self::mend::{Present, heal, target_of};
+use self::mend::{Present, heal};
 pub use self::proposal::{Proposal, TestBody};
 use crate::pool::Pool;
 use crate::replay::{failed_in, only};
@@ -54,14 +54,7 @@ impl Reviewer {
     /// Checks the site and the selection. The tests will be replayed as a run does it.
     pub fn new(site: SiteConfig, options: RunOptions) -> Result<Self, RunError> {
         let runner = Runner::new(site, options.clone())?;
-        let options = RunOptions {
-            max_failures: None,
-            only: Vec::new(),
-            base_url: None,
-            url_preflight: false,
-            logins: Some(options.logins()),
-            ..options
-        };
+        let options = crate::replay::for_parts(options);
         Ok(Self { runner, options, listener: Arc::new(|_| {}) })
     }
 
@@ -192,7 +185,7 @@ impl Desk<'_> {
             Ok(url) if !result.path.contains("${") => Place { url, steps: body.open.clone() },
             _ => Place {
                 url: start::start_url(site)?,
-                steps: [&[Step::Goto { path: result.path.clone() }], &body.open[..]].concat(),
+                steps: [&[Step::goto(result.path.clone())], &body.open[..]].concat(),
             },
         };
         let trials = Vec::from_iter(Some(body.steps.clone()).filter(|steps| !steps.is_empty()));
@@ -200,7 +193,7 @@ impl Desk<'_> {
         let mut jobs = vec![job(place.clone()), job(place.clone())];
         let mut next = place.clone();
         if let Some(nth) =
-            next.steps.last_mut().and_then(target_of).and_then(|target| target.nth.as_mut())
+            next.steps.last_mut().and_then(Step::target_mut).and_then(|target| target.nth.as_mut())
         {
             *nth += 1;
             let list =

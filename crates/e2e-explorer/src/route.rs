@@ -166,13 +166,13 @@ impl<'a> Routes<'a> {
         let pattern = shapes.pattern(&link.url, |family| self.pinned.contains(&family));
         // A name is any text, so other links may fit the pattern too, unless they are outside the list.
         let scope = link.scope.clone().filter(|_| pattern.contains('*'));
-        Some(Step::click(Target {
-            role: link.is_link_role.then(|| "link".to_owned()),
-            href: Some(escape_template(&pattern)),
-            within: scope.map(|css| Box::new(Target { css: Some(css), ..Target::default() })),
-            nth: Some(0),
-            ..Target::default()
-        }))
+        Some(Step::click(
+            Target::default()
+                .with_role(link.is_link_role.then(|| "link".to_owned()))
+                .with_href(Some(escape_template(&pattern)))
+                .with_within(scope.map(|css| Box::new(Target::css(css))))
+                .with_nth(Some(0)),
+        ))
     }
 }
 

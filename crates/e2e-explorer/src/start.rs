@@ -12,13 +12,11 @@ use crate::{ExploreError, ExploreOptions};
 
 /// A site with no pages yet, whose exploration starts at a URL.
 pub fn new_site(url: &Url) -> SiteConfig {
-    SiteConfig {
-        version: FORMAT_VERSION,
-        id: site_id_for(url),
-        base_url: url.origin().ascii_serialization(),
-        start_path: Some(escape_template(path_of(url))),
-        ..SiteConfig::default()
-    }
+    SiteConfig::default()
+        .with_version(FORMAT_VERSION)
+        .with_id(site_id_for(url))
+        .with_base_url(url.origin().ascii_serialization())
+        .with_start_path(Some(escape_template(path_of(url))))
 }
 
 /// Writes down this machine's language and time zone, so that every other sees the same pages.
@@ -70,12 +68,11 @@ pub(crate) async fn settle_address(
             if is_private_host(&start) && !site.ignore_certificate_errors =>
         {
             let secure = site.base_url.replacen("http://", "https://", 1);
-            let lenient =
-                SiteConfig { base_url: secure, ignore_certificate_errors: true, ..site.clone() };
+            let lenient = site.clone().with_base_url(secure).with_ignore_certificate_errors(true);
             let mut landing = land(browser, &lenient).await.map(|landing| (lenient, landing));
             // Plain HTTP may redirect to HTTPS on another port.
             if landing.is_err() && error.to_string().contains("ERR_CERT") {
-                let lenient = SiteConfig { ignore_certificate_errors: true, ..site.clone() };
+                let lenient = site.clone().with_ignore_certificate_errors(true);
                 landing = land(browser, &lenient).await.map(|landing| (lenient, landing));
             }
             let (lenient, landing) = landing.map_err(|_| error.clone())?;

@@ -144,7 +144,7 @@ impl Tab<'_> {
             return Ok(Outcome::NotAPage);
         }
         self.settle(PATIENCE).await?;
-        let site = SiteConfig { timeout_ms: Some(STEP_TIMEOUT_MS), ..self.site.clone() };
+        let site = self.site.clone().with_timeout_ms(Some(STEP_TIMEOUT_MS));
         let mut executor = Executor::new(self.session, &site, self.account.values())
             .read_only(true)
             .confirming(self.confirmer);
@@ -264,7 +264,7 @@ impl Tab<'_> {
             }
             if !writes.allows(request) {
                 let Some(entry) = WriteGuard::candidate(request) else { return false };
-                let entry = SafeRequest { path: general_path(url).into(), ..entry };
+                let entry = entry.with_path(general_path(url).into());
                 if !acting && !lock(&own_posts).contains(&entry) {
                     lock(&own_posts).push(entry.clone());
                     lock(&learned).safe.push(entry.clone());

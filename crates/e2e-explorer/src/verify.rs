@@ -9,8 +9,8 @@ use e2e_assert::Fault;
 use e2e_browser::Browser;
 use e2e_config::{Assertion, FaultKind, Page, SiteConfig};
 use e2e_result::{
-    ExploreEvent, FailureKind, Finding, PageIssueKind, RunEvent, RunStatus, Severity, TestResult,
-    TestStatus,
+    ExploreEvent, FailureKind, Finding, PageIssue, PageIssueKind, RunEvent, RunStatus, Severity,
+    TestResult, TestStatus,
 };
 use e2e_runner::{RunOptions, Runner};
 
@@ -70,7 +70,7 @@ impl Verifier<'_> {
                     FailureKind::Assertion => assertions_of(site, &id)
                         .is_some_and(|assertions| weaken(assertions, &result, id.contains('/'))),
                     // A fault that comes and goes was there already too.
-                    FailureKind::Health => excuse_exceptions(site, &result, &id, &mut findings),
+                    FailureKind::Health => excuse_old_faults(site, &result, &id, &mut findings),
                     FailureKind::Infrastructure => true,
                     _ => false,
                 };
@@ -79,13 +79,10 @@ impl Verifier<'_> {
                 } else {
                     assertions_of(site, &id).map(std::mem::take);
                     let page = id.split('/').next().unwrap_or_default().to_owned();
-                    findings.push(Finding {
-                        page,
-                        message: format!(
-                            "the test {id} was not kept, because on replay it failed: {}",
-                            failure.message
-                        ),
-                    });
+                    findings.push(Finding::default().with_page(page).with_message(format!(
+                        "the test {id} was not kept, because on replay it failed: {}",
+                        failure.message
+                    )));
                 }
             }
             open = again;
@@ -113,8 +110,7 @@ impl Verifier<'_> {
     ) -> Vec<Option<TestResult>> {
         let pages =
             ids.iter().enumerate().filter_map(|(at, id)| alone(site, id, at.to_string())).collect();
-        let Ok(runner) = Runner::new(SiteConfig { pages, ..site.clone() }, self.options.clone())
-        else {
+        let Ok(runner) = Runner::new(site.clone().with_pages(pages), self.options.clone()) else {
             return vec![None; ids.len()];
         };
         let (listener, done, names) = (Arc::clone(&self.listener), Arc::clone(done), ids.to_vec());
@@ -138,6 +134,16 @@ impl Verifier<'_> {
     }
 }
 
+/// The ids of the tests that are skipped because there was no time to replay them.
+pub fn unverified(site: &SiteConfig) -> Vec<String> {
+    let each = site.pages.iter().flat_map(|page| {
+        let inner =
+            page.interactions.iter().map(|test| (format!("{}/{}", page.id, test.id), &test.skip));
+        [(page.id.clone(), &page.skip)].into_iter().chain(inner)
+    });
+    each.filter(|(_, skip)| skip.as_deref() == Some(UNVERIFIED)).map(|(id, _)| id).collect()
+}
+
 /// Whether several tests, and a fifth of all, passed with a step that took over half the time allowed.
 fn is_slow<'a>(results: impl Iterator<Item = &'a TestResult>, timeout: Duration) -> bool {
     // The first step is the load, which has a limit of its own.
@@ -149,32 +155,42 @@ fn is_slow<'a>(results: impl Iterator<Item = &'a TestResult>, timeout: Duration)
     slow >= 3 && slow * 5 >= longest.len()
 }
 
-/// Adds the exceptions that failed a test to its page's known issues, and says whether there were any.
-fn excuse_exceptions(
+/// Adds to a page's known issues the exceptions that failed its test, and the faults that another
+/// page is known for, as is the list that it is opened from. Says whether there were any.
+fn excuse_old_faults(
     site: &mut SiteConfig,
     result: &TestResult,
     id: &str,
     findings: &mut Vec<Finding>,
 ) -> bool {
+    let entry_for = |issue: &PageIssue| {
+        let kind = match issue.kind {
+            PageIssueKind::Exception => FaultKind::Exception,
+            PageIssueKind::Api => FaultKind::Api,
+            PageIssueKind::Http => FaultKind::Http,
+            _ => FaultKind::Connection,
+        };
+        let fault = Fault { kind, message: issue.message.clone(), url: None, status: issue.status };
+        if kind == FaultKind::Exception {
+            return Some(excuse(&fault));
+        }
+        let fault = Fault { url: issue.url.as_ref()?.parse().ok(), ..fault };
+        let mut known = site.pages.iter().flat_map(|page| &page.known_issues);
+        known.find(|known| fault.is_excused_by(known)).cloned()
+    };
+    let failing = result.issues.iter().filter(|issue| issue.severity == Severity::Failure);
+    let entries: Vec<_> = failing.filter_map(entry_for).collect();
     let Some(page) = site.pages.iter_mut().find(|page| page.id == split_id(id).0) else {
         return false;
     };
-    let thrown = result.issues.iter().filter(|issue| {
-        issue.kind == PageIssueKind::Exception && issue.severity == Severity::Failure
-    });
-    for issue in thrown.clone() {
-        let entry = excuse(&Fault {
-            kind: FaultKind::Exception,
-            message: issue.message.clone(),
-            url: None,
-            status: None,
-        });
-        if !page.known_issues.contains(&entry) {
-            findings.push(Finding { page: page.id.clone(), message: describe(&entry) });
-            page.known_issues.push(entry);
+    for entry in &entries {
+        if !page.known_issues.contains(entry) {
+            findings
+                .push(Finding::default().with_page(page.id.clone()).with_message(describe(entry)));
+            page.known_issues.push(entry.clone());
         }
     }
-    thrown.count() > 0
+    !entries.is_empty()
 }
 
 /// One test as a page of its own.
@@ -183,7 +199,7 @@ fn alone(site: &SiteConfig, id: &str, new_id: String) -> Option<Page> {
     let mut page = site.pages.iter().find(|page| page.id == page_id)?.clone();
     page.interactions.retain(|test| Some(test.id.as_str()) == interaction);
     page.assertions.retain(|_| interaction.is_none());
-    Some(Page { id: new_id, ..page })
+    Some(page.with_id(new_id))
 }
 
 /// Drops the assertions that failed, and says whether what is left is still a test.
@@ -208,15 +224,13 @@ mod tests {
     #[test]
     fn a_site_is_slow_when_many_steps_are_and_not_when_its_loads_are() {
         let slow = |tests: &[[u64; 2]]| {
-            let step = |duration_ms| StepResult {
-                status: StepStatus::Passed,
-                duration_ms,
-                ..StepResult::default()
+            let step = |duration_ms| {
+                StepResult::default().with_status(StepStatus::Passed).with_duration_ms(duration_ms)
             };
-            let test = |times: &[u64; 2]| TestResult {
-                status: TestStatus::Passed,
-                steps: times.map(step).to_vec(),
-                ..TestResult::default()
+            let test = |times: &[u64; 2]| {
+                TestResult::default()
+                    .with_status(TestStatus::Passed)
+                    .with_steps(times.map(step).to_vec())
             };
             is_slow(Vec::from_iter(tests.iter().map(test)).iter(), Duration::from_secs(5))
         };

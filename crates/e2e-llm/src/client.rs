@@ -25,6 +25,7 @@ pub struct Endpoint {
     /// The model's name.
     pub model: String,
     /// Local servers need none.
+    #[doc(hidden)]
     pub api_key: Option<SecretString>,
     /// Fields that are added to each request. No temperature or token limit is sent otherwise, since
     /// some models refuse each.
@@ -88,6 +89,11 @@ impl Endpoint {
         let (base_url, model) = (base_url.to_owned(), model.to_owned());
         Self { base_url, model, api_key: None, extra_body: Map::new(), patience }
     }
+
+    /// The same with an API key.
+    pub fn with_key(self, key: impl Into<String>) -> Self {
+        Self { api_key: Some(key.into().into()), ..self }
+    }
 }
 
 impl Client {
@@ -135,11 +141,13 @@ impl Client {
     }
 
     /// What has been asked of it so far.
+    #[doc(hidden)]
     pub fn usage(&self) -> Usage {
         Usage { calls: self.calls.load(Relaxed), tokens: self.tokens.load(Relaxed) }
     }
 
     /// Checks, at no cost in tokens, that the provider answers and does not refuse the key.
+    #[doc(hidden)]
     pub async fn preflight(&self) -> Result<(), LlmError> {
         let answer = self.send(self.http.get(self.url_of("/models"))).await?;
         // Not every provider lists its models, and not every key may ask.
@@ -152,6 +160,7 @@ impl Client {
     }
 
     /// Asks for the next message of a conversation.
+    #[doc(hidden)]
     pub async fn complete(&self, messages: &[Message], tools: &[Tool]) -> Result<Reply, LlmError> {
         let mut body = Value::Object(self.endpoint.extra_body.clone());
         body["model"] = self.model().into();

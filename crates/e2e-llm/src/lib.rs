@@ -7,7 +7,13 @@ mod message;
 mod reply;
 mod verdict;
 
-pub use client::{Client, Endpoint, Patience, Usage};
+pub use client::{Client, Endpoint, Patience};
 pub use error::LlmError;
-pub use message::{Message, Tool, ToolCall};
-pub use reply::Reply;
+
+// Only for agent-e2e's other crates.
+#[doc(hidden)]
+pub use self::{
+    client::Usage,
+    message::{Message, Tool, ToolCall},
+    reply::Reply,
+};

@@ -21,6 +21,7 @@ pub fn round_name(round: AuditRound) -> &'static str {
         AuditRound::Fault(_) => "the page is broken",
         AuditRound::Harmless(HarmlessChange::Delays) => "responses are delayed",
         AuditRound::Harmless(_) => "there are extra classes and a banner",
+        _ => "something is changed",
     }
 }
 

@@ -11,19 +11,28 @@ mod inert;
 mod json;
 mod junit;
 mod merge;
+#[doc(hidden)]
 pub mod playwright;
 mod text;
 mod words;
 
-pub use audit::{audit_html, audit_text, round_name};
-pub use github::{github_annotations, github_summary};
+pub use audit::audit_html;
 pub use html::html;
-pub use inert::{inert_line, inert_text};
-pub use json::{any_json, audit_json, json};
+pub use json::{audit_json, json};
 pub use junit::junit;
 pub use merge::merge;
-pub use text::{failure_text, summary_text};
-pub use words::{cache_line, count, duration, model_line, stop_reason, tally};
+pub use text::summary_text;
+
+// Only for agent-e2e's other crates.
+#[doc(hidden)]
+pub use self::{
+    audit::{audit_text, round_name},
+    github::{github_annotations, github_summary},
+    inert::{inert_line, inert_text},
+    json::any_json,
+    text::failure_text,
+    words::{cache_line, count, duration, model_line, stop_reason, tally},
+};
 
 /// A report could not be rendered.
 #[derive(Debug, thiserror::Error)]

@@ -60,33 +60,33 @@ pub fn merge(mut parts: Vec<RunResult>) -> RunResult {
         parts.iter().map(|part| part.model.tokens).sum(),
     );
     first.auth.logins = parts.iter().map(|part| part.auth.logins).sum();
-    RunResult {
-        version: RESULT_VERSION,
-        status: if !problems.is_empty() {
+    first
+        .with_version(RESULT_VERSION)
+        .with_status(if !problems.is_empty() {
             RunStatus::Error
         } else if has_failed {
             RunStatus::Failed
         } else {
             RunStatus::Passed
-        },
-        error: (!problems.is_empty()).then(|| {
+        })
+        .with_error((!problems.is_empty()).then(|| {
             format!(
                 "{}. Run those shards again, and merge exactly one result of each",
                 problems.join("; ")
             )
-        }),
-        started_at: parts.iter().map(|part| part.started_at.clone()).min().unwrap_or_default(),
-        duration_ms: parts.iter().map(|part| part.duration_ms).max().unwrap_or_default(),
-        summary: Summary::of(&tests),
-        cache: CacheUse::of(&tests),
-        blocked_hosts: BlockedHost::merge(parts.iter().flat_map(|part| part.blocked_hosts.clone())),
-        report: None,
-        shard: None,
-        added_hosts,
-        warnings,
-        tests,
-        ..first
-    }
+        }))
+        .with_started_at(parts.iter().map(|part| part.started_at.clone()).min().unwrap_or_default())
+        .with_duration_ms(parts.iter().map(|part| part.duration_ms).max().unwrap_or_default())
+        .with_summary(Summary::of(&tests))
+        .with_cache(CacheUse::of(&tests))
+        .with_blocked_hosts(BlockedHost::merge(
+            parts.iter().flat_map(|part| part.blocked_hosts.clone()),
+        ))
+        .with_report(None)
+        .with_shard(None)
+        .with_added_hosts(added_hosts)
+        .with_warnings(warnings)
+        .with_tests(tests)
 }
 
 fn is_hook(test: &TestResult) -> bool {

@@ -14,12 +14,13 @@ use self::code::{Block, literal, quoted, text};
 use crate::inert_line;
 
 /// The files that are the same for every site.
-const FIXED: [(&str, &str); 7] = [
+const FIXED: [(&str, &str); 8] = [
     ("package.json", include_str!("../playwright/package.json")),
     (".gitignore", "node_modules/\n.state/\ntest-results/\nplaywright-report/\n"),
     ("playwright.config.ts", include_str!("../playwright/playwright.config.ts")),
     ("support/api.ts", include_str!("../playwright/support/api.ts")),
     ("support/fixtures.ts", include_str!("../playwright/support/fixtures.ts")),
+    ("support/locators.ts", include_str!("../playwright/support/locators.ts")),
     ("support/site.ts", include_str!("../playwright/support/site.ts")),
     ("support/words.ts", include_str!("../playwright/support/words.ts")),
 ];

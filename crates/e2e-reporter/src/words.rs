@@ -23,7 +23,7 @@ pub fn model_line(used: &e2e_result::ModelUse) -> Option<String> {
 
 /// What became of the `act` steps, such as `Cache 4 replayed · 1 handed off · 1 missed`, if there were any.
 pub fn cache_line(used: &e2e_result::CacheUse) -> Option<String> {
-    let e2e_result::CacheUse { replayed, handed_off, missed } = used;
+    let e2e_result::CacheUse { replayed, handed_off, missed, .. } = used;
     (*used != Default::default())
         .then(|| format!("Cache {replayed} replayed · {handed_off} handed off · {missed} missed"))
 }
@@ -53,6 +53,7 @@ pub fn stop_reason(reason: StopReason) -> &'static str {
         StopReason::TimeLimit => "at the time limit",
         StopReason::PageLimit => "at the page limit",
         StopReason::Interrupted => "when it was interrupted",
+        _ => "early",
     }
 }
 
@@ -100,6 +101,7 @@ impl Word for FailureKind {
             Self::ReplayStale => "REPLAY_STALE",
             Self::Policy => "policy",
             Self::Infrastructure => "infrastructure",
+            _ => "failure",
         }
     }
 }
@@ -113,6 +115,7 @@ impl Word for PageIssue {
             (_, PageIssueKind::Http) => "HTTP",
             (_, PageIssueKind::Api) => "API",
             (_, PageIssueKind::Connection) => "connection",
+            _ => "error",
         }
     }
 }

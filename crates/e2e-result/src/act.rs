@@ -2,12 +2,15 @@
 
 use std::fmt;
 
+use derive_setters::Setters;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// What became of one `act` step.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase")]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct ActResult {
     /// Its instruction, as the site file has it.
     pub instruction: String,
@@ -20,6 +23,13 @@ pub struct ActResult {
     pub detail: Option<String>,
     /// Whether a new recording was written.
     pub recorded: bool,
+}
+
+impl ActResult {
+    /// One with only what is required.
+    pub fn new(instruction: String, outcome: ActOutcome, reason: ActReason) -> Self {
+        Self { instruction, outcome, reason, detail: None, recorded: false }
+    }
 }
 
 /// Who did an `act` step.

@@ -1,5 +1,6 @@
 //! What an audit found: how many injected faults the tests caught.
 
+use derive_setters::Setters;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -7,8 +8,10 @@ use serde::{Deserialize, Serialize};
 pub const AUDIT_VERSION: u32 = 1;
 
 /// The outcome of an audit.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase")]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct AuditResult {
     /// The version of this format.
     pub version: u32,
@@ -78,8 +81,10 @@ pub enum HarmlessChange {
 }
 
 /// The counts for one kind of fault.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase")]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct FaultTally {
     /// The kind.
     pub fault: InjectedFault,
@@ -91,8 +96,17 @@ pub struct FaultTally {
     pub without_effect: usize,
 }
 
+impl FaultTally {
+    /// One with only what is required.
+    pub fn new(fault: InjectedFault) -> Self {
+        Self { fault, injected: 0, caught: 0, without_effect: 0 }
+    }
+}
+
 /// A fault that every test of its page passed.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Miss {
     /// The page's id.
     pub page: String,
@@ -102,8 +116,17 @@ pub struct Miss {
     pub detail: String,
 }
 
+impl Miss {
+    /// One with only what is required.
+    pub fn new(page: String, fault: InjectedFault, detail: String) -> Self {
+        Self { page, fault, detail }
+    }
+}
+
 /// A test that failed for a harmless change.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct FalseAlarm {
     /// The test's id.
     pub test: String,
@@ -113,13 +136,29 @@ pub struct FalseAlarm {
     pub message: String,
 }
 
+impl FalseAlarm {
+    /// One with only what is required.
+    pub fn new(test: String, change: HarmlessChange, message: String) -> Self {
+        Self { test, change, message }
+    }
+}
+
 /// A test that an audit could not use.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct NotAudited {
     /// The test's id.
     pub test: String,
     /// Why not.
     pub reason: String,
+}
+
+impl NotAudited {
+    /// One with only what is required.
+    pub fn new(test: String, reason: String) -> Self {
+        Self { test, reason }
+    }
 }
 
 /// Progress of an audit.
@@ -144,6 +183,7 @@ pub enum AuditEvent {
 /// What is done to the pages in one round of an audit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum AuditRound {
     /// Nothing.
     Untouched,

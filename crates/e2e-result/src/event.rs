@@ -75,6 +75,7 @@ pub enum ExploreEvent {
 /// The phases of an exploration, in order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ExplorePhase {
     /// Logging in.
     LoggingIn,

@@ -1,11 +1,14 @@
 //! What exploring covered, found and left.
 
+use derive_setters::Setters;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// What one exploration covered, found and left.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase", default)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Exploration {
     /// The kinds of page that were found.
     pub pages_found: usize,
@@ -34,6 +37,7 @@ pub struct Exploration {
 /// Why exploring ended early.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum StopReason {
     /// The time ran out.
     TimeLimit,
@@ -44,7 +48,9 @@ pub enum StopReason {
 }
 
 /// A form that no test submits.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct PendingForm {
     /// The id of its page.
     pub page: String,
@@ -55,7 +61,9 @@ pub struct PendingForm {
 }
 
 /// A link or control that exploring left alone.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct AvoidedControl {
     /// The id or path of the first page that has it.
     pub page: String,
@@ -66,7 +74,9 @@ pub struct AvoidedControl {
 }
 
 /// Something that was already broken, or could not be tested.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Finding {
     /// The id or path of the page where it showed.
     pub page: String,

@@ -1,5 +1,6 @@
 //! Hosts that pages asked for, and that the site's `allowedDomains` kept them from.
 
+use derive_setters::Setters;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -7,8 +8,10 @@ use serde::{Deserialize, Serialize};
 const MAX_EXAMPLES: usize = 5;
 
 /// A blocked host, with the evidence for deciding about it.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase")]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct BlockedHost {
     /// The host, as `allowedDomains` would list it.
     pub host: String,
@@ -56,6 +59,7 @@ impl std::fmt::Display for HostUse {
 
 impl BlockedHost {
     /// Whether it was asked only for static files, and only over HTTPS.
+    #[doc(hidden)]
     pub fn is_static(&self) -> bool {
         let is_file =
             |kind: &HostUse| matches!(kind, HostUse::Script | HostUse::Stylesheet | HostUse::Media);
@@ -63,11 +67,13 @@ impl BlockedHost {
     }
 
     /// What it was asked for, as in `api, script`.
+    #[doc(hidden)]
     pub fn uses(&self) -> String {
         self.kinds.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
     }
 
     /// One entry for each host, in the order of their names.
+    #[doc(hidden)]
     pub fn merge(all: impl IntoIterator<Item = Self>) -> Vec<Self> {
         fn join<T: Ord>(list: &mut Vec<T>, more: Vec<T>, most: usize) {
             list.extend(more);

@@ -8,6 +8,7 @@ mod event;
 mod exploration;
 mod host;
 mod run;
+mod schema;
 mod test;
 
 pub use act::{ActOutcome, ActReason, ActResult};
@@ -21,6 +22,7 @@ pub use host::{BlockedHost, HostUse};
 pub use run::{
     AuthUse, CacheUse, ModelUse, RESULT_VERSION, RunResult, RunStatus, ShardOf, Summary,
 };
+pub use schema::{audit_schema, result_schema};
 pub use test::{
     BlockedRequest, Failure, FailureKind, Mismatch, PageIssue, PageIssueKind, Severity, StepResult,
     StepStatus, TestResult, TestStatus,

@@ -1,5 +1,6 @@
 //! The result of a whole run.
 
+use derive_setters::Setters;
 use e2e_config::Fanout;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,8 +11,10 @@ use crate::{ActOutcome, BlockedHost, Exploration, TestResult, TestStatus};
 pub const RESULT_VERSION: u32 = 1;
 
 /// Everything that one run found.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase")]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct RunResult {
     /// The version of this format.
     pub version: u32,
@@ -60,8 +63,10 @@ pub struct RunResult {
 }
 
 /// The part of a suite that one run had.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase")]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct ShardOf {
     /// Which part it is, from 1.
     pub index: usize,
@@ -89,7 +94,11 @@ pub enum RunStatus {
 }
 
 /// The number of tests with each status.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters,
+)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Summary {
     /// All selected tests.
     pub total: usize,
@@ -118,7 +127,9 @@ impl Summary {
 }
 
 /// What a run asked of a model.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct ModelUse {
     /// The model's name, if it was called.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -130,8 +141,12 @@ pub struct ModelUse {
 }
 
 /// What became of recorded steps.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters,
+)]
 #[serde(rename_all = "camelCase")]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct CacheUse {
     /// Replayed to the end.
     pub replayed: u64,
@@ -143,6 +158,7 @@ pub struct CacheUse {
 
 impl CacheUse {
     /// Counts the `act` steps of the tests' last attempts.
+    #[doc(hidden)]
     pub fn of(tests: &[TestResult]) -> Self {
         let count = |outcome| {
             tests.iter().flat_map(|test| &test.acts).filter(|act| act.outcome == outcome).count()
@@ -157,8 +173,10 @@ impl CacheUse {
 }
 
 /// How the login was shared. With several accounts, it is the one that was hardest to share.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase")]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct AuthUse {
     /// What was planned, or null with no login.
     pub planned_fanout: Option<Fanout>,

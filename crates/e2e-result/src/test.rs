@@ -1,13 +1,16 @@
 //! The result of one test.
 
+use derive_setters::Setters;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::BlockedHost;
 
 /// What happened in one test. The details are those of its last attempt.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase")]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct TestResult {
     /// `PAGE` or `PAGE/INTERACTION`.
     pub id: String,
@@ -67,6 +70,7 @@ pub struct TestResult {
 
 impl TestResult {
     /// All steps in order, each with the name of the hook that it is part of.
+    #[doc(hidden)]
     pub fn all_steps(&self) -> impl Iterator<Item = (Option<&'static str>, &StepResult)> {
         let parts =
             [(Some("before"), &self.before), (None, &self.steps), (Some("after"), &self.after)];
@@ -90,14 +94,16 @@ pub enum TestStatus {
 }
 
 /// One step or assertion of a test.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase")]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct StepResult {
     /// What it does, such as `click button "Save"`.
     pub title: String,
     /// The outcome.
     pub status: StepStatus,
-    /// How long it took. A group of assertions puts its time on the first.
+    /// How long it took. A group of assertions puts its time on the first that failed, or else on the first.
     pub duration_ms: u64,
     /// What was awaited and what happened, such as a dialog or a download.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -121,8 +127,10 @@ pub enum StepStatus {
 }
 
 /// Why an attempt failed.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase")]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Failure {
     /// What kind of thing went wrong.
     pub kind: FailureKind,
@@ -149,6 +157,7 @@ impl Failure {
 /// What kind of thing failed a test.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum FailureKind {
     /// An assertion did not hold.
     Assertion,
@@ -166,7 +175,9 @@ pub enum FailureKind {
 }
 
 /// The difference between what a test wanted and what the page had.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Mismatch {
     /// What was expected.
     pub expected: String,
@@ -178,7 +189,9 @@ pub struct Mismatch {
 }
 
 /// An error in the console or on the network.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct PageIssue {
     /// Where it showed.
     pub kind: PageIssueKind,
@@ -194,9 +207,17 @@ pub struct PageIssue {
     pub status: Option<u16>,
 }
 
+impl PageIssue {
+    /// One with only what is required.
+    pub fn new(kind: PageIssueKind, severity: Severity, message: String) -> Self {
+        Self { kind, severity, message, url: None, status: None }
+    }
+}
+
 /// Where an error showed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum PageIssueKind {
     /// An uncaught exception or unhandled rejection.
     Exception,
@@ -223,10 +244,19 @@ pub enum Severity {
 }
 
 /// A request that the write guard stopped.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct BlockedRequest {
     /// The HTTP method.
     pub method: String,
     /// The URL.
     pub url: String,
+}
+
+impl BlockedRequest {
+    /// One with only what is required.
+    pub fn new(method: String, url: String) -> Self {
+        Self { method, url }
+    }
 }

@@ -169,8 +169,7 @@ impl<'s> Stage<'s> {
         let values = after.conclude(&mut result);
         let journal = session.journal();
         for request in &journal.blocked {
-            let blocked =
-                BlockedRequest { method: request.method.clone(), url: request.url.to_string() };
+            let blocked = BlockedRequest::new(request.method.clone(), request.url.to_string());
             if !result.blocked.contains(&blocked) {
                 result.blocked.push(blocked);
             }
@@ -247,7 +246,7 @@ impl<'s> Stage<'s> {
             }
             match step {
                 _ if at == 0 => executor.load(&test.page.path).await?,
-                Step::Act { instruction, params } => {
+                Step::Act { instruction, params, .. } => {
                     Box::pin(acts.act(instruction, params, executor)).await?
                 }
                 _ => executor.step(step).await?,
@@ -326,9 +325,9 @@ impl<'s> Stage<'s> {
 
 /// The load, the page's `open` steps, the interaction's steps and the assertions, as one list.
 fn all_steps(test: &Test<'_>) -> Vec<Step> {
-    let load = Step::Goto { path: test.page.path.clone() };
+    let load = Step::goto(test.page.path.clone());
     let assertions = test.assertions().to_vec();
-    let closing = (!assertions.is_empty()).then_some(Step::Expect { assertions });
+    let closing = (!assertions.is_empty()).then_some(Step::expect(assertions));
     [load]
         .into_iter()
         .chain(test.page.open.iter().chain(test.steps()).cloned())
@@ -338,15 +337,13 @@ fn all_steps(test: &Test<'_>) -> Vec<Step> {
 
 pub(crate) fn with_steps_not_reached(mut done: Vec<StepResult>, steps: &[Step]) -> Vec<StepResult> {
     let titles = steps.iter().flat_map(|step| match step {
-        Step::Expect { assertions } => {
+        Step::Expect { assertions, .. } => {
             assertions.iter().map(|assertion| format!("expect {assertion}")).collect()
         }
         other => vec![other.to_string()],
     });
-    let rest: Vec<_> = titles
-        .skip(done.len())
-        .map(|title| StepResult { title, ..StepResult::default() })
-        .collect();
+    let rest: Vec<_> =
+        titles.skip(done.len()).map(|title| StepResult::default().with_title(title)).collect();
     done.extend(rest);
     done
 }

@@ -15,27 +15,39 @@ mod traffic;
 use std::path::Path;
 use std::sync::Arc;
 
+use derive_setters::Setters;
 use e2e_config::{CacheMode, SiteConfig};
 
 pub(crate) use self::acting::Acts;
-pub use self::performer::{Performed, Performer, Task};
-pub use self::recording::{Action, Ending, Identity, RECORDING_VERSION, Recording, RecordingError};
-pub use self::slots::Slots;
-pub use self::store::{FolderStore, RecordingStore};
-pub use self::traffic::{Mark, Traffic};
+pub use self::performer::Performer;
+pub use self::store::{FolderStore, Pending, RecordingStore};
+
+// Only for agent-e2e's other crates.
+#[doc(hidden)]
+pub use self::{
+    performer::{Performed, Task},
+    recording::{Action, Ending, Identity, RECORDING_VERSION, Recording, RecordingError},
+    slots::Slots,
+    traffic::{Mark, Traffic},
+};
 
 /// How a run treats `act` steps.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct CacheOptions {
     /// Where the recordings are. Without it, in the site's `cache.dir` if it has one.
     pub store: Option<Arc<dyn RecordingStore>>,
     /// Without it, the site's `cache.mode`, or else read-write.
+    #[setters(into)]
     pub mode: Option<CacheMode>,
     /// Makes no model call, whatever the site's `cache.strict` says. `Some(false)` overrides that too.
+    #[setters(into)]
     pub strict: Option<bool>,
     /// The model. Without it, a step that no recording can do fails.
     pub performer: Option<Arc<dyn Performer>>,
     /// How messages name the site in commands. Without it, by its id.
+    #[setters(into)]
     pub site_argument: Option<String>,
 }
 

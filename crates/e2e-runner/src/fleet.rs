@@ -28,7 +28,7 @@ impl Fleet {
             others.remove(at);
         }
         let each = others.into_iter().map(async |endpoint| {
-            Browser::launch(&LaunchOptions { remote: vec![endpoint], ..launch.clone() }).await
+            Browser::launch(&launch.clone().with_remote(vec![endpoint])).await
         });
         let mut browsers = vec![first];
         for connected in futures::future::join_all(each).await {

@@ -66,7 +66,7 @@ impl Stage<'_> {
             .read_only(guard.is_some())
             .guarded(guard);
         let (path, rest) = start_of(hook.steps, &hook.page.path);
-        let load = session.map(|_| Step::Goto { path: path.to_owned() });
+        let load = session.map(|_| Step::goto(path.to_owned()));
         let work = async {
             if session.is_some() {
                 executor.load(path).await?;
@@ -77,9 +77,9 @@ impl Stage<'_> {
             // Leaving at once could cut the last step's request short.
             if session.is_some() { executor.check_health().await } else { Ok(()) }
         };
-        let failure = Box::pin(work).await.err().map(|failure| Failure {
-            message: format!("the page's {} hook failed: {}", hook.name, failure.message),
-            ..*failure
+        let failure = Box::pin(work).await.err().map(|failure| {
+            let message = format!("the page's {} hook failed: {}", hook.name, failure.message);
+            failure.with_message(message)
         });
         let wrote = executor.calls().iter().any(|call| call.is_write);
         let (done, _, values) = executor.finish();
@@ -100,7 +100,7 @@ impl Stage<'_> {
         let (path, rest) = start_of(steps, self.site.start_path());
         let id = format!("({name})");
         let page =
-            Page { id: id.clone(), path: path.to_owned(), open: rest.to_vec(), ..Page::default() };
+            Page::default().with_id(id.clone()).with_path(path.to_owned()).with_open(rest.to_vec());
         let needs_a_browser = self.options.scripts.need_a_browser(steps);
         let test =
             Test { id, page: &page, interaction: None, account: account.name(), needs_a_browser };
@@ -112,18 +112,18 @@ impl Stage<'_> {
             }
             Err(error) => {
                 let failure = Failure::new(e2e_result::FailureKind::Infrastructure, error);
-                TestResult { failure: Some(failure), ..test.blank_result() }
+                test.blank_result().with_failure(Some(failure))
             }
         };
         let failure = result.failure.as_mut()?;
         failure.message = format!("the site's {name} hook failed: {}", failure.message);
-        Some(TestResult { status: TestStatus::Failed, attempts: 1, ..result })
+        Some(result.with_status(TestStatus::Failed).with_attempts(1))
     }
 }
 
 fn start_of<'a>(steps: &'a [Step], otherwise: &'a str) -> (&'a str, &'a [Step]) {
     match steps {
-        [Step::Goto { path }, rest @ ..] => (path, rest),
+        [Step::Goto { path, .. }, rest @ ..] => (path, rest),
         _ => (otherwise, steps),
     }
 }

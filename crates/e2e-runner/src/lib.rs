@@ -29,14 +29,20 @@ mod retrying;
 mod runner;
 mod shard;
 
-pub use e2e_auth::{Credentials, LoginSource, LoginState, Logins};
-pub use e2e_browser::{Browser, LaunchOptions};
+pub use e2e_auth::{Credentials, LoginError, LoginSource, LoginState, Logins, StateError};
+pub use e2e_browser::{Browser, BrowserError, LaunchOptions};
 pub use e2e_config::SiteConfig;
 pub use e2e_result::{RunEvent, RunResult, RunStatus, TestResult, TestStatus};
-pub use e2e_steps::{Confirmer, Scripts, WriteGuard};
-pub use instrument::{Instrument, Moment};
-pub use options::{RunError, RunOptions, new_run_id};
-pub use prepare::{advice_for, reach};
+pub use e2e_steps::{BadTotpSecret, Confirmer, Scripts, WriteGuard};
+pub use options::{RunError, RunOptions};
 pub use runner::Runner;
 pub use shard::{Shard, ShardError};
 pub use tokio_util::sync::CancellationToken;
+
+// Only for agent-e2e's other crates.
+#[doc(hidden)]
+pub use self::{
+    instrument::{Instrument, Moment},
+    options::new_run_id,
+    prepare::{advice_for, reach},
+};

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use derive_setters::Setters;
 use e2e_auth::{Credentials, Logins};
 use e2e_browser::LaunchOptions;
 use e2e_config::{ConfigError, SiteUrlError};
@@ -14,7 +15,9 @@ use crate::Shard;
 use crate::cache::CacheOptions;
 
 /// How to run a site's tests.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct RunOptions {
     /// How many tests run at once.
     pub concurrency: usize,
@@ -23,10 +26,12 @@ pub struct RunOptions {
     /// Whether a test that sent a write is retried too.
     pub retry_writes: bool,
     /// Starts no more tests once this many have failed.
+    #[setters(into)]
     pub max_failures: Option<usize>,
     /// Runs only these tests. A page's id includes its interactions, and `*` is any text.
     pub only: Vec<String>,
     /// Runs only this part of the selected tests.
+    #[setters(into)]
     pub shard: Option<Shard>,
     /// Results of an earlier part of this run. Their tests do not run again.
     pub finished: Vec<TestResult>,
@@ -35,26 +40,35 @@ pub struct RunOptions {
     /// What `script` steps can run.
     pub scripts: Scripts,
     /// Replaces the site's `baseUrl`.
+    #[setters(into)]
     pub base_url: Option<String>,
     /// What the default account logs in with, unless `logins` is given.
+    #[setters(into)]
     pub credentials: Option<Credentials>,
     /// The accounts. Runs that are given the same ones share their logins, and leave them open.
+    #[setters(into)]
     pub logins: Option<Logins>,
     /// The account of the tests that name none.
+    #[setters(into)]
     pub account: Option<String>,
     /// Who is asked about the steps that `confirmActions` lists. With nobody, they are refused.
+    #[setters(into)]
     pub confirmer: Option<Confirmer>,
     /// Puts every test and hook under this guard, whatever its `readOnly` says.
+    #[setters(into)]
     pub guard: Option<WriteGuard>,
     /// How `act` steps are replayed and recorded.
     pub cache: CacheOptions,
     /// Checks that the site answers before any test runs.
     pub url_preflight: bool,
     /// The run's id. Without it, a new one is made.
+    #[setters(into)]
     pub run_id: Option<String>,
     /// Where the pictures of failed tests go. Without it, none are taken.
+    #[setters(into)]
     pub screenshot_dir: Option<PathBuf>,
     /// Where the relative paths of `upload` start. Without it, the working folder.
+    #[setters(into)]
     pub files_dir: Option<PathBuf>,
     /// Which browser to start.
     pub launch: LaunchOptions,
@@ -93,6 +107,7 @@ impl Default for RunOptions {
 
 impl RunOptions {
     /// The accounts that a run with these options uses.
+    #[doc(hidden)]
     pub fn logins(&self) -> Logins {
         self.logins.clone().unwrap_or_else(|| Logins::with_credentials(self.credentials.clone()))
     }

@@ -64,13 +64,11 @@ impl<'a> Test<'a> {
 
     /// The result of this test before it has run.
     pub(crate) fn blank_result(&self) -> TestResult {
-        TestResult {
-            id: self.id.clone(),
-            page: self.page.id.clone(),
-            path: self.page.path.clone(),
-            account: (self.account != DEFAULT_ACCOUNT).then(|| self.account.to_owned()),
-            ..TestResult::default()
-        }
+        TestResult::default()
+            .with_id(self.id.clone())
+            .with_page(self.page.id.clone())
+            .with_path(self.page.path.clone())
+            .with_account((self.account != DEFAULT_ACCOUNT).then(|| self.account.to_owned()))
     }
 
     fn is_selected_by(&self, pattern: &str) -> bool {

@@ -88,7 +88,13 @@ impl Stage<'_> {
         };
         let duration_ms =
             began.elapsed().saturating_sub(waited).as_millis().try_into().unwrap_or(u64::MAX);
-        Ok((TestResult { attempts, duration_ms, earlier_failures, ..result }, has_crashed))
+        Ok((
+            result
+                .with_attempts(attempts)
+                .with_duration_ms(duration_ms)
+                .with_earlier_failures(earlier_failures),
+            has_crashed,
+        ))
     }
 
     /// One attempt, in a live browser or with none.

@@ -70,6 +70,7 @@ impl Runner {
     }
 
     /// Whether anything that is left to run needs a browser. Tests that only call the API do not.
+    #[doc(hidden)]
     pub fn needs_a_browser(&self) -> bool {
         let tests = self.tests();
         !self.browser_accounts(&tests, &Queue::of(&tests, &self.options)).is_empty()
@@ -81,6 +82,7 @@ impl Runner {
     }
 
     /// Checks that the site answers, as [`Runner::run`] does first. The error says why it does not.
+    #[doc(hidden)]
     pub async fn preflight(&self, browser: &Browser) -> Result<(), String> {
         match self.options.url_preflight {
             true => reach(browser, &self.site).await.map_err(|error| advice_for(&error)),
@@ -95,6 +97,7 @@ impl Runner {
     }
 
     /// Lets an instrument at each test's session.
+    #[doc(hidden)]
     pub fn with_instrument(mut self, instrument: Arc<dyn Instrument>) -> Self {
         self.instrument = Some(instrument);
         self
@@ -137,30 +140,29 @@ impl Runner {
         warnings.extend(conclusion::warnings_about(&tests, status));
         let blocked = tests.iter().flat_map(|test| test.blocked_hosts.clone()).chain(blocked);
         let performer = self.options.cache.performer.as_ref();
-        RunResult {
-            version: RESULT_VERSION,
-            run_id: self.options.run_id.clone().unwrap_or_else(new_run_id),
-            site: self.site.id.clone(),
-            base_url: self.site.base_url.clone(),
-            status,
-            error,
-            started_at: format!("{started_at:.3}"),
-            duration_ms: began.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
-            summary: Summary::of(&tests),
-            model: performer.map(|performer| performer.usage()).unwrap_or_default(),
-            cache: CacheUse::of(&tests),
-            auth: self.logins.usage(),
-            blocked_hosts: BlockedHost::merge(blocked),
-            warnings,
-            shard: self.options.shard.map(|shard| ShardOf {
-                index: shard.index(),
-                total: shard.total(),
-                suite: self.fingerprint(),
-                suite_tests: self.suite().len(),
-            }),
-            tests,
-            ..RunResult::default()
-        }
+        RunResult::default()
+            .with_version(RESULT_VERSION)
+            .with_run_id(self.options.run_id.clone().unwrap_or_else(new_run_id))
+            .with_site(self.site.id.clone())
+            .with_base_url(self.site.base_url.clone())
+            .with_status(status)
+            .with_error(error)
+            .with_started_at(format!("{started_at:.3}"))
+            .with_duration_ms(began.elapsed().as_millis().try_into().unwrap_or(u64::MAX))
+            .with_summary(Summary::of(&tests))
+            .with_model(performer.map(|performer| performer.usage()).unwrap_or_default())
+            .with_cache(CacheUse::of(&tests))
+            .with_auth(self.logins.usage())
+            .with_blocked_hosts(BlockedHost::merge(blocked))
+            .with_warnings(warnings)
+            .with_shard(self.options.shard.map(|shard| {
+                ShardOf::default()
+                    .with_index(shard.index())
+                    .with_total(shard.total())
+                    .with_suite(self.fingerprint())
+                    .with_suite_tests(self.suite().len())
+            }))
+            .with_tests(tests)
     }
 
     fn suite(&self) -> Vec<Test<'_>> {
@@ -307,10 +309,7 @@ impl Runner {
 }
 
 fn skipped(test: &Test<'_>, otherwise: &str) -> TestResult {
-    TestResult {
-        skip_reason: Some(test.skip().unwrap_or(otherwise).to_owned()),
-        ..test.blank_result()
-    }
+    test.blank_result().with_skip_reason(Some(test.skip().unwrap_or(otherwise).to_owned()))
 }
 
 fn lock(queue: &Mutex<Queue>) -> MutexGuard<'_, Queue> {

@@ -55,7 +55,7 @@ impl FromStr for Shard {
 /// A hash of all that decides the tests' verdicts, apart from where they run. What a run itself may
 /// write to the site file, such as an allowed host, is left out.
 pub(crate) fn fingerprint(site: &SiteConfig, tests: &[Test<'_>], scripts: &Scripts) -> String {
-    let mut settings = json!(SiteConfig { pages: Vec::new(), ..site.clone() });
+    let mut settings = json!(site.clone().with_pages(Vec::new()));
     let unimportant = [
         "$schema",
         "baseUrl",

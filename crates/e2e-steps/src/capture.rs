@@ -36,7 +36,12 @@ pub(crate) async fn read(
         if Instant::now() >= deadline.min(latest) {
             let mut failure = stop(FailureKind::Step, seen.clone());
             let closest = closest(session, target).await;
-            failure.mismatches.push(Mismatch { expected: format!("one {target}"), seen, closest });
+            failure.mismatches.push(
+                Mismatch::default()
+                    .with_expected(format!("one {target}"))
+                    .with_seen(seen)
+                    .with_closest(closest),
+            );
             return Err(failure);
         }
         session.next_change().await;

@@ -51,8 +51,12 @@ impl Group<'_> {
         for (at, seen) in failing {
             let assertion = &self.assertions[at];
             let closest = if self.hurried { Vec::new() } else { self.evidence(assertion).await };
-            outcomes[at] =
-                Outcome::Failed(Mismatch { expected: assertion.to_string(), seen, closest });
+            outcomes[at] = Outcome::Failed(
+                Mismatch::default()
+                    .with_expected(assertion.to_string())
+                    .with_seen(seen)
+                    .with_closest(closest),
+            );
         }
         Ok(outcomes)
     }

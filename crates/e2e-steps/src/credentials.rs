@@ -45,6 +45,7 @@ impl Credentials {
     }
 
     /// Lets the credentials go only to these origins.
+    #[doc(hidden)]
     pub fn confined_to(self, origins: Vec<Origin>) -> Self {
         Self { origins: Some(origins), ..self }
     }
@@ -55,16 +56,19 @@ impl Credentials {
     }
 
     /// The password.
+    #[doc(hidden)]
     pub fn expose_password(&self) -> &str {
         self.password.expose_secret()
     }
 
     /// The secret of the one-time codes.
+    #[doc(hidden)]
     pub fn expose_totp_secret(&self) -> Option<&str> {
         self.totp_secret.as_ref().map(ExposeSecret::expose_secret)
     }
 
     /// The one-time code for this moment.
+    #[doc(hidden)]
     pub fn one_time_code(&self) -> Option<String> {
         let made = self
             .expose_totp_secret()
@@ -74,11 +78,13 @@ impl Credentials {
     }
 
     /// The seconds for which the code that is made now stays the current one.
+    #[doc(hidden)]
     pub fn code_lifetime(&self) -> Option<u64> {
         Some(totp_of(self.expose_totp_secret()?)?.ttl())
     }
 
     /// Whether they may be typed into, or sent to, an address.
+    #[doc(hidden)]
     pub fn may_go_to(&self, url: &Url) -> bool {
         self.origins
             .as_ref()
@@ -86,6 +92,7 @@ impl Credentials {
     }
 
     /// Whether a request holds the password.
+    #[doc(hidden)]
     pub fn are_in(&self, request: &OutgoingRequest) -> bool {
         [&request.body, request.url.query().unwrap_or_default()]
             .into_iter()
@@ -93,6 +100,7 @@ impl Credentials {
     }
 
     /// A guard that also stops the password from going where it may not.
+    #[doc(hidden)]
     pub fn confine(&self, guard: Option<Guard>) -> Option<Guard> {
         if self.origins.is_none() {
             return guard;
@@ -105,11 +113,13 @@ impl Credentials {
     }
 
     /// A text with the password masked, in its URL-encoded and JSON-escaped spellings too.
+    #[doc(hidden)]
     pub fn mask(&self, text: &str) -> String {
         secrets::replace(text, self.expose_password(), "***")
     }
 
     /// Adds the password and the TOTP secret to a list of secrets.
+    #[doc(hidden)]
     pub fn add_to(&self, secrets: &Secrets) {
         [self.expose_password()]
             .into_iter()

@@ -124,7 +124,7 @@ impl<'a> Executor<'a> {
 
     /// Loads the page that a test starts from, which no policy forbids.
     pub async fn load(&mut self, path: &str) -> Result<(), Stop> {
-        self.record(&Step::Goto { path: path.to_owned() }, Ok(())).await
+        self.record(&Step::goto(path.to_owned()), Ok(())).await
     }
 
     /// The values of the templates so far.
@@ -133,7 +133,7 @@ impl<'a> Executor<'a> {
     }
 
     async fn record(&mut self, step: &Step, permitted: Result<(), Stop>) -> Result<(), Stop> {
-        if let Step::Expect { assertions } = step {
+        if let Step::Expect { assertions, .. } = step {
             return self.check(assertions).await;
         }
         let (began, mut log) = (Instant::now(), ActionLog::default());
@@ -143,13 +143,16 @@ impl<'a> Executor<'a> {
             Step::Script { .. } => Box::pin(self.script(step, &mut log.lines)).await,
             _ => self.on_page(step, &mut log).await,
         };
-        self.steps.push(StepResult {
-            title: step.to_string(),
-            status: if outcome.is_ok() { StepStatus::Passed } else { StepStatus::Failed },
-            duration_ms: millis(began),
-            log: log.lines,
-            healed: log.fallback.filter(|_| outcome.is_ok()).map(|target| target.to_string()),
-        });
+        self.steps.push(
+            StepResult::default()
+                .with_title(step.to_string())
+                .with_status(if outcome.is_ok() { StepStatus::Passed } else { StepStatus::Failed })
+                .with_duration_ms(millis(began))
+                .with_log(log.lines)
+                .with_healed(
+                    log.fallback.filter(|_| outcome.is_ok()).map(|target| target.to_string()),
+                ),
+        );
         outcome.map_err(|mut failure| {
             if failure.kind == FailureKind::Step {
                 failure.message = format!("could not {step}: {}", failure.message);
@@ -169,6 +172,8 @@ impl<'a> Executor<'a> {
             }
             Err(failure) => Err(failure),
         };
+        let is_failed = |outcome: &Outcome| matches!(outcome, Outcome::Failed(_));
+        let awaited = checked.iter().flatten().position(is_failed).unwrap_or_default();
         let mut mismatches = Vec::new();
         for (at, assertion) in assertions.iter().enumerate() {
             let status = match checked.as_ref().map(|outcomes| &outcomes[at]) {
@@ -180,13 +185,13 @@ impl<'a> Executor<'a> {
                 }
                 Err(_) => StepStatus::Failed,
             };
-            let duration_ms = if at == 0 { millis(began) } else { 0 };
-            self.steps.push(StepResult {
-                title: format!("expect {assertion}"),
-                status,
-                duration_ms,
-                ..StepResult::default()
-            });
+            let duration_ms = if at == awaited { millis(began) } else { 0 };
+            self.steps.push(
+                StepResult::default()
+                    .with_title(format!("expect {assertion}"))
+                    .with_status(status)
+                    .with_duration_ms(duration_ms),
+            );
         }
         checked?;
         let Some(first) = mismatches.first() else { return Ok(()) };
@@ -195,7 +200,7 @@ impl<'a> Executor<'a> {
             others => format!(" (and {others} more)"),
         };
         let message = format!("expected {}, but {}{more}", first.expected, first.seen);
-        Err(Box::new(Failure { mismatches, ..Failure::new(FailureKind::Assertion, message) }))
+        Err(Box::new(Failure::new(FailureKind::Assertion, message).with_mismatches(mismatches)))
     }
 
     /// An executor for the parts of one step, with the same settings and a record of its own.
@@ -241,12 +246,12 @@ impl<'a> Executor<'a> {
             }
             Err(error) => Err(browser_failure(&error, FailureKind::Health)),
         };
-        self.steps.push(StepResult {
-            title: "expect no script or server errors".to_owned(),
-            status: if outcome.is_ok() { StepStatus::Passed } else { StepStatus::Failed },
-            duration_ms: millis(began),
-            ..StepResult::default()
-        });
+        self.steps.push(
+            StepResult::default()
+                .with_title("expect no script or server errors".to_owned())
+                .with_status(if outcome.is_ok() { StepStatus::Passed } else { StepStatus::Failed })
+                .with_duration_ms(millis(began)),
+        );
         outcome
     }
 
@@ -285,8 +290,8 @@ impl<'a> Executor<'a> {
         let each = assertions.iter().map(|assertion| {
             let expanded = assertion.expanded(&mut |placeholder| self.values.lookup(placeholder));
             Ok(match expanded.map_err(|error| unexpandable(&error))? {
-                Assertion::UrlEquals { value } => {
-                    Assertion::UrlEquals { value: url_of(self.site, &value)?.into() }
+                Assertion::UrlEquals { value, .. } => {
+                    Assertion::url_equals(url_of(self.site, &value)?)
                 }
                 other => other,
             })

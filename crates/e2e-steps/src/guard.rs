@@ -38,11 +38,13 @@ impl WriteGuard {
     }
 
     /// Also stops a GET whose address suggests that it writes or signs out.
+    #[doc(hidden)]
     pub fn judging_reads(self) -> Self {
         Self { judges_reads: true, ..self }
     }
 
     /// Whether a request is known only to read.
+    #[doc(hidden)]
     pub fn allows(&self, request: &OutgoingRequest) -> bool {
         match graphql_of(request) {
             _ if self.excluded.iter().any(|pattern| pattern.covers(&request.url)) => false,
@@ -58,6 +60,7 @@ impl WriteGuard {
     }
 
     /// Whether a request trades a login's token for a new one, as `POST /auth/refresh` does.
+    #[doc(hidden)]
     pub fn renews_login(request: &OutgoingRequest) -> bool {
         let words = words_of(request.url.path());
         let (before, end) = words.split_at(words.len().saturating_sub(2));
@@ -86,21 +89,22 @@ impl WriteGuard {
 
     /// The entry for `safeRequests` that would allow a request, if it may be taken for a read when a
     /// page sends it by itself: a POST for data whose name suggests no write. Its path is literal.
+    #[doc(hidden)]
     pub fn candidate(request: &OutgoingRequest) -> Option<SafeRequest> {
         let operation = operation_of(request);
         let reads = request.method == "POST"
             && request.kind == RequestKind::Data
             && graphql_of(request) != Some(GraphQl::Mutation)
             && !names_a_write(request.url.path(), operation.as_deref());
-        reads.then(|| SafeRequest {
-            method: request.method.clone(),
-            origin: Some(request.url.origin().ascii_serialization()),
-            path: request.url.path().into(),
-            operation,
+        reads.then(|| {
+            SafeRequest::new(request.method.clone(), request.url.path().into())
+                .with_origin(Some(request.url.origin().ascii_serialization()))
+                .with_operation(operation)
         })
     }
 
     /// The guard in the form that a browser session takes.
+    #[doc(hidden)]
     pub fn into_filter(self) -> Guard {
         Arc::new(move |request| self.allows(request))
     }

@@ -17,11 +17,11 @@ pub fn fallbacks(target: &Target) -> Vec<Target> {
     let mut kept = vec![target.clone()];
     let named = (target.role.is_some() && target.name.is_some()) || target.label.is_some();
     if named && (target.test_id.is_some() || target.css.is_some()) {
-        kept.push(Target { test_id: None, css: None, ..target.clone() });
+        kept.push(target.clone().with_test_id(None).with_css(None));
     }
-    let recounted = kept.iter().filter_map(|each| {
-        Some(Target { name: Some(any_count(each.name.as_ref()?)?), ..each.clone() })
-    });
+    let recounted = kept
+        .iter()
+        .filter_map(|each| Some(each.clone().with_name(Some(any_count(each.name.as_ref()?)?))));
     let recounted: Vec<_> = recounted.collect();
     kept.into_iter().skip(1).chain(recounted).collect()
 }

@@ -29,28 +29,27 @@ pub(crate) fn issues_in(
     site: &SiteConfig,
     known: &[&KnownIssue],
 ) -> Vec<PageIssue> {
-    let faults = survey(journal, site).into_iter().map(|(fault, fails)| PageIssue {
-        kind: match fault.kind {
-            FaultKind::Exception => PageIssueKind::Exception,
-            FaultKind::Http => PageIssueKind::Http,
-            FaultKind::Api => PageIssueKind::Api,
-            FaultKind::Connection => PageIssueKind::Connection,
-        },
-        severity: match fails {
-            false => Severity::Notice,
-            true if known.iter().any(|entry| fault.is_excused_by(entry)) => Severity::Known,
-            true => Severity::Failure,
-        },
-        message: fault.message,
-        url: fault.url.map(String::from),
-        status: fault.status,
+    let faults = survey(journal, site).into_iter().map(|(fault, fails)| {
+        PageIssue::new(
+            match fault.kind {
+                FaultKind::Exception => PageIssueKind::Exception,
+                FaultKind::Http => PageIssueKind::Http,
+                FaultKind::Api => PageIssueKind::Api,
+                _ => PageIssueKind::Connection,
+            },
+            match fails {
+                false => Severity::Notice,
+                true if known.iter().any(|entry| fault.is_excused_by(entry)) => Severity::Known,
+                true => Severity::Failure,
+            },
+            fault.message,
+        )
+        .with_url(fault.url.map(String::from))
+        .with_status(fault.status)
     });
-    let logged = journal.console_errors.iter().map(|error| PageIssue {
-        kind: PageIssueKind::Console,
-        severity: Severity::Notice,
-        message: error.message.clone(),
-        url: error.script.clone().map(String::from),
-        status: None,
+    let logged = journal.console_errors.iter().map(|error| {
+        PageIssue::new(PageIssueKind::Console, Severity::Notice, error.message.clone())
+            .with_url(error.script.clone().map(String::from))
     });
     let mut all: Vec<_> = faults.chain(logged).collect();
     all.sort_by_key(|issue| issue.severity != Severity::Failure);

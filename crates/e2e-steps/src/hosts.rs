@@ -42,13 +42,14 @@ pub fn blocked_hosts(
             url.scheme(),
             &url[Position::BeforeHost..Position::AfterPath]
         ));
-        Some(BlockedHost {
-            host: host.to_string(),
-            kinds: vec![use_of(request)],
-            secure: matches!(url.scheme(), "https" | "wss"),
-            examples: vec![format!("{example:.LONGEST_EXAMPLE$}")],
-            asked_by: vec![asked_by.to_owned()],
-        })
+        Some(
+            BlockedHost::default()
+                .with_host(host.to_string())
+                .with_kinds(vec![use_of(request)])
+                .with_secure(matches!(url.scheme(), "https" | "wss"))
+                .with_examples(vec![format!("{example:.LONGEST_EXAMPLE$}")])
+                .with_asked_by(vec![asked_by.to_owned()]),
+        )
     }))
 }
 

@@ -2,6 +2,8 @@
 //! policies.
 //!
 //! The crate does not know how to log in, or which test runs when.
+//!
+//! It serves agent-e2e's other crates, and promises only what `e2e-runner` re-exports.
 
 mod call;
 mod capture;
@@ -23,18 +25,23 @@ mod secrets;
 mod stop;
 mod values;
 
-pub use call::Call;
 pub use credentials::{BadTotpSecret, Credentials};
-pub use executor::Executor;
 pub use guard::WriteGuard;
-pub use heal::fallbacks;
-pub use health::{fault_of, faults_in};
-pub use hosts::{allow_static_hosts, blocked_hosts};
-pub use http::Http;
-pub use operation::{operation_in, operation_of};
 pub use policy::Confirmer;
-pub use risk::{Risk, risk_of_label, risk_of_url, words_of};
-pub use scope::{SiteScope, session_options};
 pub use scripts::Scripts;
-pub use secrets::{Secrets, is_secret_name};
-pub use values::Values;
+
+// Only for agent-e2e's other crates.
+#[doc(hidden)]
+pub use self::{
+    call::Call,
+    executor::Executor,
+    heal::fallbacks,
+    health::{fault_of, faults_in},
+    hosts::{allow_static_hosts, blocked_hosts},
+    http::Http,
+    operation::{operation_in, operation_of},
+    risk::{Risk, risk_of_label, risk_of_url, words_of},
+    scope::{SiteScope, session_options},
+    secrets::{Secrets, is_secret_name},
+    values::Values,
+};

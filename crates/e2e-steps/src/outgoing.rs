@@ -70,12 +70,10 @@ impl Outgoing {
             let parts = fields(written)?;
             // A captured value, which a server may have made up, never names a file of this machine.
             let names_files = |name: &str| {
-                !Request {
-                    multipart: Some(Map::from_iter([(String::new(), written[name].clone())])),
-                    ..Request::default()
-                }
-                .files()
-                .is_empty()
+                !Request::default()
+                    .with_multipart(Some(Map::from_iter([(String::new(), written[name].clone())])))
+                    .files()
+                    .is_empty()
             };
             let each = items(&parts).map(|(name, item)| {
                 part(name, item, names_files(name).then_some(files_dir.unwrap_or(Path::new(""))))
@@ -197,11 +195,9 @@ impl Values {
 
     /// A capture with its templates expanded.
     pub fn expand_capture(&mut self, capture: Conversion) -> Result<Conversion, String> {
-        Ok(Conversion {
-            json: capture.json.as_deref().map(|path| expand_json_path(path, self)).transpose()?,
-            regex: capture.regex.as_deref().map(|regex| expand_regex(regex, self)).transpose()?,
-            ..capture
-        })
+        let json = capture.json.as_deref().map(|path| expand_json_path(path, self)).transpose()?;
+        let regex = capture.regex.as_deref().map(|regex| expand_regex(regex, self)).transpose()?;
+        Ok(capture.with_json(json).with_regex(regex))
     }
 
     pub(crate) fn expand_check(&mut self, check: &Check) -> Result<Check, String> {
@@ -210,17 +206,10 @@ impl Values {
         for value in [equals, not_equals, contains, min, max, count].into_iter().flatten() {
             *value = self.expand_json(value).map_err(|error| error.to_string())?;
         }
-        Ok(Check {
-            json: check.json.as_deref().map(|path| expand_json_path(path, self)).transpose()?,
-            matches: check.matches.as_deref().map(|regex| expand_regex(regex, self)).transpose()?,
-            value: check
-                .value
-                .as_deref()
-                .map(|text| self.expand(text))
-                .transpose()
-                .map_err(|error| error.to_string())?,
-            ..check
-        })
+        check.json = check.json.map(|path| expand_json_path(&path, self)).transpose()?;
+        check.matches = check.matches.map(|regex| expand_regex(&regex, self)).transpose()?;
+        let value = check.value.take().map(|text| self.expand(&text)).transpose();
+        Ok(check.with_value(value.map_err(|error| error.to_string())?))
     }
 }
 

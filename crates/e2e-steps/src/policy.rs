@@ -62,7 +62,7 @@ pub(crate) async fn confine(
     let Some(credentials) = credentials.filter(|_| is_secret) else { return Ok(()) };
     let mut places = vec![session.url()];
     match expanded {
-        Step::Goto { path } => places = Vec::from_iter(site.url_of(path).map(String::from)),
+        Step::Goto { path, .. } => places = Vec::from_iter(site.url_of(path).map(String::from)),
         // The target may be in a frame, and may take a moment to appear.
         Step::Fill { target, .. } | Step::Select { target, .. } => {
             let began = std::time::Instant::now();

@@ -40,6 +40,7 @@ impl Scripts {
     }
 
     /// One script. The error says what is wrong, and what to do.
+    #[doc(hidden)]
     pub fn get(&self, name: &str) -> Result<Arc<Script>, String> {
         let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(script) = known.get(name) {
@@ -64,6 +65,7 @@ impl Scripts {
 
     /// Every script that some steps run, directly or not. It checks that each exists, gets the
     /// params that it needs, and does not run itself.
+    #[doc(hidden)]
     pub fn used_by<'a>(
         &self,
         steps: impl IntoIterator<Item = &'a Step>,
@@ -74,6 +76,7 @@ impl Scripts {
     }
 
     /// Whether steps use a page, or a browser's login.
+    #[doc(hidden)]
     pub fn need_a_browser<'a>(&self, steps: impl IntoIterator<Item = &'a Step> + Clone) -> bool {
         let needs = |step: &Step| match step {
             Step::Request(request) => request.login,

@@ -39,15 +39,7 @@ pub fn write_if_changed(path: &Path, text: &str) -> Result<bool, StoreError> {
 
 /// Replaces a file with one that only its owner can read, from its first byte on.
 pub fn write_private(path: &Path, text: &str) -> Result<(), StoreError> {
-    #[cfg_attr(not(unix), allow(unused_mut))]
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    {
-        use atomic_write_file::unix::OpenOptionsExt as _;
-        use std::os::unix::fs::OpenOptionsExt as _;
-        options.preserve_mode(false).mode(0o600);
-    }
-    replace(path, text, &options)
+    replace(path, text, &crate::platform::private())
 }
 
 /// Removes a file. One that is missing is no error.

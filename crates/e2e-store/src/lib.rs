@@ -2,19 +2,27 @@
 //!
 //! Nothing is created until something is written. The crate does not know what a test is: site
 //! files, reports and results are only text to it.
+//!
+//! It serves agent-e2e's other crates, and promises no API of its own.
 
 mod error;
 mod file;
 mod home;
 mod key;
 mod ledger;
+mod platform;
 mod runs;
 mod settings;
 
-pub use error::StoreError;
-pub use file::{FileLock, MAX_FILE_BYTES, read_text, remove, write_if_changed, write_private};
-pub use home::{HOME_VARIABLE, Home, HomeKind, lock_file_beside};
-pub use key::Key;
-pub use ledger::{Ledger, Ledgers};
-pub use runs::RunFiles;
-pub use settings::{Setting, Settings, Source};
+// Only for agent-e2e's other crates.
+#[doc(hidden)]
+pub use self::{
+    error::StoreError,
+    file::{FileLock, MAX_FILE_BYTES, read_text, remove, write_if_changed, write_private},
+    home::{HOME_VARIABLE, Home, HomeKind, lock_file_beside},
+    key::Key,
+    ledger::{Ledger, Ledgers},
+    platform::is_open_to_others,
+    runs::RunFiles,
+    settings::{Setting, Settings, Source},
+};

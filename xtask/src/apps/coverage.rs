@@ -84,9 +84,10 @@ fn framed_address(address: &str, shell: &str, open: &[Step]) -> String {
 }
 
 fn name_of(target: &Target) -> Option<&str> {
-    let (TextMatch::Plain(name) | TextMatch::Contains(name) | TextMatch::Regex(name)) =
-        target.name.as_ref().or(target.text.as_ref())?;
-    Some(name)
+    match target.name.as_ref().or(target.text.as_ref())? {
+        TextMatch::Plain(name) | TextMatch::Contains(name) | TextMatch::Regex(name) => Some(name),
+        _ => None,
+    }
 }
 
 #[cfg(test)]
@@ -110,7 +111,7 @@ mod tests {
         ]
         .map(|(id, status, path)| {
             let url = Some(format!("http://s.test{path}"));
-            TestResult { id: id.into(), status, url, ..TestResult::default() }
+            TestResult::default().with_id(id.into()).with_status(status).with_url(url)
         });
         let site = SiteConfig::parse(&site.to_string(), "s.json").unwrap();
         assert_eq!(
@@ -124,8 +125,8 @@ mod tests {
 
     #[test]
     fn a_framed_page_is_known_by_its_tab_its_link_and_its_button() {
-        let row = Step::click(Target { href: Some("/app/a/{id}/".into()), ..Target::default() });
-        let button = Step::click(Target { name: Some("Log".into()), ..Target::default() });
+        let row = Step::click(Target::default().with_href(Some("/app/a/{id}/".into())));
+        let button = Step::click(Target::default().with_name(Some("Log".into())));
         let check = |address, open: &[Step]| framed_address(address, "/app/", open);
         assert_eq!(check("/app/#/", &[]), "/app/");
         assert_eq!(check("/app/#/app/a/", &[]), "/app/a/");

@@ -135,7 +135,7 @@ mod tests {
     #[test]
     fn ninety_percent_reaches_the_bar_and_less_does_not() {
         let shortfalls = |caught, injected| {
-            let audit = Some(AuditResult { caught, injected, ..AuditResult::default() });
+            let audit = Some(AuditResult::default().with_caught(caught).with_injected(injected));
             Row { audit, ..Row::default() }.shortfalls()
         };
         assert_eq!(shortfalls(9, 10), [""; 0]);
@@ -145,7 +145,7 @@ mod tests {
 
     #[test]
     fn a_run_that_could_not_go_on_is_red() {
-        let result = RunResult { error: Some("no login".into()), ..RunResult::default() };
+        let result = RunResult::default().with_error(Some("no login".into()));
         let replays = vec![Replay::of(&result, Duration::ZERO, Vec::new())];
         assert_eq!(Row { replays, ..Row::default() }.shortfalls(), ["a red replay"]);
     }

@@ -37,7 +37,7 @@ pub(super) fn shows(
         // The rest of a slot's value is no fixed word of the page.
         driver.template_of(words).filter(|_| !slots.are_in(&line.name))
     };
-    let text = |value| Assertion::TextVisible { value };
+    let text = |value| Assertion::text_visible(value);
     let is_text = |line: &&Line| matches!(&*line.role, "text" | "heading");
 
     let mut shown = Vec::new();
@@ -58,25 +58,18 @@ pub(super) fn shows(
         matches!(&*line.role, "button" | "textbox" | "tab") && !line.listed && !has_moved_on
     });
     shown.extend(controls.take(2).filter_map(|line| {
-        let target = Target {
-            role: Some(line.role.clone()),
-            name: Some(TextMatch::Contains(words(line)?)),
-            ..Target::default()
-        };
-        Some(Assertion::ElementVisible { target })
+        let target =
+            Target::role(line.role.clone()).with_name(Some(TextMatch::Contains(words(line)?)));
+        Some(Assertion::element_visible(target))
     }));
     // The runner keeps only those that hold at the end.
     shown.extend(actions.iter().filter(|_| !has_moved_on).filter_map(
         |action| match &action.step {
-            Step::Check { target } | Step::Uncheck { target } => {
-                let checked = Some(matches!(action.step, Step::Check { .. }));
-                Some(Assertion::ElementState {
-                    target: target.clone(),
-                    checked,
-                    enabled: None,
-                    expanded: None,
-                    selected: None,
-                })
+            Step::Check { target, .. } | Step::Uncheck { target, .. } => {
+                Some(Assertion::element_checked(
+                    target.clone(),
+                    matches!(action.step, Step::Check { .. }),
+                ))
             }
             _ => None,
         },

@@ -111,9 +111,9 @@ mod tests {
         };
         let moves = moves.split(' ').map(|made| {
             let (page, name) = made.split_once(':').unwrap();
-            let target = Target { css: Some(name.to_owned()), ..Target::default() };
+            let target = Target::css(name.to_owned());
             let step = if name.starts_with('=') {
-                Step::Fill { target, value: String::new() }
+                Step::fill(target, String::new())
             } else {
                 Step::click(target)
             };

@@ -1,7 +1,7 @@
 //! The four API tools, and what they remember from call to call.
 
 use e2e_api::{Api, ApiError, Goal, Lesson, Maker, Plan, Rule, Setback};
-use e2e_config::{Script, Step};
+use e2e_config::Step;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -186,11 +186,9 @@ impl Desk {
             return Err(say("Only a plan that was carried out to its end can be saved."));
         }
         let (derived, wish) = (self.maker.script(api, true), self.wish.as_ref());
-        let script = Script {
-            description: description.unwrap_or(derived.description.clone()),
-            uses: Vec::from_iter(wish.map(Wish::key)),
-            ..derived
-        };
+        let description = description.unwrap_or(derived.description.clone());
+        let script =
+            derived.with_description(description).with_uses(Vec::from_iter(wish.map(Wish::key)));
         let name =
             wish.and_then(|wish| wish.case.clone()).or(name).unwrap_or(script.description.clone());
         let name = api.save_script(&name, &script)?;

@@ -36,10 +36,8 @@ pub async fn read_routes(
     if portions.len() > MOST_PORTIONS {
         warnings.push(format!("only {MOST_PORTIONS} of {} portions of code were read. Import a smaller folder for the rest", portions.len()));
     }
-    let (tools, whole) = (
-        tools_for(Use::Routes),
-        SiteConfig { max_output: Some(usize::MAX), ..SiteConfig::default() },
-    );
+    let (tools, whole) =
+        (tools_for(Use::Routes), SiteConfig::default().with_max_output(Some(usize::MAX)));
     for (code, names) in portions.iter().take(MOST_PORTIONS) {
         let reply = client
             .complete(

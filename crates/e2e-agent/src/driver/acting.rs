@@ -139,10 +139,7 @@ impl Driver {
 
     async fn focused(&self) -> Outcome<Option<Inspection>> {
         let live = self.live()?;
-        let found = live
-            .session
-            .find(&Target { css: Some(":focus:not(body)".to_owned()), ..Target::default() })
-            .await?;
+        let found = live.session.find(&Target::css(":focus:not(body)")).await?;
         match found.last() {
             Some(element) => Ok(Some(inspect(&live.session, element, live.values.random()).await?)),
             None => Ok(None),
@@ -174,23 +171,21 @@ impl Driver {
             || best.clone().ok_or_else(|| say("No target can name that control. Use another."));
         let step = match call {
             Click { .. } => Step::click(target()?),
-            Fill { value, .. } => Step::Fill { target: target()?, value },
-            Select { value, .. } => Step::Select { target: target()?, value },
-            Check { .. } => Step::Check { target: target()? },
-            Uncheck { .. } => Step::Uncheck { target: target()? },
-            Hover { .. } => Step::Hover { target: target()? },
-            Press { key, .. } => {
-                Step::Press { target: control.as_ref().map(|_| target()).transpose()?, key }
-            }
-            Upload { file, .. } => Step::Upload { target: target()?, files: vec![file] },
-            Goto { url } | Open { url } => Step::Goto { path: self.path_of(&url) },
+            Fill { value, .. } => Step::fill(target()?, value),
+            Select { value, .. } => Step::select(target()?, value),
+            Check { .. } => Step::check(target()?),
+            Uncheck { .. } => Step::uncheck(target()?),
+            Hover { .. } => Step::hover(target()?),
+            Press { key, .. } => Step::press(control.as_ref().map(|_| target()).transpose()?, key),
+            Upload { file, .. } => Step::upload(target()?, vec![file]),
+            Goto { url } | Open { url } => Step::goto(self.path_of(&url)),
             Snapshot { .. } => return Err(no_page()),
         };
         match (&step, &control) {
             (Step::Fill { value, .. }, Some(control)) => {
                 self.admit_value(value, &control.element, &control.inspection).await?
             }
-            (Step::Goto { path }, _) => self.admit_path(path).await?,
+            (Step::Goto { path, .. }, _) => self.admit_path(path).await?,
             (Step::Upload { files, .. }, _) => self.admit_files(files).await?,
             (Step::Select { value: text, .. } | Step::Press { key: text, .. }, _) => {
                 refuse_secrets(text)?

@@ -26,11 +26,14 @@ pub(crate) fn risky_step(step: &Step, site: &SiteConfig) -> bool {
             [&target.name, &target.text, &target.test_id].into_iter().flatten().any(|words| {
                 let (TextMatch::Plain(words)
                 | TextMatch::Contains(words)
-                | TextMatch::Regex(words)) = words;
+                | TextMatch::Regex(words)) = words
+                else {
+                    return true;
+                };
                 risk_of_label(words, target.role.as_deref() == Some("link")) == Some(Risk::Writes)
             })
         }
-        Step::Goto { path } => site.url_of(path).is_ok_and(|url| is_harmful_read(&url)),
+        Step::Goto { path, .. } => site.url_of(path).is_ok_and(|url| is_harmful_read(&url)),
         Step::Request(request) => site.url_of(&request.path).is_ok_and(|url| is_harmful_read(&url)),
         _ => false,
     }

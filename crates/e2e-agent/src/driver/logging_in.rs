@@ -56,7 +56,7 @@ impl Driver {
         let live = self.live.take_if(|_| is_done)?;
         self.entering.password_typed = false;
         let steps = live.steps.into_iter().take(self.entering.length).collect();
-        Some(Login { path: Some(live.path), steps })
+        Some(Login::default().with_path(Some(live.path)).with_steps(steps))
     }
 
     /// Forgets the steps of a login that was begun, but not that its password was sent.

@@ -61,7 +61,7 @@ impl Driver {
         if self.site.exclude.iter().any(|pattern| pattern.covers(&url)) {
             return Err(say("Refused: the site file excludes that address."));
         }
-        if risky_step(&Step::Goto { path: path.to_owned() }, &self.site) {
+        if risky_step(&Step::goto(path.to_owned()), &self.site) {
             self.need_writes(&format!("Loading {path} may change data or sign out.")).await?;
         }
         Ok(())

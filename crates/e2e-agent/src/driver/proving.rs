@@ -48,14 +48,14 @@ impl Driver {
         site: SiteConfig,
         options: RunOptions,
     ) -> Outcome<Runner> {
-        let guard = options.guard.or((!self.allows_writes).then(|| strict_guard(&site)));
-        let runner = Runner::new(site, RunOptions { guard, ..options })
+        let guard = options.guard.clone().or((!self.allows_writes).then(|| strict_guard(&site)));
+        let runner = Runner::new(site, options.with_guard(guard))
             .map_err(|error| say("That cannot be run.").with(error.to_string()))?;
         Ok(runner.with_browser(self.browser().await?))
     }
 
     pub(crate) async fn replay(&mut self, site: SiteConfig) -> Outcome<RunResult> {
-        let options = RunOptions { url_preflight: false, ..self.options.clone() };
+        let options = self.options.clone().with_url_preflight(false);
         Ok(self.runner(site, options).await?.run().await)
     }
 
@@ -83,14 +83,12 @@ impl Driver {
         let id = Some(slug(id)).filter(|id| !id.is_empty()).unwrap_or("scenario".to_owned());
         let account =
             self.options.account.clone().filter(|name| name != e2e_config::DEFAULT_ACCOUNT);
-        let test = Interaction {
-            id,
-            account,
-            read_only: !live.wrote,
-            steps: live.steps.clone(),
-            assertions,
-            ..Interaction::default()
-        };
+        let test = Interaction::default()
+            .with_id(id)
+            .with_account(account)
+            .with_read_only(!live.wrote)
+            .with_steps(live.steps.clone())
+            .with_assertions(assertions);
         let scenario = Scenario { path: live.path.clone(), test };
 
         let mut site = self.site.clone();
@@ -116,20 +114,15 @@ impl Driver {
         scenario: &Scenario,
     ) -> Outcome<bool> {
         let Interaction { assertions, account, .. } = scenario.test.clone();
-        let page = Page {
-            id: "page".to_owned(),
-            path: scenario.path.clone(),
-            account,
-            assertions,
-            ..Page::default()
-        };
+        let page = Page::default()
+            .with_id("page".to_owned())
+            .with_path(scenario.path.clone())
+            .with_account(account)
+            .with_assertions(assertions);
         let site =
-            SiteConfig { pages: vec![page], before: Vec::new(), after: Vec::new(), ..site.clone() };
-        let options = RunOptions {
-            url_preflight: false,
-            guard: Some(strict_guard(&site)),
-            ..self.options.clone()
-        };
+            site.clone().with_pages(vec![page]).with_before(Vec::new()).with_after(Vec::new());
+        let options =
+            self.options.clone().with_url_preflight(false).with_guard(Some(strict_guard(&site)));
         let result = self.runner(site, options).await?.with_instrument(Arc::new(Hurry)).run().await;
         Ok(result.summary.passed > 0)
     }
@@ -175,14 +168,13 @@ impl Driver {
             .filter(|words| words.chars().count() <= 80 && !old.contains(words))
             .find_map(|words| self.template_of(words));
 
-        let mut found: Vec<_> =
-            place.map(|value| Assertion::UrlContains { value }).into_iter().collect();
-        found.extend(own.chain(told).map(|value| Assertion::TextVisible { value }));
-        let dialog = Target { role: Some("dialog".to_owned()), ..Target::default() };
+        let mut found: Vec<_> = place.map(Assertion::url_contains).into_iter().collect();
+        found.extend(own.chain(told).map(Assertion::text_visible));
+        let dialog = Target::role("dialog");
         if !old.contains("- dialog")
             && live.session.find(&dialog).await.is_ok_and(|open| !open.is_empty())
         {
-            found.push(Assertion::ElementVisible { target: dialog });
+            found.push(Assertion::element_visible(dialog));
         }
         found
     }

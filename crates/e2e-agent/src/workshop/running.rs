@@ -24,17 +24,15 @@ pub(super) fn verdict_of(result: &RunResult) -> Answer {
 impl Workshop {
     pub(super) async fn run_tests(&mut self, only: Vec<String>) -> Outcome {
         let site = self.driver.site.clone();
-        let options = RunOptions { only, ..self.driver.options.clone() };
+        let options = self.driver.options.clone().with_only(only);
         let (guard, note) = self.guard_for(&options).await?;
         self.launch().await?;
         let (home, id) = (self.project.home().clone(), new_run_id());
         let files = home.run_files(&site.id, &id)?;
-        let options = RunOptions {
-            guard,
-            run_id: Some(id.clone()),
-            screenshot_dir: Some(files.screenshots.clone()),
-            ..options
-        };
+        let options = options
+            .with_guard(guard)
+            .with_run_id(Some(id.clone()))
+            .with_screenshot_dir(Some(files.screenshots.clone()));
         let person = Arc::clone(&self.driver.person);
         let runner = Runner::new(site.clone(), options).map_err(|error| say(error.to_string()))?;
         let runner = runner.with_browser(self.driver.browser().await?).on_event(move |event| {
@@ -42,8 +40,7 @@ impl Workshop {
                 person.show(AgentEvent::Progress(format!("{:?} {}", result.status, result.id)));
             }
         });
-        let result =
-            RunResult { report: Some(files.report.display().to_string()), ..runner.run().await };
+        let result = runner.run().await.with_report(Some(files.report.display().to_string()));
         self.after_a_run();
 
         let store = || -> Result<(), Box<dyn std::error::Error>> {
@@ -61,9 +58,9 @@ impl Workshop {
     }
 
     pub(super) async fn audit(&mut self, only: Vec<String>) -> Outcome {
-        let options = RunOptions { only, ..self.driver.options.clone() };
+        let options = self.driver.options.clone().with_only(only);
         let (guard, note) = self.guard_for(&options).await?;
-        let auditor = Auditor::new(self.driver.site.clone(), RunOptions { guard, ..options })
+        let auditor = Auditor::new(self.driver.site.clone(), options.with_guard(guard))
             .map_err(|error| say(error.to_string()))?;
         self.launch().await?;
         let person = Arc::clone(&self.driver.person);

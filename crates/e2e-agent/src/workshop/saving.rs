@@ -72,7 +72,7 @@ impl Workshop {
     pub(super) async fn keep_login(&mut self) -> Outcome {
         let Some(login) = self.driver.take_login() else { return Ok(Answer::default()) };
         let base = self.file.read()?;
-        let site = SiteConfig { login: Some(login), ..base.site.clone() };
+        let site = base.site.clone().with_login(Some(login));
         let (there, browser) =
             (self.project.effective(site.clone())?, self.driver.browser().await?);
         self.driver.logins.close().await;

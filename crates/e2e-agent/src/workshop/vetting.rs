@@ -82,10 +82,8 @@ fn files_of(step: &Step) -> Vec<String> {
 fn uses(courses: &[Course<'_>], is_wanted: impl Fn(&Step) -> bool) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
     for course in courses {
-        let checks = course
-            .assertions
-            .iter()
-            .map(|assertion| Step::Expect { assertions: vec![assertion.clone()] });
+        let checks =
+            course.assertions.iter().map(|assertion| Step::expect(vec![assertion.clone()]));
         let mut way = vec![json!(course.account)];
         for step in course.steps.iter().cloned().chain(checks) {
             if is_wanted(&step) {
@@ -110,7 +108,7 @@ fn courses(site: &SiteConfig) -> Vec<Course<'_>> {
                 account: None,
                 may_write: true,
                 is_skipped: false,
-                steps: [&[Step::Goto { path: path.to_owned() }], steps].concat(),
+                steps: [&[Step::goto(path.to_owned())], steps].concat(),
                 assertions: &[],
             })
             .collect()
@@ -124,7 +122,7 @@ fn courses(site: &SiteConfig) -> Vec<Course<'_>> {
 }
 
 fn tests_of(page: &Page) -> Vec<Course<'_>> {
-    let way = [&[Step::Goto { path: page.path.clone() }], page.open.as_slice()].concat();
+    let way = [&[Step::goto(page.path.clone())], page.open.as_slice()].concat();
     let own = (!page.assertions.is_empty()).then(|| Course {
         name: page.id.clone(),
         is_hook: false,

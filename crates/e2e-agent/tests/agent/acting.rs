@@ -97,12 +97,10 @@ impl Rooms {
         self.model.then(turns);
         let pages = json!([{"id": "rooms", "path": "/", "interactions": [self.test]}]);
         let site = json!({"version": 1, "id": "hotel", "baseUrl": self.server.url(""), "timeoutMs": 2000, "pages": pages});
-        let cache = CacheOptions {
-            store: Some(Arc::new(FolderStore::new(self.folder.path()))),
-            performer,
-            ..cache
-        };
-        let options = RunOptions { cache, url_preflight: false, ..RunOptions::default() };
+        let cache = cache
+            .with_store(Some(Arc::new(FolderStore::new(self.folder.path()))))
+            .with_performer(performer);
+        let options = RunOptions::default().with_cache(cache).with_url_preflight(false);
         Runner::new(SiteConfig::parse(&site.to_string(), "hotel").unwrap(), options)
             .unwrap()
             .with_browser(self.browser.clone())
@@ -204,7 +202,7 @@ async fn a_model_goes_on_where_replay_stopped_and_the_recording_is_replaced_once
     let mut rooms = Rooms::recorded().await;
     let (recorded, change) = (rooms.texts(), "a reworded button");
     let go_on = || [on("browser_click", "Save changes"), finish()];
-    let read_only = CacheOptions { mode: Some(CacheMode::ReadOnly), ..CacheOptions::default() };
+    let read_only = CacheOptions::default().with_mode(Some(CacheMode::ReadOnly));
     assert_eq!(
         outcome(&rooms.run(change, go_on(), read_only).await),
         "Passed handed off control_not_found"
@@ -261,7 +259,7 @@ async fn the_key_the_modes_and_bad_files() {
         rooms.model.asked().len(),
     );
     let help = || [on("browser_click", "Help"), finish()];
-    let off = CacheOptions { mode: Some(CacheMode::Off), ..CacheOptions::default() };
+    let off = CacheOptions::default().with_mode(Some(CacheMode::Off));
     assert_eq!(outcome(&rooms.run("", help(), off).await), "Passed missed cache_off");
     for (text, words) in [("{\"version\": 1,", "damaged"), ("{\"version\": 2}", "version 2")] {
         std::fs::write(&file, text).unwrap();
@@ -274,7 +272,7 @@ async fn the_key_the_modes_and_bad_files() {
     }
 
     rooms.test["steps"][0]["params"]["room"] = "Room 2".into();
-    let strict = CacheOptions { strict: Some(true), ..CacheOptions::default() };
+    let strict = CacheOptions::default().with_strict(Some(true));
     let result = rooms.run("", help(), strict).await;
     let failure = result.tests[0].failure.as_ref().unwrap();
     assert!(

@@ -125,10 +125,8 @@ impl Bench {
     }
 
     pub(crate) fn chat(&self, model: &Model) -> Chat {
-        let options = RunOptions {
-            logins: Some(Logins::with_credentials(self.credentials.clone())),
-            ..RunOptions::default()
-        };
+        let options = RunOptions::default()
+            .with_logins(Some(Logins::with_credentials(self.credentials.clone())));
         let project = Folder {
             home: Home::at(self.folder.path()),
             file: self.folder.path().join("crm.json"),

@@ -32,7 +32,7 @@ async fn a_person_takes_over_with_mouse_and_keyboard_and_hands_back() {
         };
         let (browser, site) = (
             browser().await,
-            SiteConfig { base_url: url.clone(), timeout_ms: Some(20_000), ..SiteConfig::default() },
+            SiteConfig::default().with_base_url(url.clone()).with_timeout_ms(Some(20_000)),
         );
         let session = browser.session(SessionOptions::default()).await.unwrap();
         let guessed = url.parse::<url::Url>().unwrap().join("/0/state").unwrap();

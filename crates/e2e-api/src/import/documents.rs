@@ -179,13 +179,10 @@ async fn read(file: &Url, options: &ImportOptions, caller: &Caller<'_>) -> Resul
         return parse(&text.ok_or_else(missing)?, &name);
     }
     // The user has named this host, but the site's own headers are not for it.
-    let elsewhere =
-        SiteConfig { base_url: file.origin().ascii_serialization(), ..SiteConfig::default() };
+    let elsewhere = SiteConfig::default().with_base_url(file.origin().ascii_serialization());
     let site = if SiteScope::of(caller.site).holds(file) { caller.site } else { &elsewhere };
-    let request = Request {
-        headers: options.headers.clone(),
-        ..Request::new("GET", &escape_template(file.as_str()))
-    };
+    let request =
+        Request::new("GET", &escape_template(file.as_str())).with_headers(options.headers.clone());
     let mut executor = caller.executor_at(site, caller.values.clone());
     if let Err(failure) = executor.step(&request.into()).await {
         let status = executor

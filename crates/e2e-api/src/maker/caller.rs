@@ -155,7 +155,7 @@ impl<'a> Caller<'a> {
                 continue;
             };
             let request =
-                Request { origin, ..Request::new("DELETE", &e2e_config::escape_template(&path)) };
+                Request::new("DELETE", &e2e_config::escape_template(&path)).with_origin(origin);
             record.left =
                 self.send(request, self.values.afresh()).await.1.map(|setback| setback.message);
             record.removed = record.left.is_none();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use e2e_config::{Cast, Check, Request, SCRIPT_VERSION, Script, ScriptParam, spelled};
+use e2e_config::{Cast, Check, SCRIPT_VERSION, Script, ScriptParam, spelled};
 use serde_json::{Value, json};
 
 use super::confirming::is_unique;
@@ -124,23 +124,19 @@ impl Maker {
             .chain(reader)
             .collect();
         let mut steps: Vec<_> = (nodes.iter().enumerate())
-            .map(|(at, node)| Request {
-                capture: self.captures(at, users.iter().copied()).into_iter().collect(),
-                delete_at: self.remover(at).map(|remover| self.plan.address(api, remover)),
-                ..self.plan.request(api, node)
+            .map(|(at, node)| {
+                self.plan
+                    .request(api, node)
+                    .with_capture(self.captures(at, users.iter().copied()).into_iter().collect())
+                    .with_delete_at(self.remover(at).map(|remover| self.plan.address(api, remover)))
             })
             .collect();
         if let Some(reader) = reader {
             let exact = self.compare(last).into_iter().filter(|(_, _, sent, seen)| sent == seen);
-            let assertions = exact.map(|(bound, path, ..)| Check {
-                json: Some(path),
-                equals: Some(self.plan.template(bound)),
-                ..Check::default()
+            let assertions = exact.map(|(bound, path, ..)| {
+                Check::default().with_json(Some(path)).with_equals(Some(self.plan.template(bound)))
             });
-            steps.push(Request {
-                assertions: assertions.collect(),
-                ..self.plan.request(api, reader)
-            });
+            steps.push(self.plan.request(api, reader).with_assertions(assertions.collect()));
         }
         let mut params = BTreeMap::new();
         for bound in users.iter().flat_map(|node| &node.bound) {
@@ -158,30 +154,29 @@ impl Maker {
             let cast = (!is_kept && value.is_string()).then_some(Cast::String);
             params.insert(
                 param.clone(),
-                ScriptParam {
-                    default: is_kept.then(|| value.clone()),
-                    cast,
-                    description: bound.input.schema.description.clone(),
-                },
+                ScriptParam::default()
+                    .with_default(is_kept.then(|| value.clone()))
+                    .with_cast(cast)
+                    .with_description(bound.input.schema.description.clone()),
             );
         }
         let operation = &api.operations()[nodes[last].at];
-        Script {
-            version: SCRIPT_VERSION,
-            description: if operation.summary.is_empty() {
+        Script::default()
+            .with_version(SCRIPT_VERSION)
+            .with_description(if operation.summary.is_empty() {
                 operation.key.clone()
             } else {
                 operation.summary.clone()
-            },
-            signatures: nodes
-                .iter()
-                .chain(reader)
-                .map(|node| (api.operations()[node.at].key.clone(), api.signature(node.at)))
-                .collect(),
-            steps: steps.into_iter().map(Into::into).collect(),
-            params,
-            ..Script::default()
-        }
+            })
+            .with_signatures(
+                nodes
+                    .iter()
+                    .chain(reader)
+                    .map(|node| (api.operations()[node.at].key.clone(), api.signature(node.at)))
+                    .collect(),
+            )
+            .with_steps(steps.into_iter().map(Into::into).collect())
+            .with_params(params)
     }
 
     /// Notes where the record of the call at `at` can be deleted, while the plan still has that call.

@@ -98,15 +98,13 @@ impl Plan {
     /// A call, with what its goal captures and asserts.
     pub(crate) fn request(&self, api: &Api, node: &Node) -> Request {
         let operation = &api.operations()[node.at];
-        let mut request = Request {
-            operation: Some(operation.key.clone()),
-            origin: operation.origin.clone(),
-            makes: api.profiles[node.at].creates.then(|| node.name.clone()),
-            ..Request::new(
-                &operation.method,
-                &escape_template(&format!("{}{}", operation.base, operation.path)),
-            )
-        };
+        let mut request = Request::new(
+            &operation.method,
+            &escape_template(&format!("{}{}", operation.base, operation.path)),
+        )
+        .with_operation(Some(operation.key.clone()))
+        .with_origin(operation.origin.clone())
+        .with_makes(api.profiles[node.at].creates.then(|| node.name.clone()));
         let is_list = operation
             .body
             .as_ref()

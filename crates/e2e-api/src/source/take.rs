@@ -201,7 +201,11 @@ impl Take {
     pub(crate) fn conversion(&self) -> Conversion {
         let header = self.place.strip_prefix("header:").map(str::to_owned);
         let json = header.is_none().then(|| self.place.clone());
-        Conversion { json, header, regex: self.regex.clone(), cast: self.cast }
+        Conversion::default()
+            .with_json(json)
+            .with_header(header)
+            .with_regex(self.regex.clone())
+            .with_cast(self.cast)
     }
 
     /// The same with only the digits at its end.

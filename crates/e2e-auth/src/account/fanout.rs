@@ -56,7 +56,7 @@ impl Account {
                     let profile = self.source.profile.as_ref().map(|source| source.profile.clone());
                     self.share_by_copies(venue, self.warm(venue).await?, profile).await?
                 }
-                Fanout::SharedSession => Ok(self.share_one_session(venue, held.take()).await?),
+                _ => Ok(self.share_one_session(venue, held.take()).await?),
             };
             let Err(setback) = trial else {
                 let mut standing = self.standing();
@@ -76,7 +76,7 @@ impl Account {
         let mut standing = self.standing();
         for fanout in [fanout].into_iter().chain(also) {
             standing.disproved.retain(|known| known.fanout != fanout);
-            standing.disproved.push(Disproof { fanout, reason: reason.to_owned() });
+            standing.disproved.push(Disproof::new(fanout, reason.to_owned()));
         }
     }
 

@@ -7,7 +7,7 @@ use super::{Keyring, KeyringError, Vaulted};
 use crate::{LoginState, ProfileLogin};
 
 fn reference(source: AuthSource) -> Account {
-    Account { source: Some(source), ..Account::default() }
+    Account::default().with_source(Some(source))
 }
 
 impl Keyring {
@@ -64,7 +64,7 @@ impl Keyring {
         session: Option<&str>,
     ) -> Result<Account, KeyringError> {
         let kept = match session {
-            Some(name) => Account { name: Some(name.to_owned()), ..reference(AuthSource::Session) },
+            Some(name) => reference(AuthSource::Session).with_name(Some(name.to_owned())),
             None => reference(AuthSource::State),
         };
         self.states()?.put(&self.state_name(account, &kept), &state.to_json())?;
@@ -91,7 +91,7 @@ impl Keyring {
             ..Vaulted::default()
         };
         self.put(account, &vaulted)?;
-        Ok(Account { profile: Some(name.to_owned()), ..reference(AuthSource::Profile) })
+        Ok(reference(AuthSource::Profile).with_profile(Some(name.to_owned())))
     }
 
     /// After a run on a stored login: keeps what the next run needs of it.
@@ -120,7 +120,7 @@ impl Keyring {
                     .is_some_and(|found| found.actual_fanout == Fanout::RunState);
                 is_new && is_copied && account.can_tell()
             }
-            Some(AuthSource::Profile) | None => false,
+            _ => false,
         };
         if is_wanted {
             self.states()?.put(&self.state_name(account.name(), kept), &login.to_json())?;

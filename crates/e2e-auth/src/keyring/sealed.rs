@@ -115,11 +115,7 @@ impl SealedFile<'_> {
 
     fn key_file(&self, may_create: bool) -> Result<Option<String>, KeyringError> {
         let path = self.home.vault_key_file()?;
-        #[cfg(unix)]
-        if path
-            .metadata()
-            .is_ok_and(|about| std::os::unix::fs::MetadataExt::mode(&about) & 0o077 != 0)
-        {
+        if e2e_store::is_open_to_others(&path) {
             return Err(KeyringError::KeyIsOpen(path));
         }
         match read_text(&path)?.filter(|text| !text.trim().is_empty()) {

@@ -52,7 +52,7 @@ pub(crate) async fn browser() -> Browser {
 }
 
 pub(crate) fn config(server: &Server) -> SiteConfig {
-    SiteConfig { version: 1, id: "site".into(), base_url: server.url(""), ..SiteConfig::default() }
+    SiteConfig::default().with_version(1).with_id("site".into()).with_base_url(server.url(""))
 }
 
 pub(crate) fn demo(password: &str) -> Credentials {

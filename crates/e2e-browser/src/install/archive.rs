@@ -59,7 +59,6 @@ pub(super) fn unpack(zip: &Path, into: &Path) -> Result<(), Error> {
 #[cfg_attr(not(unix), expect(unused_variables))]
 fn create(path: &Path, mode: Option<u32>) -> io::Result<File> {
     let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o644 | (mode.unwrap_or(0o111) & 0o111));
+    crate::platform::unpack_as(&mut options, mode);
     options.write(true).create_new(true).open(path)
 }

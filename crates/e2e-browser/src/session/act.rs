@@ -288,5 +288,7 @@ pub(super) struct Progress {
     /// The element, when it is given in place of a target.
     pub(super) pinned: Option<Element>,
     /// There is still time to wait for what is not strictly needed.
-    patient: bool,
+    pub(super) patient: bool,
+    /// The options that a custom select box has shown so far.
+    pub(super) options: Vec<String>,
 }

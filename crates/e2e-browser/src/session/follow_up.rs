@@ -1,10 +1,13 @@
 //! Actions that begin with a click and go on: ticking, choosing from a custom list, choosing files.
 
 use e2e_config::{Target, TextMatch};
+use serde::Deserialize;
+use serde_json::json;
 
 use super::act::{Progress, Result};
+use super::input::Chord;
 use super::locate::Sight;
-use super::{Action, ActionError, ActionLog, Attempt, Element, Session};
+use super::{Action, ActionError, ActionLog, Attempt, Element, Frame, Session};
 use crate::error::BrowserError;
 
 impl Session {
@@ -39,7 +42,7 @@ impl Session {
                 self.confirm_checked(clicked, target, wanted).await
             }
             Action::Upload(files) => self.answer_file_chooser(files).await,
-            Action::Select(wanted) => self.click_option(wanted, progress).await,
+            Action::Select(wanted) => self.click_option(&clicked.frame, wanted, progress).await,
             _ => Ok(()),
         }
     }
@@ -68,22 +71,66 @@ impl Session {
         }
     }
 
-    async fn click_option(&self, wanted: &str, progress: &mut Progress) -> Result<()> {
-        let option = Target {
-            role: Some("option".to_owned()),
-            name: Some(wanted.into()),
-            ..Target::default()
-        };
-        let css = "li, dd, [class*=option], [class*=item]".to_owned();
-        let item = Target { css: Some(css), text: Some(whole_text(wanted)), ..Target::default() };
-        for target in [option, item] {
+    async fn click_option(
+        &self,
+        frame: &Frame,
+        wanted: &str,
+        progress: &mut Progress,
+    ) -> Result<()> {
+        let items = Target::css("li, dd, [class*=option], [class*=item]");
+        for target in
+            [Target::role("option").named(wanted), items.with_text(Some(whole_text(wanted)))]
+        {
             // The list of a custom select box is drawn last.
-            if let Some(option) = self.find(&target).await?.last() {
-                return self.click(option, progress).await;
+            let Some(option) = self.find(&target).await?.pop() else { continue };
+            let stays_open: bool =
+                self.call_base(&option.frame, "takesSeveral", json!([option.handle])).await?;
+            self.click(&option, progress).await?;
+            if stays_open {
+                // The choice is made. Trying again would take it back.
+                let _ = self.close_list(frame).await;
+            }
+            return Ok(());
+        }
+        let Seen { shown, scrolled, searchable } =
+            self.call_base(frame, "seekOption", json!([])).await?;
+        // A list that is still on its way may have it.
+        let is_whole = !scrolled
+            && !progress.options.is_empty()
+            && shown.iter().all(|own| progress.options.contains(own));
+        if searchable && (is_whole || !progress.patient) {
+            self.type_text(wanted).await?;
+        }
+        for option in shown {
+            if !progress.options.contains(&option) {
+                progress.options.push(option);
             }
         }
-        Err(ActionError::NotReady(format!("showed no option {wanted:?} when it was clicked")))
+        let others = match &progress.options[..progress.options.len().min(12)] {
+            [] => String::new(),
+            first => format!(", only {}", json!(first)),
+        };
+        Err(ActionError::NotReady(format!(
+            "showed no option {wanted:?} when it was clicked{others}"
+        )))
     }
+
+    async fn close_list(&self, frame: &Frame) -> Result<()> {
+        self.call_base::<()>(frame, "nextFrame", json!([])).await?;
+        if self.call_base(frame, "isSelectBoxFocused", json!([])).await? {
+            self.press_chord(&Chord::parse("Escape").map_err(ActionError::Refused)?).await?;
+            self.let_page_react().await;
+        }
+        Ok(())
+    }
+}
+
+/// What an open list shows.
+#[derive(Deserialize)]
+struct Seen {
+    shown: Vec<String>,
+    scrolled: bool,
+    searchable: bool,
 }
 
 fn is_positional(target: &Target) -> bool {

@@ -201,5 +201,5 @@ impl Session {
 
 /// The part of a target that one document can judge.
 fn query(target: &Target) -> Value {
-    json!(Target { within: None, nth: None, ..target.clone() })
+    json!(target.clone().with_within(None).with_nth(None))
 }

@@ -34,6 +34,7 @@ pub(super) static BASE: PageScript = PageScript {
         include_str!("../../page/aria.js"),
         include_str!("../../page/find.js"),
         include_str!("../../page/aim.js"),
+        include_str!("../../page/choice.js"),
         include_str!("../../page/activity.js"),
     ),
 };

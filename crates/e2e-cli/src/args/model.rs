@@ -78,7 +78,7 @@ pub(crate) enum CacheCommand {
         #[command(flatten)]
         which: Recordings,
         /// Only those that no test uses, or that are damaged
-        #[arg(long, visible_alias = "prune")]
+        #[arg(long)]
         unused: bool,
     },
 }

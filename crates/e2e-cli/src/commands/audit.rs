@@ -28,7 +28,7 @@ pub(crate) async fn audit(args: AuditArgs, cancel: CancellationToken) -> Outcome
     visit.progress.clear();
 
     let report = folder.join("audit.html");
-    let mut audit = AuditResult { report: Some(report.display().to_string()), ..audit? };
+    let mut audit = audit?.with_report(Some(report.display().to_string()));
     let stored = write_if_changed(&report, &e2e_reporter::audit_html(&audit)?)
         .and(write_if_changed(&folder.join("audit.json"), &e2e_reporter::audit_json(&audit)?));
     // A file that cannot be written loses no verdict.

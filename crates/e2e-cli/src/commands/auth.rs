@@ -89,7 +89,7 @@ async fn keep(
     state: LoginState,
     session: Option<&str>,
 ) -> Outcome<()> {
-    let site = SiteConfig { runtime_auth: None, login: None, ..site.clone() };
+    let site = site.clone().with_runtime_auth(None).with_login(None);
     let logins = Logins::default().with(visit.account(), state);
     let (account, browser) = (logins.account(visit.account()), visit.launch().await?);
     let opening = async {

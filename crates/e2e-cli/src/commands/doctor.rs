@@ -15,8 +15,7 @@ use crate::visit::Visit;
 
 /// Tries everything afresh, so that what a run has disproved can be proved again.
 pub(super) async fn doctor(visit: &Visit<'_>, json: bool) -> Outcome<()> {
-    let site =
-        SiteConfig { runtime_auth: None, ..visit.effective(visit.site.config.clone(), None)? };
+    let site = visit.effective(visit.site.config.clone(), None)?.with_runtime_auth(None);
     visit.check_account(&site)?;
     let (logins, browser) = (visit.logins(&site, None)?, visit.launch().await?);
     let opened = auth::open(visit, &site, &logins, &browser).await;

@@ -160,7 +160,7 @@ impl Visit<'_> {
                     .iter()
                     .flatten()
                     .filter_map(|host| host.parse().ok());
-                let own = SiteConfig { allowed_domains: None, ..explored.site.clone() };
+                let own = explored.site.clone().with_allowed_domains(None);
                 for host in listed.filter(|host| !own.allows_host(host)) {
                     if site.allow_host(&host) {
                         self.progress
@@ -260,6 +260,10 @@ pub(crate) fn summary(site: &Site, exploration: &Exploration, saved: &Saved) -> 
     let path = site.path.display();
     [
         listed("Added", &merged.added),
+        listed(
+            "Skipped, for want of time to replay them; raise --time-limit",
+            &e2e_explorer::unverified(&merged.site),
+        ),
         listed(vanished, &merged.vanished),
         listed("Different on the site now, and kept as they were", &merged.changed),
         leftovers(exploration),
@@ -284,7 +288,7 @@ fn leftovers(exploration: &Exploration) -> String {
         let next = match reason {
             StopReason::TimeLimit => "Explore again with a higher --time-limit",
             StopReason::PageLimit => "Explore again with a higher --max-pages",
-            StopReason::Interrupted => "Explore again",
+            _ => "Explore again",
         };
         text += &format!("Exploring stopped {}. {next} to go further.\n", stop_reason(*reason));
     }

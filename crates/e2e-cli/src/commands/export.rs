@@ -80,8 +80,8 @@ fn recordings(site: &SiteConfig, folder: &Path) -> BTreeMap<(String, usize), Rec
         (Identity::all_in(site), FolderStore::new(folder).files().unwrap_or_default());
     let all = files.iter().filter_map(|path| Recording::parse(&read_text(path).ok()??).ok());
     let each = all.filter(|recording| wanted.contains(&recording.of)).map(|recording| {
-        let ending = (!recording.end.shows.is_empty())
-            .then_some((Step::Expect { assertions: recording.end.shows }, false));
+        let ending =
+            (!recording.end.shows.is_empty()).then_some((Step::expect(recording.end.shows), false));
         let actions = recording.actions.into_iter().map(|action| (action.step, action.optional));
         ((recording.of.test, recording.of.step), actions.chain(ending).collect())
     });

@@ -14,7 +14,7 @@ use crate::output;
 pub(crate) fn merge(args: &MergeArgs) -> Outcome<Exit> {
     args.output.iter().try_for_each(|dir| check_folder("--output", dir))?;
     let parts = args.files.iter().map(|path| read(path)).collect::<Outcome<Vec<_>>>()?;
-    let mut result = RunResult { run_id: new_run_id(), ..e2e_reporter::merge(parts) };
+    let mut result = e2e_reporter::merge(parts).with_run_id(new_run_id());
     let files = match &args.output {
         Some(dir) => {
             RunFiles::in_folder(std::path::absolute(dir).as_ref().unwrap_or(dir), &result.run_id)?

@@ -6,6 +6,7 @@ pub(crate) mod auth;
 pub(crate) mod cache;
 pub(crate) mod chat;
 pub(crate) mod config;
+pub(crate) mod describe;
 pub(crate) mod doctor;
 pub(crate) mod domains;
 pub(crate) mod explore;

@@ -71,7 +71,7 @@ impl Run<'_> {
         lists.for_each(|hosts| hosts.retain(|host| is_undecided(host, &site)));
         self.keep(&added);
         self.visit.note_blocked(&result.blocked_hosts);
-        Ok(RunResult { added_hosts: added, ..result })
+        Ok(result.with_added_hosts(added))
     }
 
     fn learn(

@@ -12,7 +12,7 @@ use e2e_browser::Browser;
 use e2e_config::{SiteConfig, parse_site_url};
 use e2e_result::{CacheUse, RESULT_VERSION, RunResult, RunStatus};
 use e2e_runner::cache::CacheOptions;
-use e2e_runner::{CancellationToken, RunOptions, Runner, new_run_id};
+use e2e_runner::{CancellationToken, Runner, new_run_id};
 use e2e_store::{Ledgers, RunFiles};
 
 use crate::args::{RunArgs, Scope};
@@ -121,7 +121,8 @@ impl<'a> Run<'a> {
         // A site that has just been explored has no `act` steps.
         let acted = self.cache.performer.as_ref().map(|performer| performer.usage());
         let (model, result) = (acted.unwrap_or_else(|| model::usage(client.as_ref())), result?);
-        Ok(RunResult { model, cache: CacheUse::of(&result.tests), ..result })
+        let cache = CacheUse::of(&result.tests);
+        Ok(result.with_model(model).with_cache(cache))
     }
 
     /// A runner, unless the tests cannot run or `--resume` found others.
@@ -196,21 +197,21 @@ impl<'a> Run<'a> {
         let Self { args, visit, .. } = self;
         let usual = visit.run_options(&args.selection, logins);
         let left = self.unfinished.as_ref().filter(|_| only.is_none());
-        let options = RunOptions {
-            shard: args.shard.filter(|_| only.is_none()),
-            finished: left.map(|left| left.results.clone()).unwrap_or_default(),
-            // Only the runner that runs has a use for them.
-            durations: if self.keeper.get().is_some() { self.durations() } else { HashMap::new() },
-            only: only.unwrap_or_else(|| usual.only.clone()),
-            retries: args.retries.unwrap_or(environment::is_ci().into()),
+        // Only the runner that runs has a use for them.
+        let durations = self.keeper.get().map(|_| self.durations()).unwrap_or_default();
+        let selected = usual.only.clone();
+        let options = usual
+            .with_shard(args.shard.filter(|_| only.is_none()))
+            .with_finished(left.map(|left| left.results.clone()).unwrap_or_default())
+            .with_durations(durations)
+            .with_only(only.unwrap_or(selected))
+            .with_retries(args.retries.unwrap_or(environment::is_ci().into()))
             // Repeating a write is for the user to ask for.
-            retry_writes: args.retries.is_some(),
-            max_failures: args.max_failures.map(NonZeroUsize::get),
-            cache: self.cache.clone(),
-            run_id: Some(self.id.clone()),
-            screenshot_dir: Some(self.files.screenshots.clone()),
-            ..usual
-        };
+            .with_retry_writes(args.retries.is_some())
+            .with_max_failures(args.max_failures.map(NonZeroUsize::get))
+            .with_cache(self.cache.clone())
+            .with_run_id(Some(self.id.clone()))
+            .with_screenshot_dir(Some(self.files.screenshots.clone()));
         Ok(Runner::new(site, options)?)
     }
 
@@ -255,18 +256,16 @@ impl<'a> Run<'a> {
         let site = &self.visit.site.config;
         let is_interrupted = fatal.exit == Exit::Interrupted;
         let elapsed = jiff::Timestamp::now().duration_since(self.started);
-        RunResult {
-            version: RESULT_VERSION,
-            run_id: self.id.clone(),
-            site: site.id.clone(),
-            base_url: self.base_url.clone().unwrap_or_else(|| site.base_url.clone()),
-            status: if is_interrupted { RunStatus::Interrupted } else { RunStatus::Error },
-            error: (!is_interrupted).then(|| fatal.error.to_string()),
-            started_at: format!("{:.3}", self.started),
-            duration_ms: elapsed.as_millis().try_into().unwrap_or_default(),
-            warnings: self.visit.progress.warnings(),
-            ..RunResult::default()
-        }
+        RunResult::default()
+            .with_version(RESULT_VERSION)
+            .with_run_id(self.id.clone())
+            .with_site(site.id.clone())
+            .with_base_url(self.base_url.clone().unwrap_or_else(|| site.base_url.clone()))
+            .with_status(if is_interrupted { RunStatus::Interrupted } else { RunStatus::Error })
+            .with_error((!is_interrupted).then(|| fatal.error.to_string()))
+            .with_started_at(format!("{:.3}", self.started))
+            .with_duration_ms(elapsed.as_millis().try_into().unwrap_or_default())
+            .with_warnings(self.visit.progress.warnings())
     }
 }
 

@@ -46,15 +46,15 @@ pub(crate) async fn outcomes(
 
 #[tokio::test]
 async fn an_exported_project_gives_the_same_verdicts_and_names_what_it_lacks() {
-    let form = "<title>Form</title><h1>客户 `${x}` */ \"</h1><label>Name <input></label><label>Size <select><option>S<option>L</select></label>
-        <label><input type=checkbox> Agree</label><button onclick=\"out.textContent = 'Hello ' + document.querySelector('input').value\">Save</button><p id=out></p>";
+    let form = "<title>Form</title><h1>客户 `${x}` */ \"</h1><div><label>Name</label><input></div><label>Size <select><option>S<option>L</select></label>
+        <label><input type=checkbox> Agree</label><button onclick=\"out.textContent = 'Hello ' + document.querySelector('input').value\"><i role=img aria-label=disk></i>Save</button><p id=out></p>";
     let router =
         pages(&[("/", form), ("/throws", "<title>Throws</title><script>broken()</script>")]);
     let (server, user) = (Server::start(router).await.unwrap(), Sandbox::new());
     let sees = |text: &str| json!([{ "type": "element_visible", "target": { "text": text } }]);
     let steps = json!([
         { "action": "fill", "target": { "label": "Name" }, "value": "Ada" },
-        { "action": "select", "target": { "role": "combobox" }, "value": "L" },
+        { "action": "select", "target": { "label": "Size" }, "value": "L" },
         { "action": "check", "target": { "label": "Agree" } },
         { "action": "click", "target": { "role": "button", "name": "Save" } },
     ]);

@@ -35,10 +35,19 @@ async fn schema_prints_the_site_files_schema_and_writes_nothing() {
 #[tokio::test]
 async fn a_closed_pipe_is_no_error() {
     let user = Sandbox::new();
-    for args in [&["schema"][..], &["help"], &["config", "show"]] {
+    for args in [&["schema"][..], &["help"], &["config", "show"], &["completions", "zsh"]] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let child = user.command(args).stdout(writer).spawn().unwrap();
         assert_eq!(user.ran(&child.wait_with_output().await.unwrap()).exiting(0).stderr, "");
     }
+}
+
+#[tokio::test]
+async fn bash_completes_commands_and_flags() {
+    let script = Sandbox::new().run(&["completions", "bash"]).await.exiting(0).stdout;
+    let ask = "COMP_WORDS=(agent-e2e run --sha); COMP_CWORD=2; _agent__e2e agent-e2e --sha run; echo $COMPREPLY";
+    let mut bash = tokio::process::Command::new("bash");
+    let output = bash.args(["-c", &format!("{script}\n{ask}")]).output().await.unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stdout), "--shard\n", "{output:?}");
 }

@@ -14,12 +14,10 @@ async fn sites_are_listed_with_their_last_run_even_if_one_is_broken() {
     let user = Sandbox::new();
     user.add_site(&shop_at("https://shop.example"));
     user.write(&user.home("sites/blog.json"), r#"{"version": 1, "id": "blog", "pagez": []}"#);
-    let result = RunResult {
-        status: RunStatus::Failed,
-        started_at: "2026-03-02T09:00:00Z".to_owned(),
-        summary: Summary { total: 2, passed: 1, failed: 1, ..Summary::default() },
-        ..RunResult::default()
-    };
+    let result = RunResult::default()
+        .with_status(RunStatus::Failed)
+        .with_started_at("2026-03-02T09:00:00Z".to_owned())
+        .with_summary(Summary::default().with_total(2).with_passed(1).with_failed(1));
     user.write(&user.home("reports/shop/1.html"), "");
     user.write(&user.home("_runs/1.json"), &serde_json::to_string(&result).unwrap());
     insta::assert_snapshot!(user.transcript(&[&["list"]]).await);

@@ -44,6 +44,26 @@ async fn one_command_explores_and_keeps_the_login_and_no_file_names_the_user() {
 }
 
 #[tokio::test]
+async fn a_kept_login_does_not_bring_back_the_sites_own_data() {
+    for (bytes, logins) in [(20, 1), (2000, 2)] {
+        let (portal, user) = (Portal::start(Rules::default()).await, Sandbox::new());
+        let mut site = portal.site(1);
+        let field =
+            |action, css, value| json!({"action": action, "target": {"css": css}, "value": value});
+        site["login"] = json!({"path": "/", "steps": [
+            {"action": "set_storage", "key": "menus", "value": "a ".repeat(bytes / 2)},
+            field("fill", "input:not([type=password])", "${auth.username}"),
+            field("fill", "[type=password]", "${auth.password}"),
+            {"action": "click", "target": {"role": "button"}},
+        ]});
+        user.add_site(&site);
+        user.run(&[&["run", "shop"], &FLAGS[..]].concat()).await.exiting(0);
+        user.run(&["run", "shop"]).await.exiting(0);
+        assert_eq!(portal.books().tries, logins);
+    }
+}
+
+#[tokio::test]
 async fn a_stored_password_goes_only_where_it_was_stored_for_or_the_user_says() {
     let (portal, user) = with_a_vault().await;
     let (other, genuine) = (Portal::start(Rules::default()).await, user.shop());

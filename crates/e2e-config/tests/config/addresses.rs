@@ -58,7 +58,7 @@ fn private_hosts_are_told_from_public_ones() {
 
 #[test]
 fn a_path_is_appended_to_the_base_url() {
-    let site = SiteConfig { base_url: "http://s.test/app/".into(), ..SiteConfig::default() };
+    let site = SiteConfig::default().with_base_url("http://s.test/app/".into());
     for (path, url) in [
         ("/a?b=1", "http://s.test/app/a?b=1"),
         ("a", "http://s.test/app/a"),

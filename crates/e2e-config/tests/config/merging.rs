@@ -9,18 +9,20 @@ fn tests(words: &str) -> SiteConfig {
     let mut site = parse(&file_with(r#""pages": []"#));
     for (id, value) in words.split_whitespace().map(|word| word.split_once('=').unwrap()) {
         let skip = value.ends_with('!').then(|| "unstable".to_owned());
-        let assertions = vec![Assertion::TextVisible { value: value.trim_end_matches('!').into() }];
+        let assertions = vec![Assertion::text_visible(value.trim_end_matches('!'))];
         match id.split_once('/') {
-            None => site.pages.push(Page {
-                id: id.into(),
-                path: "/".into(),
-                skip,
-                assertions,
-                ..Page::default()
-            }),
+            None => site.pages.push(
+                Page::default()
+                    .with_id(id.into())
+                    .with_path("/".into())
+                    .with_skip(skip)
+                    .with_assertions(assertions),
+            ),
             Some((_, id)) => {
-                let interaction =
-                    Interaction { id: id.into(), skip, assertions, ..Interaction::default() };
+                let interaction = Interaction::default()
+                    .with_id(id.into())
+                    .with_skip(skip)
+                    .with_assertions(assertions);
                 site.pages.last_mut().unwrap().interactions.push(interaction);
             }
         }
@@ -89,21 +91,18 @@ fn an_existing_test_gains_no_known_issue() {
 
 #[test]
 fn settings_and_lists_are_filled_unless_people_removed_them() {
-    let shop = SiteConfig { pages: Vec::new(), ..parse(SHOP) };
-    let bare = SiteConfig { id: shop.id.clone(), base_url: shop.base_url.clone(), ..tests("") };
+    let shop = parse(SHOP).with_pages(Vec::new());
+    let bare = tests("").with_id(shop.id.clone()).with_base_url(shop.base_url.clone());
     assert_eq!(merge(None, &bare, &shop).site, shop);
     assert_eq!(merge(Some(&shop), &bare, &shop).site, bare);
-    let mine = SiteConfig { locale: Some("de".into()), ..bare };
+    let mine = bare.with_locale(Some("de".into()));
     assert_eq!(merge(None, &mine, &shop).site.locale(), "de");
 }
 
 #[test]
 fn a_new_safe_request_follows_a_renamed_origin() {
-    let base = SiteConfig { safe_requests: Vec::new(), ..parse(SHOP) };
-    let mine = SiteConfig {
-        origins: [("backend".into(), base.origins["api"].clone())].into(),
-        ..base.clone()
-    };
+    let base = parse(SHOP).with_safe_requests(Vec::new());
+    let mine = base.clone().with_origins([("backend".into(), base.origins["api"].clone())].into());
     assert_eq!(
         merge(Some(&base), &mine, &parse(SHOP)).site.safe_requests[0].origin.as_deref(),
         Some("backend")
@@ -129,7 +128,7 @@ proptest! {
         let mine = edited.unwrap_or_else(|| base.clone());
         let merged = merge(Some(&base), &mine, &generated).site;
         for (before, after) in mine.pages.iter().zip(&merged.pages) {
-            let own = |page: &Page| Page { interactions: Vec::new(), ..page.clone() };
+            let own = |page: &Page| page.clone().with_interactions(Vec::new());
             prop_assert!(before.skip.is_some() || own(before) == own(after));
             for (before, after) in before.interactions.iter().zip(&after.interactions) {
                 prop_assert!(before.skip.is_some() || before == after);

@@ -33,28 +33,19 @@ fn text() -> impl Strategy<Value = String> {
 }
 
 fn assertions() -> impl Strategy<Value = Vec<Assertion>> {
-    let visible = |text: String| Assertion::ElementVisible {
-        target: Target { text: Some(text.into()), ..Target::default() },
-    };
-    vec(
-        prop_oneof![
-            text().prop_map(|value| Assertion::TextVisible { value }),
-            text().prop_map(visible)
-        ],
-        0..3,
-    )
+    let visible = |text: String| Assertion::element_visible(Target::text(text));
+    vec(prop_oneof![text().prop_map(Assertion::text_visible), text().prop_map(visible)], 0..3)
 }
 
 fn steps() -> impl Strategy<Value = Vec<Step>> {
-    let expect = assertions()
-        .prop_filter("not empty", |all| !all.is_empty())
-        .prop_map(|assertions| Step::Expect { assertions });
-    vec(prop_oneof![text().prop_map(|path| Step::Goto { path }), expect], 0..2)
+    let expect =
+        assertions().prop_filter("not empty", |all| !all.is_empty()).prop_map(Step::expect);
+    vec(prop_oneof![text().prop_map(Step::goto), expect], 0..2)
 }
 
 fn issues() -> impl Strategy<Value = Vec<KnownIssue>> {
     let issue =
-        |(message, reason)| KnownIssue { message: Some(message), reason, ..KnownIssue::default() };
+        |(message, reason)| KnownIssue::default().with_message(Some(message)).with_reason(reason);
     vec((text(), option::of(text())).prop_map(issue), 0..2)
 }
 
@@ -73,29 +64,24 @@ fn with_ids<T: std::fmt::Debug>(
 
 fn page() -> impl Strategy<Value = Page> {
     let test = || (option::weighted(0.3, text()), any::<bool>(), steps(), assertions(), issues());
-    let interaction =
-        test().prop_map(|(skip, read_only, steps, assertions, known_issues)| Interaction {
-            id: String::new(),
-            account: None,
-            skip,
-            read_only,
-            steps,
-            assertions,
-            known_issues,
-        });
+    let interaction = test().prop_map(|(skip, read_only, steps, assertions, known_issues)| {
+        Interaction::default()
+            .with_skip(skip)
+            .with_read_only(read_only)
+            .with_steps(steps)
+            .with_assertions(assertions)
+            .with_known_issues(known_issues)
+    });
     (test(), with_ids(interaction, |it| &mut it.id)).prop_map(
-        |((skip, read_only, open, assertions, known_issues), interactions)| Page {
-            before: Vec::new(),
-            after: Vec::new(),
-            id: String::new(),
-            path: "/".into(),
-            account: None,
-            skip,
-            read_only,
-            open,
-            assertions,
-            known_issues,
-            interactions,
+        |((skip, read_only, open, assertions, known_issues), interactions)| {
+            Page::default()
+                .with_path("/".into())
+                .with_skip(skip)
+                .with_read_only(read_only)
+                .with_open(open)
+                .with_assertions(assertions)
+                .with_known_issues(known_issues)
+                .with_interactions(interactions)
         },
     )
 }
@@ -110,25 +96,20 @@ pub(crate) fn site() -> impl Strategy<Value = SiteConfig> {
     );
     (settings, issues(), with_ids(page(), |page| &mut page.id)).prop_map(
         |((schema, timeout_ms, origins, patterns), known_issues, pages)| {
-            let request = |name: &String| SafeRequest {
-                method: "POST".into(),
-                origin: Some(name.clone()),
-                path: "/list".into(),
-                operation: None,
+            let request = |name: &String| {
+                SafeRequest::new("POST".into(), "/list".into()).with_origin(Some(name.clone()))
             };
-            SiteConfig {
-                schema,
-                version: 1,
-                id: "s".into(),
-                base_url: "http://s.test".into(),
-                safe_requests: origins.keys().map(request).collect(),
-                origins,
-                timeout_ms,
-                background_requests: patterns.into_iter().map(Into::into).collect(),
-                known_issues,
-                pages,
-                ..SiteConfig::default()
-            }
+            SiteConfig::default()
+                .with_schema(schema)
+                .with_version(1)
+                .with_id("s".into())
+                .with_base_url("http://s.test".into())
+                .with_safe_requests(origins.keys().map(request).collect())
+                .with_origins(origins)
+                .with_timeout_ms(timeout_ms)
+                .with_background_requests(patterns.into_iter().map(Into::into).collect())
+                .with_known_issues(known_issues)
+                .with_pages(pages)
         },
     )
 }

@@ -29,8 +29,8 @@ fn changed_by_tool() -> SiteConfig {
     site.locale = Some("zh-CN".into());
     site.exclude.push("/admin".into());
     site.known_issues.extend(parse(SHOP).known_issues);
-    site.pages[0].assertions[1] = Assertion::TextVisible { value: "B".into() };
-    site.pages[0].assertions.push(Assertion::TitleContains { value: "T".into() });
+    site.pages[0].assertions[1] = Assertion::text_visible("B");
+    site.pages[0].assertions.push(Assertion::title_contains("T"));
     site.pages.swap(0, 1);
     site.pages.extend(parse(SHOP).pages);
     site.pages[2].interactions.clear();

@@ -162,6 +162,7 @@ pub(super) fn reason_to_avoid(control: &Control, has_socket: bool) -> Option<Str
 /// Controls that share one allowance on a page.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Class {
+    Creator,
     Tab,
     Menu,
     Pager,
@@ -196,6 +197,14 @@ fn allowance(control: &Control) -> Option<(Class, usize, usize)> {
         ControlKind::Expand => (Class::Expander, 2, 2),
         ControlKind::Hover => (Class::Hover, 2, 1),
         ControlKind::Button if control.on_record => (Class::RowButton, 3, 12),
+        ControlKind::Button if opens_a_new_record(control) => (Class::Creator, 2, usize::MAX),
         ControlKind::Button => (Class::Button, 6, usize::MAX),
+    })
+}
+
+fn opens_a_new_record(control: &Control) -> bool {
+    words_of(&control.words).first().is_some_and(|word| {
+        ["add", "new", "create"].contains(&word.as_str())
+            || ["新增", "添加", "新建", "创建"].iter().any(|verb| word.starts_with(verb))
     })
 }

@@ -26,19 +26,23 @@ impl Drafter<'_> {
         let mut notes = Exploration::default();
         let find = |notes: &mut Exploration, page: String, message: String| {
             if notes.findings.iter().all(|known| known.message != message) {
-                notes.findings.push(Finding { page, message });
+                notes.findings.push(Finding::default().with_page(page).with_message(message));
             }
         };
         for (visit, note) in &self.crawl.notes {
             match note {
                 Note::Avoided { control, reason }
-                    if notes.avoided.iter().all(|known| known.control != *control) =>
+                    if notes
+                        .avoided
+                        .iter()
+                        .all(|known| words_in(&known.control) != words_in(control)) =>
                 {
-                    notes.avoided.push(AvoidedControl {
-                        page: id_of(*visit),
-                        control: control.clone(),
-                        reason: reason.clone(),
-                    });
+                    notes.avoided.push(
+                        AvoidedControl::default()
+                            .with_page(id_of(*visit))
+                            .with_control(control.clone())
+                            .with_reason(reason.clone()),
+                    );
                 }
                 Note::Avoided { .. } => {}
                 Note::DeadLink { url, status } => find(
@@ -53,11 +57,10 @@ impl Drafter<'_> {
             let visit = &self.crawl.visits[subject.visit];
             let in_dialogs = visit.interactions.iter().flat_map(|tried| &tried.after.survey.forms);
             for form in visit.sight.survey.forms.iter().chain(in_dialogs) {
-                let form = PendingForm {
-                    page: page.id.clone(),
-                    name: form.name.clone(),
-                    fields: form.fields.clone(),
-                };
+                let form = PendingForm::default()
+                    .with_page(page.id.clone())
+                    .with_name(form.name.clone())
+                    .with_fields(form.fields.clone());
                 if !notes.forms.contains(&form) {
                     notes.forms.push(form);
                 }
@@ -82,7 +85,12 @@ impl Drafter<'_> {
                             ),
                         );
                     }
-                    notes.avoided.push(AvoidedControl { page: page.id.clone(), control, reason });
+                    notes.avoided.push(
+                        AvoidedControl::default()
+                            .with_page(page.id.clone())
+                            .with_control(control)
+                            .with_reason(reason),
+                    );
                 }
             }
             if let Some(record) = self.routes.pinned_record(&subject.place.url) {
@@ -96,7 +104,10 @@ impl Drafter<'_> {
                 find(
                     &mut notes,
                     page.id.clone(),
-                    format!("{} shows nothing stable to assert, so it has no test", page.path),
+                    format!(
+                        "{} shows nothing stable to assert, so it has no test",
+                        general_path(&subject.place.url)
+                    ),
                 );
             }
         }
@@ -107,4 +118,9 @@ impl Drafter<'_> {
         notes.avoided.truncate(MAX_LISTED);
         notes
     }
+}
+
+/// Without its role, since one control may be described as a list, an item and a link.
+fn words_in(control: &str) -> &str {
+    control.split_once('"').map_or(control, |(_, words)| words)
 }

@@ -2,7 +2,7 @@
 
 use std::mem::discriminant;
 
-use e2e_config::{Assertion, SiteConfig, Step, Target, escape_template};
+use e2e_config::{Assertion, SiteConfig, escape_template};
 use e2e_result::TestResult;
 
 use super::proposal::TestBody;
@@ -115,9 +115,7 @@ impl Present {
                     .claims
                     .iter()
                     .filter(|claim| !claim.words.is_empty() && claim.kind != FactKind::Nav);
-                worded
-                    .map(|claim| Assertion::TextVisible { value: escape_template(&claim.words) })
-                    .collect()
+                worded.map(|claim| Assertion::text_visible(escape_template(&claim.words))).collect()
             }
             _ => self
                 .claims
@@ -140,7 +138,7 @@ impl Present {
 /// Whether both are about a heading, say, or both about a field.
 fn is_of_a_kind(one: &Assertion, other: &Assertion) -> bool {
     let kind = |assertion: &Assertion| match assertion {
-        Assertion::ElementVisible { target }
+        Assertion::ElementVisible { target, .. }
         | Assertion::ElementCount { target, min: Some(1..=2), max: None, .. } => {
             Some((target.role.clone(), target.label.is_some() || target.placeholder.is_some()))
         }
@@ -158,26 +156,12 @@ pub(super) fn heal(body: &mut TestBody, result: &TestResult) {
             .iter()
             .find(|done| done.title == title)
             .and_then(|done| done.healed.as_ref());
-        if let Some(target) = target_of(step)
+        if let Some(target) = step.target_mut()
             && let Some(healed) = e2e_steps::fallbacks(target)
                 .into_iter()
                 .find(|each| Some(&each.to_string()) == used)
         {
             *target = healed;
         }
-    }
-}
-
-pub(super) fn target_of(step: &mut Step) -> Option<&mut Target> {
-    match step {
-        Step::Click { target, .. }
-        | Step::Fill { target, .. }
-        | Step::Select { target, .. }
-        | Step::Check { target }
-        | Step::Uncheck { target }
-        | Step::Hover { target }
-        | Step::Upload { target, .. } => Some(target),
-        Step::Press { target, .. } => target.as_mut(),
-        _ => None,
     }
 }

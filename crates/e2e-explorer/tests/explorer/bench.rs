@@ -51,7 +51,7 @@ pub(crate) fn json(site: &SiteConfig) -> String {
 
 /// Each test that fails on replay, with the reason.
 pub(crate) async fn failures(site: &SiteConfig, credentials: Option<Credentials>) -> Vec<String> {
-    let options = RunOptions { credentials, ..RunOptions::default() };
+    let options = RunOptions::default().with_credentials(credentials);
     let result = Runner::new(site.clone(), options).unwrap().run().await;
     assert_eq!((result.error, result.summary.skipped), (None, 0));
     let failed = result.tests.into_iter().filter_map(|test| Some((test.id, test.failure?)));

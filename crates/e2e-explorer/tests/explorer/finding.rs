@@ -184,3 +184,31 @@ async fn a_page_that_is_drawn_in_slices_is_waited_for() {
     let site = explore_pages(&[("/", home)]).await.0.site;
     assert!(json(&site).contains("Orders"), "{}", json(&site));
 }
+
+#[tokio::test]
+async fn an_add_button_and_rows_with_checkboxes_are_not_taken_for_data_or_a_form() {
+    let row = |name| format!("<tr><td><label><input type=checkbox></label><td>{name}");
+    let home = format!(
+        "<h1>Books</h1><button onclick=\"location = '/new'\">Add</button>
+        <table><thead><tr><th>Pick<th>Title<tbody>{}{}</table><script>fetch('/rights.json')</script>",
+        row("Emma"),
+        row("Persuasion")
+    );
+    let rights = r#"{"rights": ["Add", "Change"]}"#;
+    let (explored, _) =
+        explore_pages(&[("/", &home), ("/rights.json", rights), ("/new", "<h1>A new book</h1>")])
+            .await;
+    assert_eq!(ids(&explored.site), ["home", "new"]);
+    assert!(json(&explored.site).contains(r#""cell""#), "{}", json(&explored.site));
+}
+
+#[tokio::test]
+async fn a_records_page_keeps_its_test_although_its_list_has_a_known_fault() {
+    let list = "<h1>Hosts</h1><table><tr><th>Name<th>Port<tr><td><a href=/hosts/1>alpha</a><td>1<tr><td><a href=/hosts/2>beta</a><td>2</table>
+        <script>const ask = new XMLHttpRequest(); ask.open('GET', '/status', false); ask.send()</script>";
+    let router = pages(&[("/", list)])
+        .route("/status", get(axum::http::StatusCode::INTERNAL_SERVER_ERROR))
+        .route("/hosts/{id}", get(Html("<h1>Host settings</h1><label>Address <input></label>")));
+    let explored = explore(&serve(router).await).await;
+    assert_eq!(explored.site.pages.len(), 2, "{:?}", explored.exploration.findings);
+}

@@ -129,7 +129,7 @@ async fn what_is_already_broken_is_a_finding_and_excuses_nothing_else() {
     assert_eq!(failures(&explored.site, None).await, [""; 0]);
 
     let changed = serve(e2e_testbed::pages(&[("/", &home("the menu is undefined"))])).await;
-    let site = e2e_config::SiteConfig { base_url: changed.url(""), ..explored.site };
+    let site = explored.site.with_base_url(changed.url(""));
     assert!(failures(&site, None).await[0].contains("the menu is undefined"));
 }
 
@@ -167,7 +167,7 @@ async fn paging_and_filtering_fail_when_the_server_ignores_them() {
     };
     let site = explore(&serve(list(true)).await).await.site;
     let broken = serve(list(false)).await;
-    let site = e2e_config::SiteConfig { base_url: broken.url(""), timeout_ms: Some(1000), ..site };
+    let site = site.with_base_url(broken.url("")).with_timeout_ms(Some(1000));
     let failed = failures(&site, None).await;
     assert!(failed[0].starts_with("home/next-page") && failed[1].starts_with("home/filter"));
 }
@@ -185,7 +185,7 @@ async fn exploring_again_excuses_no_new_fault_of_an_old_test() {
     };
     let first = explore(&site_with("").await).await.site;
     let broken = site_with("<script>null.boom</script>").await;
-    let mine = e2e_config::SiteConfig { base_url: broken.url(""), ..first };
+    let mine = first.with_base_url(broken.url(""));
     let again = crate::bench::try_explore(mine.clone(), Default::default()).await.unwrap().site;
     assert_eq!(failures(&e2e_config::merge(Some(&mine), &mine, &again).site, None).await.len(), 4);
 }

@@ -31,11 +31,8 @@ async fn the_tests_are_harmless_complete_repeatable_green_and_able_to_fail() {
     let again = try_explore(site_at(&server.url("/")), options).await.unwrap().site;
     assert_eq!(again, site);
 
-    let result = audit(
-        site.clone(),
-        RunOptions { credentials: credentials.clone(), ..RunOptions::default() },
-    )
-    .await;
+    let result =
+        audit(site.clone(), RunOptions::default().with_credentials(credentials.clone())).await;
     assert!(result.score >= 95.0, "{:#?}", result.misses);
     assert_eq!((result.false_alarms, result.not_audited), (vec![], vec![]));
 

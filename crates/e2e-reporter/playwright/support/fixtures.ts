@@ -4,9 +4,10 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test as base } from "@playwright/test";
 import { Api, type Auth, type Vars, baseUrl, parse, stringify } from "./api";
+import { hrefEngine, labelEngine } from "./locators";
 import settings from "./settings.json";
 import { Site } from "./site";
-import { env, hrefEngine, newRandom } from "./words";
+import { env, newRandom } from "./words";
 
 export { expect } from "@playwright/test";
 
@@ -32,7 +33,13 @@ function stayInThisTab() {
 export const test = base.extend<Fixtures, { engines: void }>({
   account: ["default", { option: true }],
   loggingIn: [false, { option: true }],
-  engines: [async ({ playwright }, use) => use(await playwright.selectors.register("href", hrefEngine)), { scope: "worker", auto: true }],
+  engines: [
+    async ({ playwright }, use) => {
+      await playwright.selectors.register("href", hrefEngine);
+      await use(await playwright.selectors.register("labelled", labelEngine));
+    },
+    { scope: "worker", auto: true },
+  ],
   storageState: ({ account, loggingIn }, use) => use(!loggingIn && existsSync(stateOf(account)) ? stateOf(account) : undefined),
   httpCredentials: ({ account }, use) => {
     const [username = "", password] = ["USERNAME", "PASSWORD"].map((what) => process.env[variableOf(account, what)]);

@@ -73,24 +73,3 @@ export function fits(urlPattern: string, url: URL, orBelow = false): boolean {
   const end = orBelow || urlPattern.endsWith("/**") ? "(/|$)" : "$";
   return new RegExp(`${urlPattern.startsWith("*") ? "" : "^"}${source}${end}`).test(decoded(subject));
 }
-
-/** The selector engine `href=/orders/{id}`. It runs in the page, so it can use nothing from here. */
-export function hrefEngine() {
-  const plain = (text: string) => {
-    try {
-      return decodeURI(text);
-    } catch {
-      return text;
-    }
-  };
-  const wildcards: Record<string, string> = { "**": "[^?#]*", "*": "[^/?#&]*", "{id}": "(?=[^/?#&]*\\d)[^/?#&]+" };
-  const queryAll = (root: Element, wanted: string) => {
-    const source = plain(wanted).split(/(\*\*|\*|\{id\})/).map((piece) => wildcards[piece] ?? piece.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-    const [test, [path, hash]] = [new RegExp(`${wanted.startsWith("/") ? "^" : ""}${source.join("")}$`), wanted.split("#")];
-    return [...root.querySelectorAll<HTMLAnchorElement>("a[href], area[href]")].filter((link) => {
-      const route = hash === undefined ? "" : hash.includes("?") ? link.hash : link.hash.split("?")[0];
-      return test.test(plain(link.pathname + (path.includes("?") ? link.search : "") + route));
-    });
-  };
-  return { queryAll, query: (root: Element, wanted: string) => queryAll(root, wanted)[0] ?? null };
-}

@@ -24,13 +24,12 @@ pub(super) struct PageTests<'a> {
 impl<'a> PageTests<'a> {
     pub(super) fn summary(&self) -> Summary {
         let with = |status| self.tests.iter().filter(|(_, test)| test.status == status).count();
-        Summary {
-            total: self.tests.len(),
-            passed: with(TestStatus::Passed),
-            failed: with(TestStatus::Failed),
-            flaky: with(TestStatus::Flaky),
-            skipped: with(TestStatus::Skipped),
-        }
+        Summary::default()
+            .with_total(self.tests.len())
+            .with_passed(with(TestStatus::Passed))
+            .with_failed(with(TestStatus::Failed))
+            .with_flaky(with(TestStatus::Flaky))
+            .with_skipped(with(TestStatus::Skipped))
     }
 
     /// The outcome that most deserves attention.

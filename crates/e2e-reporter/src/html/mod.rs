@@ -98,7 +98,7 @@ impl<'a> Report<'a> {
     }
 
     fn headline(&self) -> String {
-        let Summary { total, passed, failed, flaky, skipped } = self.summary;
+        let Summary { total, passed, failed, flaky, skipped, .. } = self.summary;
         let tests = count(total, "test");
         match self.run.status {
             _ if skipped == total => "No test ran".to_owned(),

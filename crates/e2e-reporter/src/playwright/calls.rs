@@ -186,14 +186,15 @@ fn checked(check: &Check, answer: &str, block: &mut Block) -> String {
         (_, _, Some(path)) => format!("{answer}.at({})", json_path(path, block)),
         _ => format!("{{ text: {} }}", text(check.value.as_deref().unwrap_or_default())),
     };
-    let mut conditions = value(&json!(Check {
-        about: None,
-        header: None,
-        json: None,
-        value: None,
-        matches: None,
-        ..check.clone()
-    }));
+    let mut conditions = value(&json!(
+        check
+            .clone()
+            .with_about(None)
+            .with_header(None)
+            .with_json(None)
+            .with_value(None)
+            .with_matches(None)
+    ));
     if let Some(regex) = &check.matches {
         conditions = format!("{{ ...{conditions}, matches: {} }}", wrapped(regex, Some("escaped")))
             .replace("...{}, ", "");

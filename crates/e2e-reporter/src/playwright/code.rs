@@ -9,9 +9,10 @@ use crate::inert::is_hidden;
 
 const FIXTURES: [&str; 6] = ["page", "site", "api", "auth", "vars", "random"];
 /// Each module of `support`, and what tests use of it.
-const MODULES: [(&str, &[&str]); 4] = [
+const MODULES: [(&str, &[&str]); 5] = [
     ("api", &["holds", "inPath"]),
     ("fixtures", &["expect", "share", "test"]),
+    ("locators", &["byLabel", "byRole"]),
     ("scripts", &["scripts"]),
     (
         "words",

@@ -10,49 +10,65 @@ fn matcher(wanted: &TextMatch, plain: &str) -> String {
         TextMatch::Plain(words) => format!("{plain}({})", text(words)),
         TextMatch::Contains(words) => format!("part({})", text(words)),
         TextMatch::Regex(regex) => format!("pattern({})", wrapped(regex, Some("escaped"))),
+        _ => "/(?!)/".to_owned(),
     }
 }
 
+/// Roles whose name is their content, and so may include an icon's.
+const NAMED_BY_CONTENT: [&str; 10] = [
+    "button",
+    "cell",
+    "columnheader",
+    "heading",
+    "link",
+    "menuitem",
+    "option",
+    "rowheader",
+    "tab",
+    "treeitem",
+];
+
+/// Stands for where a finder looks. No text of a site file has it once that is escaped.
+const SCOPE: &str = "\0";
+
 pub(super) fn locator(target: &Target) -> String {
-    let mut finders = Vec::new();
     let name = target.name.as_ref().map(|name| matcher(name, "whole"));
-    match (&target.role, &name) {
-        (Some(role), Some(name)) => finders.push(format!(
-            "getByRole({}, {{ name: {name} }})",
-            quoted(&role.replace("image", "img"))
-        )),
-        (Some(role), None) => {
-            finders.push(format!("getByRole({})", quoted(&role.replace("image", "img"))))
-        }
-        _ => {}
-    }
+    let by_role =
+        target.role.iter().map(|role| match (quoted(&role.replace("image", "img")), &name) {
+            (own, Some(name)) if NAMED_BY_CONTENT.contains(&role.as_str()) => {
+                format!("byRole({SCOPE}, {own}, {name})")
+            }
+            (own, Some(name)) => format!("{SCOPE}.getByRole({own}, {{ name: {name} }})"),
+            (own, None) => format!("{SCOPE}.getByRole({own})"),
+        });
+    let mut finders = Vec::from_iter(by_role);
     finders.extend(target.test_id.iter().map(|id| match id {
-        TextMatch::Plain(id) => format!("locator(testId({}))", text(id)),
-        other => format!("getByTestId({})", matcher(other, "whole")),
+        TextMatch::Plain(id) => format!("{SCOPE}.locator(testId({}))", text(id)),
+        other => format!("{SCOPE}.getByTestId({})", matcher(other, "whole")),
     }));
+    let whole = |words: &Option<TextMatch>| words.as_ref().map(|words| matcher(words, "whole"));
+    finders.extend(whole(&target.label).map(|label| format!("byLabel({SCOPE}, {label})")));
     finders.extend(
-        target.label.iter().map(|label| format!("getByLabel({})", matcher(label, "whole"))),
+        whole(&target.placeholder).map(|words| format!("{SCOPE}.getByPlaceholder({words})")),
     );
-    finders.extend(
-        target
-            .placeholder
-            .iter()
-            .map(|words| format!("getByPlaceholder({})", matcher(words, "whole"))),
-    );
-    finders.extend(target.css.iter().map(|css| format!("locator({})", text(css))));
-    finders.extend(
-        target.href.iter().map(|href| format!("locator({})", text(&format!("href={href}")))),
-    );
+    let selectors =
+        target.css.clone().into_iter().chain(target.href.iter().map(|href| format!("href={href}")));
+    finders.extend(selectors.map(|selector| format!("{SCOPE}.locator({})", text(&selector))));
     // With no role, a name is the element's text or its label.
     let nameless = name.filter(|_| target.role.is_none());
-    finders.extend(nameless.map(|name| format!("getByText({name}).or(page.getByLabel({name}))")));
+    finders.extend(
+        nameless.map(|name| format!("{SCOPE}.getByText({name}).or({SCOPE}.getByLabel({name}))")),
+    );
     let mut words = target.text.as_ref().map(|words| matcher(words, "part"));
-    finders
-        .extend(words.take_if(|_| finders.is_empty()).map(|words| format!("getByText({words})")));
+    let alone = words.take_if(|_| finders.is_empty());
+    finders.extend(alone.map(|words| format!("{SCOPE}.getByText({words})")));
 
     let scope = target.within.as_deref().map_or("page".to_owned(), locator);
-    let mut code = format!("{scope}.{}", finders.first().cloned().unwrap_or_default());
-    finders.iter().skip(1).for_each(|finder| code += &format!(".and(page.{finder})"));
+    let mut code = finders.first().map(|first| first.replace(SCOPE, &scope)).unwrap_or_default();
+    finders
+        .iter()
+        .skip(1)
+        .for_each(|finder| code += &format!(".and({})", finder.replace(SCOPE, "page")));
     let filters = [
         words.map(|words| format!("hasText: {words}")),
         target.not_text.as_ref().map(|words| format!("hasNotText: {}", matcher(words, "part"))),

@@ -26,7 +26,7 @@ impl Writer<'_> {
             Step::Check { .. } => format!("await {it}.check();"),
             Step::Uncheck { .. } => format!("await {it}.uncheck();"),
             Step::Hover { .. } => format!("await {it}.hover();"),
-            Step::Press { target, key } => {
+            Step::Press { target, key, .. } => {
                 let key = if key == "Esc" {
                     "Escape".to_owned()
                 } else {
@@ -47,11 +47,11 @@ impl Writer<'_> {
                     files.iter().map(|file| text(file)).collect::<Vec<_>>().join(", ")
                 )
             }
-            Step::Goto { path } => format!("await site.open({});", text(path)),
-            Step::Expect { assertions } => {
+            Step::Goto { path, .. } => format!("await site.open({});", text(path)),
+            Step::Expect { assertions, .. } => {
                 return assertions.iter().for_each(|each| assertion(each, block));
             }
-            Step::Capture { name, target, attribute, regex } => {
+            Step::Capture { name, target, attribute, regex, .. } => {
                 let attribute =
                     attribute.as_ref().map(|name| format!(", {}", text(name))).unwrap_or_default();
                 let whole = if target.is_some() {
@@ -64,10 +64,10 @@ impl Writer<'_> {
                 });
                 format!("{} = {kept};", member("vars", name))
             }
-            Step::SetCookie { name, value } => {
+            Step::SetCookie { name, value, .. } => {
                 format!("await site.setCookie({}, {});", text(name), text(value))
             }
-            Step::SetStorage { key, value, area } => {
+            Step::SetStorage { key, value, area, .. } => {
                 let storage = if *area == Some(StorageArea::Session) {
                     "sessionStorage"
                 } else {
@@ -80,10 +80,10 @@ impl Writer<'_> {
                 )
             }
             Step::Request(request) => return self.request(request, block),
-            Step::Script { name, params, capture } => {
+            Step::Script { name, params, capture, .. } => {
                 return self.script(name, params, capture, block);
             }
-            Step::Act { instruction, params } => {
+            Step::Act { instruction, params, .. } => {
                 block.acts += 1;
                 let Some(recorded) = self.recordings.get(&(block.name.clone(), block.acts)) else {
                     return block.gaps.push(format!("the step {instruction:?} has no recording. Run the test once with a model, and export again"));
@@ -112,36 +112,39 @@ impl Writer<'_> {
                     indented(&inner.lines.join("\n"))
                 )
             }
+            _ => return block.gaps.push(format!("the step {step}")),
         };
         block.line(line);
     }
 }
 
 pub(super) fn assertion(assertion: &Assertion, block: &mut Block) {
-    let showing = |words: &str| locator(&Target { text: Some(words.into()), ..Target::default() });
+    let showing = |words: &str| locator(&Target::text(words));
     let mut lines = Vec::new();
     let mut expect =
         |subject: &str, check: &str| lines.push(format!("await expect({subject}).{check};"));
     match assertion {
-        Assertion::UrlContains { value } => {
+        Assertion::UrlContains { value, .. } => {
             expect("page", &format!("toHaveURL(site.containing({}))", text(value)))
         }
-        Assertion::UrlEquals { value } => {
+        Assertion::UrlEquals { value, .. } => {
             expect("page", &format!("toHaveURL(site.url({}))", text(value)))
         }
-        Assertion::TitleContains { value } => {
+        Assertion::TitleContains { value, .. } => {
             expect("page", &format!("toHaveTitle(part({}))", text(value)))
         }
-        Assertion::TitleEquals { value } => {
+        Assertion::TitleEquals { value, .. } => {
             expect("page", &format!("toHaveTitle(whole({}))", text(value)))
         }
-        Assertion::TextVisible { value } => expect(&(showing(value) + &nth(0)), "toBeVisible()"),
-        Assertion::TextNotVisible { value } => expect(&showing(value), "toHaveCount(0)"),
-        Assertion::ElementVisible { target } => expect(
+        Assertion::TextVisible { value, .. } => {
+            expect(&(showing(value) + &nth(0)), "toBeVisible()")
+        }
+        Assertion::TextNotVisible { value, .. } => expect(&showing(value), "toHaveCount(0)"),
+        Assertion::ElementVisible { target, .. } => expect(
             &(locator(target) + if target.nth.is_some() { "" } else { ".first()" }),
             "toBeVisible()",
         ),
-        Assertion::ElementCount { target, equals, min, max } => {
+        Assertion::ElementCount { target, equals, min, max, .. } => {
             let it = locator(target);
             equals.iter().for_each(|count| expect(&it, &format!("toHaveCount({count})")));
             min.and_then(|least| least.checked_sub(1))
@@ -149,12 +152,12 @@ pub(super) fn assertion(assertion: &Assertion, block: &mut Block) {
                 .for_each(|last| expect(&(it.clone() + &nth(*last)), "toBeAttached()"));
             max.iter().for_each(|most| expect(&(it.clone() + &nth(*most)), "not.toBeAttached()"));
         }
-        Assertion::ElementValue { target, value } => lines.push(format!(
+        Assertion::ElementValue { target, value, .. } => lines.push(format!(
             "await expect.poll(() => site.valuesOf({})).toContain({});",
             locator(target),
             text(value)
         )),
-        Assertion::ElementState { target, checked, enabled, expanded, selected } => {
+        Assertion::ElementState { target, checked, enabled, expanded, selected, .. } => {
             let it = locator(target);
             checked.iter().for_each(|is| {
                 expect(&it, if *is { "toBeChecked()" } else { "not.toBeChecked()" })
@@ -168,6 +171,7 @@ pub(super) fn assertion(assertion: &Assertion, block: &mut Block) {
                 }));
             }
         }
+        _ => return block.gaps.push(format!("the assertion {assertion}")),
     }
     let is_about_absence = matches!(
         assertion,

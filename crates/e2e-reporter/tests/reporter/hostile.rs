@@ -79,18 +79,12 @@ fn json_is_safe_to_print_and_loses_nothing() {
 #[test]
 fn an_audit_gains_no_markup_and_cannot_drive_a_terminal() {
     let text = || HOSTILE.to_owned();
-    let audit = AuditResult {
-        site: text(),
-        base_url: text(),
-        misses: vec![Miss { page: text(), fault: InjectedFault::RowsGone, detail: text() }],
-        false_alarms: vec![FalseAlarm {
-            test: text(),
-            change: HarmlessChange::Delays,
-            message: text(),
-        }],
-        not_audited: vec![NotAudited { test: text(), reason: text() }],
-        ..AuditResult::default()
-    };
+    let audit = AuditResult::default()
+        .with_site(text())
+        .with_base_url(text())
+        .with_misses(vec![Miss::new(text(), InjectedFault::RowsGone, text())])
+        .with_false_alarms(vec![FalseAlarm::new(text(), HarmlessChange::Delays, text())])
+        .with_not_audited(vec![NotAudited::new(text(), text())]);
     let page = audit_html(&audit).unwrap();
     assert!(
         page.contains("alert(1)") && !page.contains("<script") && !has_hidden_characters(&page)
@@ -119,7 +113,7 @@ proptest! {
         prop_assert!(is_safe_to_print(&block) && is_safe_to_print(&line) && !line.contains('\n'));
         prop_assert_eq!(inert_text(&block), block);
 
-        let run = RunResult { site: text, ..RunResult::default() };
+        let run = RunResult::default().with_site(text);
         prop_assert_eq!(serde_json::from_str::<RunResult>(&json(&run).unwrap()).unwrap(), run);
     }
 }

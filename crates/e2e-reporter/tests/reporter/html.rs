@@ -55,7 +55,7 @@ fn the_report_loads_nothing_and_runs_nothing() {
 fn only_a_jpeg_is_embedded() {
     let dir = tempfile::tempdir().unwrap();
     let path = dir.path().join("picture.jpg");
-    let run = RunResult { tests: vec![failing_with_picture(&path)], ..red() };
+    let run = red().with_tests(vec![failing_with_picture(&path)]);
     fs::write(&path, jpeg(3)).unwrap();
     assert!(body(&run).contains("src=\"data:image/jpeg;base64,/9j/\""));
     fs::write(&path, "a private file").unwrap();
@@ -64,7 +64,7 @@ fn only_a_jpeg_is_embedded() {
 
 #[test]
 fn one_failure_in_thousands_is_not_rounded_away() {
-    let mut run = RunResult { status: RunStatus::Failed, ..green(2999) };
+    let mut run = green(2999).with_status(RunStatus::Failed);
     run.tests.push(red().tests.swap_remove(1));
     assert!(body(&run).contains("<dd>99.9%</dd>"));
 }
@@ -81,7 +81,7 @@ fn two_thousand_failures_with_pictures_stay_under_10_mb() {
     let dir = tempfile::tempdir().unwrap();
     let path = dir.path().join("picture.jpg");
     fs::write(&path, jpeg(150_000)).unwrap();
-    let page = body(&RunResult { tests: vec![failing_with_picture(&path); 2000], ..red() });
+    let page = body(&red().with_tests(vec![failing_with_picture(&path); 2000]));
     assert_eq!(page.matches("<article").count(), 100);
     assert_eq!(page.matches("class=\"test failed\"").count(), 2000);
     assert!(page.contains("<img") && page.len() < 10_000_000, "{}", page.len());

@@ -9,12 +9,17 @@ pub(crate) fn red() -> RunResult {
 
 /// A run of `size` tests that passed, four to a page.
 pub(crate) fn green(size: usize) -> RunResult {
-    let mut run = RunResult { status: RunStatus::Passed, exploration: None, ..red() };
+    let mut run = red().with_status(RunStatus::Passed).with_exploration(None);
     let model = run.tests[0].clone();
     let test = |n: usize| {
         let page = format!("page-{}", n / 4);
         let id = if n.is_multiple_of(4) { page.clone() } else { format!("{page}/action-{n}") };
-        TestResult { id, path: format!("/{page}"), page, issues: Vec::new(), ..model.clone() }
+        model
+            .clone()
+            .with_id(id)
+            .with_path(format!("/{page}"))
+            .with_page(page)
+            .with_issues(Vec::new())
     };
     run.tests = (0..size).map(test).collect();
     run.summary = Summary::of(&run.tests);
@@ -30,7 +35,12 @@ pub(crate) fn down() -> RunResult {
     for test in &mut run.tests {
         let TestResult { id, page, path, .. } = test.clone();
         let (status, skip_reason) = (TestStatus::Skipped, Some("the site was unavailable".into()));
-        *test = TestResult { id, page, path, status, skip_reason, ..TestResult::default() };
+        *test = TestResult::default()
+            .with_id(id)
+            .with_page(page)
+            .with_path(path)
+            .with_status(status)
+            .with_skip_reason(skip_reason);
     }
     run.summary = Summary::of(&run.tests);
     run

@@ -1,5 +1,4 @@
 use e2e_reporter::{duration, summary_text};
-use e2e_result::RunResult;
 
 use crate::samples::{down, green, red};
 
@@ -16,7 +15,7 @@ fn a_summary_without_failures_is_one_line() {
 
 #[test]
 fn a_flood_of_failures_is_cut_short() {
-    let text = summary_text(&RunResult { tests: vec![red().tests.swap_remove(1); 25], ..red() });
+    let text = summary_text(&red().with_tests(vec![red().tests.swap_remove(1); 25]));
     assert_eq!(text.matches("FAILED").count(), 20);
     assert!(text.contains("and 5 more failed"));
 }

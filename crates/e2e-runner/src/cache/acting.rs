@@ -48,7 +48,7 @@ impl<'a> Acts<'a> {
         executor: &mut Executor<'a>,
     ) -> Result<(), Box<Failure>> {
         let (began, mut log) = (Instant::now(), Vec::new());
-        let step = Step::Act { instruction: instruction.to_owned(), params: params.clone() };
+        let step = Step::act(instruction.to_owned(), params.clone());
         let work = async {
             executor.permit(&step).await?;
             let slots = Slots::of(instruction, params, executor.values_mut()).map_err(|error| {
@@ -64,13 +64,12 @@ impl<'a> Acts<'a> {
                 ),
                 traffic: Traffic::new(self.site, &slots),
                 slots,
-                result: ActResult {
-                    instruction: instruction.to_owned(),
-                    outcome: ActOutcome::Missed,
-                    reason: ActReason::NoRecording,
-                    detail: None,
-                    recorded: false,
-                },
+                result: ActResult::new(
+                    instruction.to_owned(),
+                    ActOutcome::Missed,
+                    ActReason::NoRecording,
+                )
+                .with_recorded(false),
                 log: &mut log,
             };
             let outcome = Box::pin(self.replay_or_hand_off(&mut act, executor)).await;
@@ -80,13 +79,13 @@ impl<'a> Acts<'a> {
         let outcome = work.await;
         let status = if outcome.is_ok() { StepStatus::Passed } else { StepStatus::Failed };
         let duration_ms = began.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
-        executor.note(StepResult {
-            title: step.to_string(),
-            status,
-            duration_ms,
-            log,
-            healed: None,
-        });
+        executor.note(
+            StepResult::default()
+                .with_title(step.to_string())
+                .with_status(status)
+                .with_duration_ms(duration_ms)
+                .with_log(log),
+        );
         outcome
     }
 

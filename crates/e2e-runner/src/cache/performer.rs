@@ -11,9 +11,10 @@ use futures::future::BoxFuture;
 use super::{Action, Slots, Traffic};
 use crate::RunOptions;
 
-/// Does what an `act` step says, in a test's own session.
+/// Does what an `act` step says, in a test's own session. Only `e2e_agent::Actor` implements it.
 pub trait Performer: Send + Sync {
     /// Does the task. A failure of the kind `Infrastructure` means that the model is unavailable.
+    #[doc(hidden)]
     fn perform<'a>(&'a self, task: Task<'a>) -> BoxFuture<'a, Result<Performed, Failure>>;
 
     /// What has been asked of the model so far.

@@ -150,7 +150,7 @@ impl Identity {
                 .map(|test| (format!("{}/{}", page.id, test.id), test.steps.as_slice()));
             for (id, steps) in own.into_iter().chain(others) {
                 let acts = page.open.iter().chain(steps).filter_map(|step| match step {
-                    Step::Act { instruction, params } => Some((instruction, params)),
+                    Step::Act { instruction, params, .. } => Some((instruction, params)),
                     _ => None,
                 });
                 all.extend(acts.zip(1..).map(|((instruction, params), at)| {

@@ -2,16 +2,18 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::pin::Pin;
 
-use futures::future::BoxFuture;
+/// What a store is doing. `Box::pin(async move { … })` makes one.
+pub type Pending<'a, T> = Pin<Box<dyn Future<Output = io::Result<T>> + Send + 'a>>;
 
 /// Keeps the text of each recording under its name. A name holds only letters, digits, `-` and `_`.
 pub trait RecordingStore: Send + Sync {
     /// The text, or `None` if there is none.
-    fn load<'a>(&'a self, name: &'a str) -> BoxFuture<'a, io::Result<Option<String>>>;
+    fn load<'a>(&'a self, name: &'a str) -> Pending<'a, Option<String>>;
 
     /// Replaces the text. A reader must get the old one or the new one, whole.
-    fn save<'a>(&'a self, name: &'a str, text: &'a str) -> BoxFuture<'a, io::Result<()>>;
+    fn save<'a>(&'a self, name: &'a str, text: &'a str) -> Pending<'a, ()>;
 }
 
 /// A folder with a file `NAME.json` for each recording.
@@ -25,6 +27,7 @@ impl FolderStore {
     }
 
     /// The files that are named as recordings are, in order. Others may share the folder.
+    #[doc(hidden)]
     pub fn files(&self) -> io::Result<Vec<PathBuf>> {
         let is_ours = |path: &Path| {
             let stem = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".json"));
@@ -48,11 +51,11 @@ impl FolderStore {
 }
 
 impl RecordingStore for FolderStore {
-    fn load<'a>(&'a self, name: &'a str) -> BoxFuture<'a, io::Result<Option<String>>> {
+    fn load<'a>(&'a self, name: &'a str) -> Pending<'a, Option<String>> {
         Box::pin(async move { e2e_store::read_text(&self.file(name)).map_err(io::Error::other) })
     }
 
-    fn save<'a>(&'a self, name: &'a str, text: &'a str) -> BoxFuture<'a, io::Result<()>> {
+    fn save<'a>(&'a self, name: &'a str, text: &'a str) -> Pending<'a, ()> {
         Box::pin(async move {
             e2e_store::write_if_changed(&self.file(name), text).map(drop).map_err(io::Error::other)
         })

@@ -57,7 +57,7 @@ impl Mark {
 impl Traffic {
     pub(super) fn new(site: &SiteConfig, slots: &Slots) -> Self {
         // The tests are not needed, and may be many.
-        let site = SiteConfig { pages: Vec::new(), ..site.clone() };
+        let site = site.clone().with_pages(Vec::new());
         Self {
             guard: WriteGuard::of(&site),
             scope: SiteScope::of(&site),

@@ -29,7 +29,7 @@ async fn private_site(paths: &[&str]) -> (Server, SiteConfig) {
 
 async fn run_with(site: SiteConfig, password: &str) -> (RunResult, Vec<String>) {
     let credentials = Some(Credentials::new(None, password.into()));
-    run(site, RunOptions { credentials, ..RunOptions::default() }).await
+    run(site, RunOptions::default().with_credentials(credentials)).await
 }
 
 #[tokio::test]

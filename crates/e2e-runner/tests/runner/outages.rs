@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use e2e_runner::{LaunchOptions, RunEvent, RunOptions, Runner};
+use e2e_runner::{LaunchOptions, RunEvent, Runner};
 use e2e_testbed::pages;
 use serde_json::{Value, json};
 use tokio::net::TcpSocket;
@@ -37,8 +37,7 @@ async fn preflight_ends_the_run_before_any_test() {
 async fn a_browser_that_does_not_start_ends_the_run() {
     let (folder, (_held, url)) = (tempfile::tempdir().unwrap(), closed_port());
     let executable = Some(folder.path().join("no-browser"));
-    let options =
-        RunOptions { launch: LaunchOptions { executable, ..Default::default() }, ..one_by_one() };
+    let options = one_by_one().with_launch(LaunchOptions::default().with_executable(executable));
     let (result, _) = run(site(&url, tests(1)), options).await;
     assert_statuses(&result, "Error: Skipped");
     assert!(result.error.unwrap().contains("no-browser"));
@@ -47,7 +46,7 @@ async fn a_browser_that_does_not_start_ends_the_run() {
 #[tokio::test]
 async fn three_infrastructure_failures_in_a_row_end_the_run() {
     let (_held, url) = closed_port();
-    let options = RunOptions { url_preflight: false, ..one_by_one() };
+    let options = one_by_one().with_url_preflight(false);
     let (result, _) = run(site(&url, tests(4)), options).await;
     assert_statuses(&result, "Error: Failed Failed Failed Skipped");
     assert!(result.error.unwrap().starts_with("stopped after 3 infrastructure failures"));

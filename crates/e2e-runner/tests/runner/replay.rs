@@ -29,7 +29,7 @@ pub(crate) fn site(base_url: &str, keys: Value) -> SiteConfig {
 }
 
 pub(crate) fn one_by_one() -> RunOptions {
-    RunOptions { concurrency: 1, ..RunOptions::default() }
+    RunOptions::default().with_concurrency(1)
 }
 
 /// The result, and a line for each event.

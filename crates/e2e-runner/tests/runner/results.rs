@@ -20,7 +20,7 @@ async fn a_failure_has_its_steps_its_cause_and_a_picture() {
     let folder = tempfile::tempdir().unwrap();
     let pictures = folder.path().join("pictures");
     let (run_id, screenshot_dir) = (Some("run-1".into()), Some(pictures.clone()));
-    let options = RunOptions { run_id, screenshot_dir, ..one_by_one() };
+    let options = one_by_one().with_run_id(run_id).with_screenshot_dir(screenshot_dir);
     let (mut result, _) = run(site(&server.url(""), pages), options).await;
 
     let picture = result.tests[1].failure.as_mut().unwrap().screenshot.as_mut().unwrap();
@@ -39,7 +39,7 @@ async fn a_failure_has_its_steps_its_cause_and_a_picture() {
 async fn a_picture_that_cannot_be_saved_is_a_warning() {
     let server = serve(pages(&[("/", "Orders <script>missing()</script>")])).await;
     let file = tempfile::NamedTempFile::new().unwrap();
-    let options = RunOptions { screenshot_dir: Some(file.path().into()), ..one_by_one() };
+    let options = one_by_one().with_screenshot_dir(Some(file.path().into()));
     let pages = json!({"pages": [page("a", "/", "Orders")]});
     let (result, _) = run(site(&server.url(""), pages), options).await;
     assert_statuses(&result, "Failed: Failed");
@@ -62,7 +62,7 @@ async fn secrets_that_a_page_repeats_are_masked_throughout_the_result() {
     let keys =
         json!({"timeoutMs": 2000, "pages": [{"id": "keys", "path": "/", "interactions": tests}]});
     let credentials = Some(Credentials::new(None, "hunter (p@ss)! 密 4821".into()));
-    let options = RunOptions { credentials, retries: 1, ..RunOptions::default() };
+    let options = RunOptions::default().with_credentials(credentials).with_retries(1);
     let (result, _) = run(site(&server.url(""), keys), options).await;
     assert_statuses(&result, "Failed: Failed Failed");
     let text = serde_json::to_string_pretty(&result).unwrap();

@@ -36,7 +36,7 @@ async fn events_come_in_order_and_a_pass_on_retry_is_flaky() {
     let pages = json!({"pages": [
         page("a", "/", "Orders"), page("b", "/flaky", "Orders"), page("c", "/broken", "Orders"), skipped
     ]});
-    let options = RunOptions { retries: 1, ..one_by_one() };
+    let options = one_by_one().with_retries(1);
     let (result, events) = run(site(&server.url(""), pages), options).await;
     assert_statuses(&result, "Failed: Passed Flaky Failed Skipped");
     assert_eq!(
@@ -54,7 +54,7 @@ async fn events_come_in_order_and_a_pass_on_retry_is_flaky() {
 async fn a_run_with_only_flaky_tests_passes() {
     let server = serve(unreliable()).await;
     let site = site(&server.url(""), json!({"pages": [page("a", "/flaky", "Orders")]}));
-    let options = RunOptions { retries: 2, retry_writes: false, ..one_by_one() };
+    let options = one_by_one().with_retries(2).with_retry_writes(false);
     assert_statuses(&run(site, options).await.0, "Passed: Flaky");
 }
 
@@ -65,7 +65,7 @@ async fn a_test_that_wrote_is_retried_only_if_that_is_allowed() {
     {
         let server = serve(unreliable()).await;
         let test = with(page("a", "/writes", "Orders"), json!({"readOnly": read_only}));
-        let options = RunOptions { retries: 1, retry_writes, ..one_by_one() };
+        let options = one_by_one().with_retries(1).with_retry_writes(retry_writes);
         let (result, _) = run(site(&server.url(""), json!({"pages": [test]})), options).await;
         assert_statuses(&result, "Failed: Failed");
         assert_eq!((result.tests[0].attempts, count(&server, "POST /save")), (attempts, writes));
@@ -109,7 +109,7 @@ async fn no_test_starts_once_the_limit_of_failures_is_reached() {
     let server = serve(unreliable()).await;
     let tests = [("a", "/broken"), ("b", "/"), ("c", "/broken"), ("d", "/")];
     let pages = json!({"pages": tests.map(|(id, path)| page(id, path, "Orders"))});
-    let options = RunOptions { max_failures: Some(2), ..one_by_one() };
+    let options = one_by_one().with_max_failures(Some(2));
     let (result, _) = run(site(&server.url(""), pages), options).await;
     assert_statuses(&result, "Failed: Failed Passed Failed Skipped");
     assert!(result.tests[3].skip_reason.as_ref().unwrap().contains("limit of 2"));
@@ -127,7 +127,7 @@ async fn cancelling_keeps_the_results_so_far() {
     let tests = [("a", "/"), ("b", "/hang"), ("c", "/")];
     let pages = json!({"pages": tests.map(|(id, path)| page(id, path, "Orders"))});
     let (result, events) =
-        run(site(&server.url(""), pages), RunOptions { cancel, ..one_by_one() }).await;
+        run(site(&server.url(""), pages), one_by_one().with_cancel(cancel)).await;
     assert_statuses(&result, "Interrupted: Passed Skipped Skipped");
     assert_eq!(events[3..], ["begin b", "Skipped b", "Skipped c"]);
 }

@@ -18,7 +18,7 @@ fn selected(only: &[&str]) -> Result<String, RunError> {
     ]});
     let only = only.iter().map(|id| id.to_string()).collect();
     let runner =
-        Runner::new(site("http://127.0.0.1", pages), RunOptions { only, ..RunOptions::default() });
+        Runner::new(site("http://127.0.0.1", pages), RunOptions::default().with_only(only));
     Ok(runner?.test_ids().join(" "))
 }
 
@@ -40,7 +40,7 @@ fn a_site_without_tests_and_a_bad_base_url_are_refused() {
     let empty = site("http://127.0.0.1", json!({"pages": []}));
     let refusal = Runner::new(empty.clone(), RunOptions::default());
     assert!(matches!(refusal, Err(RunError::NoTests(_))));
-    let options = RunOptions { base_url: Some("ftp://127.0.0.1".into()), ..RunOptions::default() };
+    let options = RunOptions::default().with_base_url(Some("ftp://127.0.0.1".into()));
     assert!(matches!(Runner::new(empty, options), Err(RunError::BaseUrl(_))));
 }
 
@@ -88,7 +88,7 @@ async fn another_base_url_takes_along_everything_that_names_the_old_one() {
              "assertions": [{"type": "url_equals", "value": old.url("/help")}]},
         ],
     });
-    let options = RunOptions { base_url: Some(new.url("/app/")), ..RunOptions::default() };
+    let options = RunOptions::default().with_base_url(Some(new.url("/app/")));
     let (result, _) = run(site(&old.url("/app"), keys), options).await;
     assert_statuses(&result, "Passed: Passed Passed Passed");
     assert_eq!((result.base_url, old.requests()), (new.url("/app"), Vec::new()));

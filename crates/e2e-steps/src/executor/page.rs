@@ -49,27 +49,29 @@ impl Executor<'_> {
         }
         match step {
             Step::Click { target, .. } => self.act(Action::Click, target, log).await,
-            Step::Fill { target, value } => self.act(Action::Fill(value), target, log).await,
-            Step::Select { target, value } => self.act(Action::Select(value), target, log).await,
-            Step::Check { target } => self.act(Action::SetChecked(true), target, log).await,
-            Step::Uncheck { target } => self.act(Action::SetChecked(false), target, log).await,
-            Step::Hover { target } => self.act(Action::Hover, target, log).await,
-            Step::Press { target: Some(target), key } => {
+            Step::Fill { target, value, .. } => self.act(Action::Fill(value), target, log).await,
+            Step::Select { target, value, .. } => {
+                self.act(Action::Select(value), target, log).await
+            }
+            Step::Check { target, .. } => self.act(Action::SetChecked(true), target, log).await,
+            Step::Uncheck { target, .. } => self.act(Action::SetChecked(false), target, log).await,
+            Step::Hover { target, .. } => self.act(Action::Hover, target, log).await,
+            Step::Press { target: Some(target), key, .. } => {
                 self.act(Action::Press(key), target, log).await
             }
-            Step::Press { target: None, key } => session
+            Step::Press { target: None, key, .. } => session
                 .press(key, self.site.timeout())
                 .await
                 .map_err(|error| action_failure(&error)),
-            Step::Upload { target, files } => {
+            Step::Upload { target, files, .. } => {
                 let files = files
                     .iter()
                     .map(|file| self.existing_file(file))
                     .collect::<Result<Vec<_>, _>>()?;
                 self.act(Action::Upload(&files), target, log).await
             }
-            Step::Goto { path } => self.goto(path, log).await,
-            Step::Capture { name, target, attribute, regex } => {
+            Step::Goto { path, .. } => self.goto(path, log).await,
+            Step::Capture { name, target, attribute, regex, .. } => {
                 // On a page that has not settled, a placeholder could be taken for the value.
                 self.settle(session)
                     .await
@@ -90,11 +92,11 @@ impl Executor<'_> {
                 self.values.capture(name, value);
                 Ok(())
             }
-            Step::SetCookie { name, value } => session
+            Step::SetCookie { name, value, .. } => session
                 .set_cookie(name, value)
                 .await
                 .map_err(|error| browser_failure(&error, FailureKind::Step)),
-            Step::SetStorage { key, value, area } => {
+            Step::SetStorage { key, value, area, .. } => {
                 let set = session.set_storage(key, value, *area == Some(StorageArea::Session));
                 set.await.map_err(|error| browser_failure(&error, FailureKind::Step))
             }
@@ -102,6 +104,7 @@ impl Executor<'_> {
                 Err(stop(FailureKind::Step, "only a test can have such a step".to_owned()))
             }
             Step::Expect { .. } | Step::Request(_) | Step::Script { .. } => Ok(()),
+            _ => Err(stop(FailureKind::Step, "this release cannot do such a step".to_owned())),
         }
     }
 
@@ -147,11 +150,12 @@ impl Executor<'_> {
             ActionError::Ambiguous { matches, .. } => matches.clone(),
             _ => return Err(failure),
         };
-        failure.mismatches.push(Mismatch {
-            expected: format!("one {target}"),
-            seen: error.to_string(),
-            closest,
-        });
+        failure.mismatches.push(
+            Mismatch::default()
+                .with_expected(format!("one {target}"))
+                .with_seen(error.to_string())
+                .with_closest(closest),
+        );
         Err(failure)
     }
 

@@ -306,7 +306,12 @@ impl<'a> Executor<'a> {
             };
             if let Verdict::Fails { seen } = &verdict {
                 let closest = vec![format!("it {}", call.outcome(&self.values))];
-                mismatches.push(Mismatch { expected, seen: seen.clone(), closest });
+                mismatches.push(
+                    Mismatch::default()
+                        .with_expected(expected)
+                        .with_seen(seen.clone())
+                        .with_closest(closest),
+                );
             }
             call.verdicts.push(verdict);
         }
@@ -319,10 +324,9 @@ impl<'a> Executor<'a> {
                     first.expected,
                     first.seen
                 );
-                Err(Box::new(Failure {
-                    mismatches,
-                    ..Failure::new(FailureKind::Assertion, message)
-                }))
+                Err(Box::new(
+                    Failure::new(FailureKind::Assertion, message).with_mismatches(mismatches),
+                ))
             }
             (None, Some(why)) => Err(invalid(format!("{why}. It {}", call.outcome(&self.values)))),
             (None, None) => Ok(()),

@@ -9,7 +9,7 @@ use crate::stop::{Stop, stop, unexpandable};
 impl Executor<'_> {
     /// A script sees only its params, and has a `${random}` of its own, so that one test can run it twice.
     pub(super) async fn script(&mut self, step: &Step, log: &mut Vec<String>) -> Result<(), Stop> {
-        let Step::Script { name, params, capture } = step else { return Ok(()) };
+        let Step::Script { name, params, capture, .. } = step else { return Ok(()) };
         let script = self.scripts.used_by([step]).and_then(|_| self.scripts.get(name));
         let script = script.map_err(|why| stop(FailureKind::Step, why))?;
         let mut own = self.values.afresh();

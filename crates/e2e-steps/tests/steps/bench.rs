@@ -104,7 +104,7 @@ impl Bench {
     }
 
     pub(crate) async fn fails_in(&self, session: &Session, item: Value) -> Run {
-        let site = SiteConfig { timeout_ms: Some(SHORT_MS), ..self.site.clone() };
+        let site = self.site.clone().with_timeout_ms(Some(SHORT_MS));
         let run = self.execute(session, &site, &json!([item]), false).await;
         assert!(run.failure.is_some(), "{item} passed");
         run

@@ -80,6 +80,61 @@ async fn select_opens_a_custom_box_and_clicks_its_option() {
 }
 
 #[tokio::test]
+async fn a_drawn_multiple_choice_keeps_its_choices_shows_them_and_closes() {
+    let page = "<div><label>Hosts</label><div class=ui-select onclick='menu.hidden = !menu.hidden'><span id=tags></span>
+          <input id=box readonly onkeydown='menu.hidden = true'></div></div>
+        <ul id=menu hidden class=is-multiple style='position:absolute;margin:0;background:#fff;width:300px'><li>one<li>two<li>three</ul>
+        <button onclick='document.title = `Saved`'>Save</button>
+        <script>menu.onclick = ({target: {textContent}}) => {
+          const old = [...tags.children].find((tag) => tag.textContent == textContent);
+          old ? old.remove() : tags.append(Object.assign(document.createElement('b'), {textContent}));
+          box.focus();
+        }</script>";
+    let choose = |value| set("select", "Hosts", value);
+    let steps = json!([
+        choose("one"),
+        choose("three"),
+        choose("one"),
+        holds("Hosts", "one, three"),
+        click("Save"),
+        titled("Saved")
+    ]);
+    check(page, steps).await;
+}
+
+#[tokio::test]
+async fn select_scrolls_a_long_list_searches_a_partial_one_and_names_what_it_saw() {
+    let page = "<div class=ui-select><input id=box role=combobox aria-label=Author onclick='menu.hidden = false; draw()' oninput='draw()'></div>
+        <div id=menu hidden style='height:100px;overflow:hidden' onscroll='draw()' onclick='document.title = event.target.textContent'>
+        <div id=rows style='height:400px;box-sizing:border-box'></div></div>
+        <script>function draw() {
+          const first = Math.floor(menu.scrollTop / 20), all = Array.from({length: 99}, (_, at) => `Writer ${at}`);
+          rows.style.paddingTop = `${first * 20}px`;
+          rows.innerHTML = all.filter((name) => name.includes(box.value)).slice(0, 20).slice(box.value ? 0 : first).slice(0, 5)
+            .map((name) => `<div role=option style='height:20px'>${name}</div>`).join('');
+        }</script>";
+    let bench = Bench::start().await;
+    bench
+        .passes(
+            page,
+            json!([set("select", "Author", "Writer 17"), titled("Writer 17"), holds("Author", "")]),
+        )
+        .await;
+    bench.passes(page, json!([set("select", "Author", "Writer 70"), titled("Writer 70")])).await;
+    let failure = bench.failures(page, json!([set("select", "Author", "Nobody")])).await;
+    assert!(failure.contains(r#"only ["Writer 0","Writer 1""#), "{failure}");
+}
+
+#[tokio::test]
+async fn a_drawn_switch_has_its_label_and_is_off_when_it_says_nothing() {
+    let page = "<div><label for=none>认证</label><div><div role=switch onclick='this.ariaChecked = this.ariaChecked ? null : true'>
+        <input type=checkbox style='position:absolute;width:0;height:0;opacity:0'><span>o</span></div></div></div>";
+    let by_name = json!({ "action": "uncheck", "target": { "role": "switch", "name": "认证" } });
+    let (off, label) = (ticked("认证", false), "认证");
+    check(page, json!([off, on("check", label), ticked(label, true), by_name, off])).await;
+}
+
+#[tokio::test]
 async fn check_and_uncheck_work_on_plain_and_styled_controls_and_only_when_needed() {
     let page = "<label><input type=checkbox> Plain</label>
         <input type=checkbox id=h hidden><label for=h>Hidden</label>

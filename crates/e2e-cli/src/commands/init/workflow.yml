@@ -1,7 +1,8 @@
 # Replays every site in .agent-e2e/sites with no model.
 #
 # Set the repository variable AGENT_E2E_SOURCE to the git URL of agent-e2e and, for a site with a
-# login, the secrets AGENT_E2E_USERNAME and AGENT_E2E_PASSWORD.
+# login, the secrets AGENT_E2E_USERNAME and AGENT_E2E_PASSWORD. Sites with different logins each need a
+# Replay step of their own. To test this commit's build, start it in a step before, and pass --base-url.
 name: agent-e2e
 
 on:

@@ -1,4 +1,4 @@
-//! The example, run as a program.
+//! The examples, run as programs.
 #![allow(clippy::unwrap_used)]
 
 use e2e_testbed::{Server, pages};
@@ -21,4 +21,18 @@ async fn replay_prints_each_test_and_exits_with_the_verdict() {
         assert_eq!(output.status.code(), Some(code), "{output:?}");
         assert!(String::from_utf8_lossy(&output.stdout).starts_with(line), "{output:?}");
     }
+}
+
+#[tokio::test]
+async fn the_site_that_is_built_in_code_replays() {
+    let page = "<form><label>Search <input name=q></label><button>Go</button></form><table><tr><th>City<tr><td>Lima</table>";
+    let (server, file) = (
+        Server::start(pages(&[("/orders", page)])).await.unwrap(),
+        tempfile::NamedTempFile::new().unwrap(),
+    );
+    let built = Command::new(env!("CARGO_BIN_EXE_site-in-code")).arg(server.url("")).output();
+    std::fs::write(&file, built.await.unwrap().stdout).unwrap();
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_replay")).arg(file.path()).output().await.unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("2 of 2 passed"), "{output:?}");
 }
