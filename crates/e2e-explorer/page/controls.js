@@ -54,6 +54,8 @@ function isNextPage(element) {
  */
 function kindOfControl(element, clicks, hovers) {
   if (element.matches(FIELD)) return isSearchField(element) && isContent(element) ? "search" : null;
+  // Such a link starts another program.
+  if (!/^(https?|javascript):$/.test(destinationOf(element)?.protocol ?? "http:")) return null;
   const role = roleOf(element);
   const native = element.matches(NATIVE_CONTROL);
   const opensOnHover = hovers.has(handleOf(element)) && chromeOf(element) === "nav" && boxOf(element).height < 120 && !element.closest("a[href]");

@@ -229,7 +229,12 @@ impl Writer<'_> {
                 .for_each(|issue| block.line(format!("site.excuse({});", literal(&json!(issue)))));
             block.line(format!("await site.open({});", text(&page.path)));
         }
-        self.steps(&steps, &mut block);
+        for (at, step) in steps.iter().enumerate() {
+            self.steps(std::slice::from_ref(step), &mut block);
+            if at < page.open.len() && at + 1 < steps.len() {
+                block.line("await site.loaded();".to_owned());
+            }
+        }
         assertions.iter().for_each(|assertion| steps::assertion(assertion, &mut block));
         if has_page {
             block.line("await site.healthy();".to_owned());

@@ -46,7 +46,7 @@ pub(crate) async fn outcomes(
 
 #[tokio::test]
 async fn an_exported_project_gives_the_same_verdicts_and_names_what_it_lacks() {
-    let form = "<title>Form</title><h1>客户 `${x}` */ \"</h1><div><label>Name</label><input></div><label>Size <select><option>S<option>L</select></label>
+    let form = "<title>Form</title><h1>客户 `${x}` */ \"</h1><div><label>Name<b hidden>taken</b></label><input placeholder='a \"name\"'></div><label>Size <select><option>S<option>L</select></label>
         <label><input type=checkbox> Agree</label><button onclick=\"out.textContent = 'Hello ' + document.querySelector('input').value\"><i role=img aria-label=disk></i>Save</button><p id=out></p>";
     let router =
         pages(&[("/", form), ("/throws", "<title>Throws</title><script>broken()</script>")]);
@@ -54,6 +54,7 @@ async fn an_exported_project_gives_the_same_verdicts_and_names_what_it_lacks() {
     let sees = |text: &str| json!([{ "type": "element_visible", "target": { "text": text } }]);
     let steps = json!([
         { "action": "fill", "target": { "label": "Name" }, "value": "Ada" },
+        { "action": "hover", "target": { "placeholder": "a \"name\"" } },
         { "action": "select", "target": { "label": "Size" }, "value": "L" },
         { "action": "check", "target": { "label": "Agree" } },
         { "action": "click", "target": { "role": "button", "name": "Save" } },

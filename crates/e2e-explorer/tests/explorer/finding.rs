@@ -189,16 +189,17 @@ async fn a_page_that_is_drawn_in_slices_is_waited_for() {
 async fn an_add_button_and_rows_with_checkboxes_are_not_taken_for_data_or_a_form() {
     let row = |name| format!("<tr><td><label><input type=checkbox></label><td>{name}");
     let home = format!(
-        "<h1>Books</h1><button onclick=\"location = '/new'\">Add</button>
+        "<h1>Books</h1><a href='editor://open' onclick='fetch(`/clicked`)'>Show in an editor</a><button onclick=\"location = '/new'\">Add</button>
         <table><thead><tr><th>Pick<th>Title<tbody>{}{}</table><script>fetch('/rights.json')</script>",
         row("Emma"),
         row("Persuasion")
     );
     let rights = r#"{"rights": ["Add", "Change"]}"#;
-    let (explored, _) =
+    let (explored, server) =
         explore_pages(&[("/", &home), ("/rights.json", rights), ("/new", "<h1>A new book</h1>")])
             .await;
     assert_eq!(ids(&explored.site), ["home", "new"]);
+    assert!(!server.requests().concat().contains("/clicked"));
     assert!(json(&explored.site).contains(r#""cell""#), "{}", json(&explored.site));
 }
 

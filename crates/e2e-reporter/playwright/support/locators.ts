@@ -16,7 +16,7 @@ export function labelEngine() {
   const FIELD = "input:not([type=hidden], [type=submit], [type=button]), select, textarea, [role=textbox], [role=switch]";
   const textOf = (node: Node): string => {
     if (node instanceof Text) return node.data;
-    return node instanceof HTMLSelectElement || node instanceof HTMLTextAreaElement ? " " : [...node.childNodes].map(textOf).join("");
+    return node instanceof Element && (node.matches("select, textarea") || !node.checkVisibility()) ? " " : [...node.childNodes].map(textOf).join("");
   };
   const labelsOf = (field: HTMLInputElement) => {
     if (field.labels?.length) return [...field.labels];

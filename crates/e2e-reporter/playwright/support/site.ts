@@ -49,8 +49,11 @@ export class Site {
 
   async open(path: string) {
     await this.page.goto(this.url(path), { waitUntil: "domcontentloaded" });
-    await this.page.waitForLoadState("load", { timeout: 1000 }).catch(() => {});
+    await this.loaded();
   }
+
+  /** Gives the page's scripts a moment to attach their handlers. */
+  loaded = () => this.page.waitForLoadState("load", { timeout: 1000 }).catch(() => {});
 
   /** Stops every write until the health check. */
   async readOnly() {
@@ -174,7 +177,9 @@ export class Site {
     const isData = ["xhr", "fetch"].includes(request.resourceType());
     if (isData && isOurs(url)) Object.assign(this.tokens, Object.fromEntries(Object.entries(request.headers()).filter(([name]) => /auth|token|[cx]srf|session|tenant/.test(name))));
     const isBackground = (settings.backgroundRequests as string[]).some((each) => fits(each, url, true)) || (isData && (this.answered.get(url.pathname + url.search) ?? 0) >= POLL_REPEATS);
-    if (isBackground || !(isData || ["document", "script", "stylesheet"].includes(request.resourceType()))) return;
+    // Playwright reports that a shared worker's script is asked for, and never that it came.
+    const isWorker = request.resourceType() === "script" && /worker/i.test(url.pathname);
+    if (isBackground || isWorker || !(isData || ["document", "script", "stylesheet"].includes(request.resourceType()))) return;
     if (request.isNavigationRequest() && request.frame() === this.page.mainFrame()) this.inFlight.clear();
     this.inFlight.add(request);
     this.stirred = Date.now();

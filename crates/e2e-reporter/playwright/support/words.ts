@@ -4,8 +4,9 @@ const CHINESE = /[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]/;
 /** White space, icon glyphs, and the star and colon of a label. */
 const MARKS = "[\\s\\u200b\\ue000-\\uf8ff*＊:：]*";
 
-/** A text that stands for itself in a regular expression. */
-export const escaped = (text: unknown) => String(text).replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+/** A text that stands for itself in a regular expression. Playwright's selectors stumble over a bare quote. */
+export const escaped = (text: unknown) =>
+  String(text).replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replace(/["'`]/g, (quote) => `\\x${quote.charCodeAt(0).toString(16)}`);
 
 function loosely(text: string): string {
   const letters = Array.from(text.trim().replace(/\s+/g, " "));
