@@ -128,7 +128,7 @@ async fn select_scrolls_a_long_list_searches_a_partial_one_and_names_what_it_saw
 #[tokio::test]
 async fn a_drawn_switch_has_its_label_and_is_off_when_it_says_nothing() {
     let page = "<div><label for=none>认证</label><div><div role=switch onclick='this.ariaChecked = this.ariaChecked ? null : true'>
-        <input type=checkbox style='position:absolute;width:0;height:0;opacity:0'><span>o</span></div></div></div>";
+        <input type=checkbox style='position:absolute;width:0;height:0;opacity:0'><span style='display:block;height:20px'></span></div></div></div>";
     let by_name = json!({ "action": "uncheck", "target": { "role": "switch", "name": "认证" } });
     let (off, label) = (ticked("认证", false), "认证");
     check(page, json!([off, on("check", label), ticked(label, true), by_name, off])).await;
