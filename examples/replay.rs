@@ -17,7 +17,7 @@ async fn main() -> anyhow::Result<ExitCode> {
 
     let runner = Runner::new(site, RunOptions::default().with_credentials(credentials))?;
     let runner = runner.on_event(|event| {
-        if let RunEvent::TestFinished { result } = event {
+        if let RunEvent::TestFinished { result, .. } = event {
             let why = result.failure.as_ref().map_or("", |failure| &failure.message);
             println!("{:?} {} {}", result.status, result.id, why.escape_debug());
         }

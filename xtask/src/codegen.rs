@@ -10,7 +10,7 @@ const BUNDLE_LICENCE: &str = "crates/e2e-browser/page/vendor/dom-accessibility-a
 pub(crate) fn run(workspace: &Workspace, check: bool) -> Result<()> {
     let shell = &workspace.shell;
     let files = [
-        ("schemas/site.schema.json", format!("{:#}\n", e2e_config::json_schema())),
+        ("schemas/site.schema.json", format!("{:#}\n", e2e_config::site_schema())),
         ("schemas/script.schema.json", format!("{:#}\n", e2e_config::script_schema())),
         ("schemas/result.schema.json", format!("{:#}\n", e2e_result::result_schema())),
         ("schemas/audit.schema.json", format!("{:#}\n", e2e_result::audit_schema())),

@@ -71,7 +71,7 @@ impl Actor {
         driver.live = Some(Live::new(Arc::clone(&task.session), task.slots.values().clone(), ""));
         driver.look().await.map_err(unseen)?;
         let mut history = History::new(prompts::ACT);
-        history.push(Message::user(&briefing(&task, &driver).await));
+        history.pin(Message::user(&briefing(&task, &driver).await));
 
         let mut acting = Acting {
             driver,

@@ -17,9 +17,8 @@ use e2e_runner::RunOptions;
 use e2e_steps::{SiteScope, Values};
 use tokio::sync::watch;
 
-pub(crate) use self::guards::{is_harmful_read, risky_step, strict_guard};
+pub(crate) use self::guards::{risky_step, strict_guard};
 use self::logging_in::Entering;
-pub(crate) use self::proving::trial_of;
 use crate::answer::{Answer, Outcome, say};
 use crate::host::{AgentEvent, Person};
 use crate::snapshot::Snapshot;

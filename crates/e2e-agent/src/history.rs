@@ -12,11 +12,19 @@ const DROPPED: &str = "\n(the rest was dropped to save room; call the tool again
 pub(crate) struct History {
     messages: Vec<Message>,
     budget: usize,
+    /// How many of the first messages stay.
+    pinned: usize,
 }
 
 impl History {
     pub(crate) fn new(system: &str) -> Self {
-        Self { messages: vec![Message::system(system)], budget: BYTES }
+        Self { messages: vec![Message::system(system)], budget: BYTES, pinned: 1 }
+    }
+
+    /// Adds a message that is never dropped, nor are those before it.
+    pub(crate) fn pin(&mut self, message: Message) {
+        self.push(message);
+        self.pinned = self.messages.len();
     }
 
     pub(crate) fn push(&mut self, message: Message) {
@@ -64,7 +72,7 @@ impl History {
     /// Drops the oldest turn or, if only one is left, its oldest calls with their results.
     fn drop_oldest(&mut self) -> bool {
         let places = |role: &str| -> Vec<_> {
-            (0..self.messages.len())
+            (self.pinned..self.messages.len())
                 .filter(|at| self.messages[*at].role() == role)
                 .take(2)
                 .collect()

@@ -3,9 +3,10 @@
 
 mod server;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use futures::future::BoxFuture;
+use parking_lot::Mutex;
 use rmcp::ServiceExt;
 use serde_json::{Map, Value};
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -81,7 +82,7 @@ pub async fn serve_mcp(
 impl Desk<'_> {
     async fn take(&mut self, job: Job, tools: &[e2e_llm::Tool]) {
         let Job { name, mut arguments, cancel, news } = job;
-        *self.caller.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(news.clone());
+        *self.caller.0.lock() = Some(news.clone());
         let site = arguments.shift_remove("site");
         let site = site.as_ref().and_then(Value::as_str).filter(|site| !site.trim().is_empty());
         let outcome = match Call::read(&name, &arguments.into(), tools) {
@@ -144,7 +145,7 @@ impl Desk<'_> {
 
 impl Caller {
     fn tell(&self, news: News) {
-        if let Some(client) = &*self.0.lock().unwrap_or_else(PoisonError::into_inner) {
+        if let Some(client) = &*self.0.lock() {
             let _ = client.send(news);
         }
     }

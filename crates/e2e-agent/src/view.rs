@@ -1,7 +1,7 @@
 //! A page on loopback through which a person watches a session, takes it over and hands it back.
 
 use std::io;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use axum::extract::{Request, State};
 use axum::http::header::{
@@ -14,6 +14,7 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use base64::Engine;
 use e2e_browser::{DialogPolicy, RemoteInput, Session};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::sync::watch;
@@ -66,7 +67,7 @@ impl LiveView {
 
     /// Sets the session that it shows.
     pub fn show(&self, session: Option<Arc<Session>>) {
-        *self.shared.session.lock().unwrap_or_else(PoisonError::into_inner) = session;
+        *self.shared.session.lock() = session;
     }
 }
 
@@ -79,7 +80,7 @@ impl Drop for LiveView {
 
 impl Shared {
     fn session(&self) -> Option<Arc<Session>> {
-        self.session.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.session.lock().clone()
     }
 }
 

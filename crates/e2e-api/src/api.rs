@@ -37,7 +37,21 @@ impl Api {
         let read = |text: String| {
             let value: Value = serde_json::from_str(&text).map_err(|error| error.to_string())?;
             crate::knowledge::check_version(&value)?;
-            serde_json::from_value(value).map_err(|error| error.to_string())
+            let catalogue: Catalogue =
+                serde_json::from_value(value).map_err(|error| error.to_string())?;
+            // They are joined to the folder, and a cloned project's may have been edited.
+            let is_plain = |name: &&String| {
+                !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '-')
+            };
+            let odd = catalogue
+                .operations
+                .iter()
+                .flat_map(|each| [&each.line, &each.domain])
+                .find(|name| !is_plain(name));
+            match odd {
+                Some(name) => Err(format!("{name:?} cannot be the name of a line or a domain")),
+                None => Ok(catalogue),
+            }
         };
         let catalogue = read_text(&path)?.map(read).transpose().map_err(|why: String| {
             ApiError::Invalid(format!("{}: {why}. If it is damaged, delete it and import again: scripts and knowledge are kept", path.display()))

@@ -242,22 +242,19 @@ impl Api {
         let Step::Script { name, params, .. } = step else { return Chain::default() };
         let steps = scripts.get(name).map(|script| script.steps.clone()).unwrap_or_default();
         let mut sent = calls.iter();
-        let checks = steps
-            .iter()
-            .filter_map(|step| if let Step::Request(request) = step { Some(request) } else { None })
-            .flat_map(|request| {
-                let verdicts = sent
-                    .find(|call| call.step == **request)
-                    .map(|call| call.verdicts.clone())
-                    .unwrap_or_default();
-                Vec::from_iter(
-                    request
-                        .assertions
-                        .iter()
-                        .enumerate()
-                        .map(|(at, check)| CheckResult::of(check, verdicts.get(at), values)),
-                )
-            });
+        let checks = steps.iter().filter_map(Step::as_request).flat_map(|request| {
+            let verdicts = sent
+                .find(|call| call.step == *request)
+                .map(|call| call.verdicts.clone())
+                .unwrap_or_default();
+            Vec::from_iter(
+                request
+                    .assertions
+                    .iter()
+                    .enumerate()
+                    .map(|(at, check)| CheckResult::of(check, verdicts.get(at), values)),
+            )
+        });
         let failed = calls.last().filter(|call| {
             !call.succeeded
                 || call.captured.len() < call.step.capture.len()

@@ -2,6 +2,8 @@
 
 mod documents;
 mod har;
+mod links;
+mod operation;
 mod repository;
 mod schemas;
 mod spec;
@@ -89,7 +91,7 @@ impl Api {
         let mut specs = Vec::new();
         for each in &sources {
             let read = Documents::load(each, options, caller).await;
-            match read.and_then(|documents| Spec::read(&documents, options, caller.site)) {
+            match read.and_then(|documents| Spec::read(&documents, options, caller.site, &specs)) {
                 Err(error) if sources.len() > 1 => {
                     imported.warnings.push(format!("left out {error}"))
                 }
@@ -168,11 +170,7 @@ impl Api {
             let own = scripts.get(&name).ok()?;
             let inner = scripts.used_by(&own.steps).unwrap_or_default();
             let steps = own.steps.iter().chain(inner.values().flat_map(|script| &script.steps));
-            let called: Vec<_> = steps
-                .filter_map(
-                    |step| if let Step::Request(request) = step { Some(request) } else { None },
-                )
-                .collect();
+            let called: Vec<_> = steps.filter_map(Step::as_request).collect();
             let is_called =
                 |key: &&String| called.iter().any(|request| crate::library::calls(request, key));
             let affected: Vec<_> = keys.iter().filter(is_called).cloned().collect();

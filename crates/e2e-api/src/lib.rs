@@ -12,6 +12,7 @@ mod envelope;
 mod error;
 mod import;
 mod input;
+mod intent;
 mod knowledge;
 mod library;
 mod maker;

@@ -1,4 +1,4 @@
-//! Finding scripts and operations by words, and saving scripts.
+//! Finding scripts by words, and saving them.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -8,22 +8,15 @@ use e2e_store::write_if_changed;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::catalogue::shape_of;
-use crate::words::{CREATING, is_same_word, slug, terms, tokens};
-use crate::{Api, ApiError, Operation};
+use crate::words::{slug, tokens};
+use crate::{Api, ApiError};
 
-const FILLERS: [&str; 20] = [
+pub(crate) const FILLERS: [&str; 20] = [
     "a", "an", "the", "one", "me", "please", "i", "need", "want", "give", "some", "to", "on", "in",
     "for", "of", "test", "data", "u", "with",
 ];
-const CHINESE_FILLERS: [&str; 12] =
+pub(crate) const CHINESE_FILLERS: [&str; 12] =
     ["请", "帮我", "给我", "我要", "我想", "需要", "一个", "一条", "一笔", "一张", "测试", "的"];
-/// The words that ask for each method, longest first.
-const VERBS: [(&str, &[&str]); 4] = [
-    ("POST", &["创建", "新建", "新增", "添加", "生成", "造", "建"]),
-    ("DELETE", &["delete", "remove", "删除"]),
-    ("PUT PATCH", &["update", "edit", "change", "修改", "更新", "编辑"]),
-    ("GET", &["get", "list", "read", "show", "查询", "查看", "获取"]),
-];
 
 /// A script that a search found.
 #[derive(Debug, Clone)]
@@ -73,13 +66,11 @@ impl Api {
         let mut all = Vec::new();
         for name in scripts.names() {
             let Ok(script) = scripts.get(&name).map_err(|why| broken.push(why)) else { continue };
-            let steps = script.steps.iter().filter_map(|step| {
-                if let Step::Request(request) = step {
-                    Some(request.operation.as_ref().unwrap_or(&request.path).as_str())
-                } else {
-                    None
-                }
-            });
+            let steps = script
+                .steps
+                .iter()
+                .filter_map(Step::as_request)
+                .map(|request| request.operation.as_ref().unwrap_or(&request.path).as_str());
             let title = tokens(&format!("{name} {} {}", script.description, script.uses.join(" ")));
             let body = tokens(
                 &steps
@@ -142,13 +133,11 @@ impl Api {
         let (text, stem) = (script.to_json(), slug(name));
         Script::parse(&text, &stem).map_err(|error| ApiError::Invalid(error.to_string()))?;
         let _lock = self.home.lock_site(&self.site)?;
-        let names =
-            [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
-        let is_free = |name: &String| {
-            e2e_store::read_text(&self.script_file(name))
-                .is_ok_and(|old| old.is_none_or(|old| old == text))
-        };
-        let name = names.into_iter().find(is_free).unwrap_or(stem.clone());
+        let (mut name, mut number) = (stem.clone(), 1);
+        while e2e_store::read_text(&self.script_file(&name))?.is_some_and(|old| old != text) {
+            number += 1;
+            name = format!("{stem}-{number}");
+        }
         write_if_changed(&self.script_file(&name), &text)?;
         Ok(name)
     }
@@ -158,7 +147,7 @@ impl Api {
     }
 
     /// The words of a text that say something, with their equals from the knowledge tree's Terms.
-    fn translated(&self, text: &str) -> BTreeSet<String> {
+    pub(crate) fn translated(&self, text: &str) -> BTreeSet<String> {
         let lower = text.to_lowercase();
         let equals = self
             .glossary()
@@ -170,88 +159,5 @@ impl Api {
         let mut words = tokens(&equals.fold(plain, |text, (_, other)| format!("{text} {other}")));
         words.retain(|word| !FILLERS.contains(&word.as_str()));
         words
-    }
-
-    /// The operations whose names or summaries hold all of these words.
-    pub fn operations_with(&self, words: &str) -> Vec<&Operation> {
-        let wanted = tokens(words);
-        self.operations()
-            .iter()
-            .filter(|operation| {
-                wanted.is_subset(&tokens(&format!("{} {}", operation.method, operation.text())))
-            })
-            .collect()
-    }
-
-    /// The one operation that a request in words asks for, with no model. Every word must be accounted
-    /// for, so that no wish is dropped in silence.
-    pub fn operation_for(&self, words: &str) -> Result<&Operation, ApiError> {
-        if let Ok(operation) = self.operation(words) {
-            return Ok(operation);
-        }
-        let (mut text, mut methods) = (words.to_lowercase(), "POST");
-        for (one, other) in self.glossary() {
-            let (foreign, own) =
-                if self.operations_with(&one).is_empty() { (one, other) } else { (other, one) };
-            text = text.replace(&foreign, &format!(" {own} "));
-        }
-        for (method, verb) in
-            VERBS.iter().flat_map(|(method, verbs)| verbs.iter().map(move |verb| (method, *verb)))
-        {
-            if (verb.is_ascii() && terms(&text).first().is_some_and(|first| first == verb))
-                || (!verb.is_ascii() && text.contains(verb))
-            {
-                (text, methods) = (text.replacen(verb, " ", 1), method);
-                break;
-            }
-        }
-        let mut wanted =
-            tokens(&CHINESE_FILLERS.iter().fold(text, |text, filler| text.replace(filler, " ")));
-        wanted
-            .retain(|word| !FILLERS.contains(&word.as_str()) && !CREATING.contains(&word.as_str()));
-        let has =
-            |own: &BTreeSet<String>, word: &String| own.iter().any(|own| is_same_word(own, word));
-        let fits = |at: &usize| {
-            let (operation, noun) = (&self.operations()[*at], &self.profiles[*at].noun);
-            let own = tokens(&operation.text());
-            // The request must name the thing itself, and not only what it belongs to.
-            let is_named = noun.last().is_some_and(|last| has(&wanted, last))
-                || wanted.iter().any(|word| !word.is_ascii());
-            methods.contains(&operation.method)
-                && !operation.deprecated
-                && is_named
-                && wanted.iter().all(|word| has(&own, word))
-        };
-        let cost = |at: usize| {
-            let (shape, summary) =
-                (&self.profiles[at].shape, tokens(&self.operations()[at].summary));
-            let foreign = if wanted.iter().all(|word| word.is_ascii()) {
-                0
-            } else {
-                summary.difference(&wanted).count()
-            };
-            (
-                foreign,
-                !self.profiles[at].creates,
-                self.profiles[at].noun.iter().filter(|word| !has(&wanted, word)).count(),
-                shape.matches("{}").count(),
-                shape.matches('/').count(),
-            )
-        };
-        let mut found: Vec<_> = (0..self.operations().len())
-            .filter(|_| !wanted.is_empty() && !words.contains(char::is_numeric))
-            .filter(fits)
-            .collect();
-        found.sort_by_key(|at| cost(*at));
-        match found[..] {
-            [] => Err(self.catalogue.unsupported(
-                &format!("no one operation does all of {words:?}, and no script does exactly that"),
-                &self.catalogue.like(&Vec::from_iter(self.translated(words)).join(" ")),
-            )),
-            [best, next, ..] if cost(best) == cost(next) => Err(self
-                .catalogue
-                .unsupported(&format!("{words:?} could mean several operations"), &found)),
-            [best, ..] => Ok(&self.operations()[best]),
-        }
     }
 }

@@ -123,10 +123,10 @@ impl Maker {
                 Some(Halt::Stopped(setback)) => Err(setback),
                 Some(Halt::Learned(lesson)) => search.know(*lesson),
                 Some(Halt::Refused(node, call, setback)) => {
-                    let complaint = complaint::Complaint::of(&call);
+                    let complaint = complaint::Complaint::of(&call, &caller.values);
                     let operation = api.operations()[self.plan.nodes[node].at].key.clone();
                     search.refused(&operation, complaint.signature(), setback, || {
-                        self.adjustments(api, node, &complaint, &caller.values)
+                        self.adjustments(api, node, &complaint)
                     })
                 }
             };

@@ -90,7 +90,7 @@ pub(crate) enum Origin {
     Record {
         node: usize,
         take: Take,
-        why: &'static str,
+        why: crate::source::Why,
     },
 }
 
@@ -173,7 +173,14 @@ impl Plan {
 
     /// The files of this machine that it would upload.
     pub fn files(&self, api: &Api) -> Vec<String> {
-        self.nodes.iter().flat_map(|node| self.request(api, node).files()).collect()
+        let mut values = e2e_steps::Values::new(None);
+        for bound in self.nodes.iter().flat_map(|node| &node.bound) {
+            if let Origin::Given { param, value, .. } = &bound.origin {
+                values.capture_json(param, value.clone());
+            }
+        }
+        let written = self.nodes.iter().flat_map(|node| self.request(api, node).files());
+        written.map(|file| values.expand(&file).unwrap_or(file)).collect()
     }
 
     /// Each call that would change or delete a record which the plan does not make, with the values

@@ -23,12 +23,22 @@ fn digits(count: usize) -> String {
     format!("${{calc(random % {} + {least})}}", least * 9)
 }
 
+/// A value from a description, in which `${` is no template.
+fn literal(value: &Value) -> Value {
+    match value {
+        Value::String(text) => escape_template(text).into(),
+        Value::Array(items) => items.iter().map(literal).collect(),
+        Value::Object(fields) => Value::Object(
+            fields.iter().map(|(name, field)| (name.clone(), literal(field))).collect(),
+        ),
+        other => other.clone(),
+    }
+}
+
 /// Values for an input of the record `noun`, the likeliest first. There is always one.
 pub(crate) fn samples(input: &Input, noun: &str) -> Vec<Value> {
     let schema = &input.schema;
     let is_unique = terms(input.key()).last().is_some_and(|last| UNIQUE.contains(&last.as_str()));
-    let literal =
-        |value: &Value| value.as_str().map_or(value.clone(), |text| escape_template(text).into());
     // An address in a description may be somebody's.
     let is_address = |value: &&Value| {
         value.as_str().is_some_and(|text| text.contains("://") || text.contains('@'))

@@ -1,15 +1,19 @@
 //! Where an input can come from: which operations make or list the record that it names.
 
+mod items;
+mod profile;
 mod take;
 
 use std::collections::HashSet;
 
+use self::profile::same_noun;
+pub(crate) use self::profile::{Profile, profiles};
 pub(crate) use self::take::{Leaf, Take, leaves_of, selector, takes};
 use crate::Api;
-use crate::catalogue::{Catalogue, Operation, Place, shape_of};
+use crate::catalogue::{Place, shape_of};
 use crate::input::Input;
 use crate::schema::{Kind, Schema};
-use crate::words::{CREATING, folded, is_same_word, singular, terms};
+use crate::words::{folded, terms};
 
 const ID_WORDS: [&str; 9] = ["id", "uuid", "guid", "no", "number", "code", "key", "slug", "ref"];
 /// Names of plain values, although an API may have records of the same name.
@@ -50,9 +54,6 @@ const PEOPLE: [&str; 9] = [
     "creator",
     "login",
 ];
-const LISTING: [&str; 6] = ["list", "page", "all", "search", "query", "get"];
-const READING: [&str; 4] = ["get", "detail", "info", "query"];
-const DELETING: [&str; 3] = ["delete", "del", "remove"];
 /// Making one of these changes the record that it refers to.
 const ACTS: [&str; 14] = [
     "refund",
@@ -70,21 +71,6 @@ const ACTS: [&str; 14] = [
     "loan",
     "assignment",
 ];
-const SCHEMA_SUFFIXES: [&str; 8] =
-    ["response", "read", "dto", "vo", "out", "result", "detail", "model"];
-
-/// What an operation's path and answer say that it is about.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Profile {
-    pub(crate) noun: Vec<String>,
-    /// The name of its answer's schema.
-    answers: Vec<String>,
-    pub(crate) creates: bool,
-    lists: bool,
-    pub(crate) shape: String,
-    /// The shape of the path that a record's id is appended to.
-    collection: String,
-}
 
 /// An operation that can supply an input.
 #[derive(Debug, Clone)]
@@ -92,13 +78,41 @@ pub(crate) struct Candidate {
     pub(crate) operation: usize,
     /// For a link, or a list of allowed words, the value's place is known already.
     pub(crate) take: Option<String>,
-    pub(crate) why: &'static str,
+    pub(crate) why: Why,
     score: i32,
+}
+
+/// What speaks for a source.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Why {
+    Rule,
+    Link,
+    Path,
+    Schema,
+    AllowedValues,
+    Name,
+    Description,
+    Reading,
+}
+
+impl std::fmt::Display for Why {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(match self {
+            Self::Rule => "a rule",
+            Self::Link => "a link",
+            Self::Path => "the path",
+            Self::Schema => "its schema",
+            Self::AllowedValues => "a list of allowed values",
+            Self::Name => "its name",
+            Self::Description => "its description",
+            Self::Reading => "reading",
+        })
+    }
 }
 
 impl Candidate {
     pub(crate) fn ruled(operation: usize) -> Self {
-        Self { operation, take: None, why: "a rule", score: 0 }
+        Self { operation, take: None, why: Why::Rule, score: 0 }
     }
 }
 
@@ -106,86 +120,10 @@ pub(crate) fn names_an_id(name: &str) -> bool {
     terms(name).last().is_some_and(|last| ID_WORDS.contains(&last.as_str()))
 }
 
-pub(crate) fn profiles(catalogue: &Catalogue) -> Vec<Profile> {
-    let shapes: HashSet<_> = catalogue.operations.iter().map(|each| shape_of(&each.path)).collect();
-    let posted: HashSet<_> = catalogue
-        .operations
-        .iter()
-        .filter(|each| each.method == "POST")
-        .map(|each| shape_of(&each.path))
-        .collect();
-    let profile = |operation: &Operation| {
-        let shape = shape_of(&operation.path);
-        let mut collection = shape.trim_end_matches("/{}").to_owned();
-        let is_item = collection != shape;
-        let last = collection.rsplit('/').next().unwrap_or_default().to_owned();
-        let is_verb =
-            |word: &String| CREATING.contains(&word.as_str()) || LISTING.contains(&word.as_str());
-        let says = |verbs: &[&str]| terms(&last).iter().any(|word| verbs.contains(&word.as_str()));
-        let mut noun = terms(&last);
-        noun.retain(|word| !is_verb(word));
-        if noun.is_empty() {
-            collection.truncate(collection.rfind('/').unwrap_or_default());
-            noun = terms(collection.trim_end_matches("/{}").rsplit('/').next().unwrap_or_default());
-        }
-        let is_plural = singular(&last) != last || shapes.contains(&format!("{shape}/{{}}"));
-        let creates = match &*operation.method {
-            "POST" if says(&LISTING) => false,
-            "POST" if is_item => operation.status == 201,
-            "POST" => {
-                says(&CREATING)
-                    || is_plural
-                    || (operation.status == 201 && operation.answer.is_some())
-            }
-            "PUT" => {
-                is_item
-                    && !posted.contains(&collection)
-                    && (operation.body.is_some() || operation.status == 201)
-            }
-            _ => false,
-        };
-        let answer = operation.answer.as_ref().and_then(|answer| answer.reference.as_deref());
-        let mut answers =
-            terms(answer.and_then(|name| name.rsplit('#').next()).unwrap_or_default());
-        answers.retain(|word| !SCHEMA_SUFFIXES.contains(&word.as_str()));
-        let lists = operation.method == "GET" && !is_item && (is_plural || says(&LISTING));
-        Profile { noun, answers, creates, lists, shape, collection }
-    };
-    catalogue.operations.iter().map(profile).collect()
-}
-
 /// The shape of a path up to and including a parameter.
 pub(crate) fn prefix_of(path: &str, parameter: &str) -> String {
     let mark = format!("{{{parameter}}}");
     shape_of(&path[..path.find(&mark).map_or(path.len(), |at| at + mark.len())])
-}
-
-fn same_noun(one: &[String], other: &[String]) -> bool {
-    !one.is_empty()
-        && (one.concat() == other.concat()
-            || (one.len() == other.len()
-                && one.iter().zip(other).all(|(one, other)| is_same_word(one, other))))
-}
-
-impl Profile {
-    /// How well a name fits what it makes. `parent_order` is an order too.
-    fn fit(&self, name: &[String]) -> Option<i32> {
-        let ends_with = |own: &[String]| (1..name.len()).any(|at| same_noun(&name[at..], own));
-        match () {
-            () if same_noun(name, &self.noun) => Some(60),
-            () if same_noun(name, &self.answers) => Some(45),
-            () if ends_with(&self.noun) => Some(30 + self.noun.len() as i32),
-            () if self.noun.len() > 1 && same_noun(name, &self.noun[self.noun.len() - 1..]) => {
-                Some(15)
-            }
-            () => None,
-        }
-    }
-
-    /// The name of the record that it makes, for variables.
-    pub(crate) fn name(&self) -> String {
-        Some(self.noun.join("_")).filter(|name| !name.is_empty()).unwrap_or("record".to_owned())
-    }
 }
 
 /// The kind of record that a name refers to: `project` for `projectId`, and `user` for `assignees`.
@@ -217,7 +155,7 @@ impl Api {
                 Some(Candidate {
                     operation: from,
                     take: Some(link.take.clone()),
-                    why: "a link",
+                    why: Why::Link,
                     score,
                 })
             });
@@ -265,12 +203,12 @@ impl Api {
             .map(|(each, operation)| Candidate {
                 operation,
                 take: None,
-                why: "the path",
+                why: Why::Path,
                 score: if each.creates { 500 } else { 0 },
             })
             .collect();
         if !found.iter().any(|candidate| self.profiles[candidate.operation].creates) {
-            found.extend(self.by_noun(at, &literal, "the path", 40));
+            found.extend(self.by_noun(at, &literal, Why::Path, 40));
         }
         // A copy of a record, such as a fork, is no way to the first one.
         let is_below = |candidate: &Candidate| {
@@ -287,7 +225,7 @@ impl Api {
             || (is_chosen_here && same_noun(&named, &own.noun));
         if !is_settled {
             found.extend(
-                self.by_noun(at, &named, "its name", 0)
+                self.by_noun(at, &named, Why::Name, 0)
                     .into_iter()
                     .filter(|candidate| !is_below(candidate)),
             );
@@ -301,7 +239,7 @@ impl Api {
             found.extend(mentions.map(|other| Candidate {
                 operation: other,
                 take: None,
-                why: "its schema",
+                why: Why::Schema,
                 score: self.kinship(at, other),
             }));
         }
@@ -342,7 +280,7 @@ impl Api {
                         .path
                         .split('/')
                         .rfind(|part| {
-                            self.by_noun(at, &terms(part), "", 0)
+                            self.by_noun(at, &terms(part), Why::Path, 0)
                                 .iter()
                                 .any(|found| self.profiles[found.operation].creates)
                         })
@@ -364,7 +302,7 @@ impl Api {
         let mut found = if is_own || (is_plain && !guessing) {
             Vec::new()
         } else {
-            self.by_noun(at, &noun, "its name", 0)
+            self.by_noun(at, &noun, Why::Name, 0)
         };
         let about = terms(description);
         let says_id =
@@ -377,7 +315,7 @@ impl Api {
             });
             found.extend(
                 nouns
-                    .flat_map(|word| self.by_noun(at, word, "its description", 0))
+                    .flat_map(|word| self.by_noun(at, word, Why::Description, 0))
                     .filter(|candidate| candidate.score >= 40),
             );
         }
@@ -391,7 +329,7 @@ impl Api {
         found
     }
 
-    fn by_noun(&self, at: usize, noun: &[String], why: &'static str, bonus: i32) -> Vec<Candidate> {
+    fn by_noun(&self, at: usize, noun: &[String], why: Why, bonus: i32) -> Vec<Candidate> {
         let each = self.profiles.iter().zip(0..).filter(|(each, _)| each.creates || each.lists);
         let found = each.filter_map(|(each, other): (&Profile, usize)| {
             let score = each.fit(noun)? + bonus + self.kinship(at, other)
@@ -423,7 +361,7 @@ impl Api {
             lists.map(move |(name, _)| Candidate {
                 operation,
                 take: Some(format!("${}[0]", selector(&name))),
-                why: "a list of allowed values",
+                why: Why::AllowedValues,
                 score: 200,
             })
         });
@@ -455,44 +393,5 @@ impl Api {
     fn answer_names(&self, at: usize, input: &Input) -> bool {
         let last = terms(&input.name).pop().unwrap_or_default();
         self.leaves(at).iter().any(|leaf| leaf.keys.iter().any(|key| folded(key) == last))
-    }
-
-    /// The operations with this method on the record that another makes, the shortest path first.
-    pub(crate) fn item_operations(&self, creator: usize, method: &str) -> Vec<usize> {
-        let made = &self.profiles[creator];
-        let is_for_it = |at: &usize| {
-            let (operation, own) = (&self.catalogue.operations[*at], &self.profiles[*at]);
-            // A user's blocks are not an issue's blocks.
-            let mut above = own.collection.split('/').rev().skip(1);
-            let is_akin = above.all(|part| made.shape.split('/').any(|theirs| theirs == part));
-            let supplies = |last: &Input| {
-                self.for_path(*at, last)
-                    .iter()
-                    .any(|found| found.operation == creator && found.why == "the path")
-            };
-            operation.method == method
-                && own.shape.ends_with("/{}")
-                && (own.collection == made.collection
-                    || (is_akin && made.fit(&own.noun).is_some_and(|fit| fit >= 45)))
-                && self
-                    .inputs(*at)
-                    .iter()
-                    .rfind(|input| input.place == Place::Path)
-                    .is_some_and(supplies)
-        };
-        // As `/order/get` and `/order/delete/{id}` are for `/order/create`.
-        let is_named_for_it = |at: &usize| {
-            let rest = self.profiles[*at].shape.strip_prefix(&format!("{}/", made.collection));
-            let verb = rest.map(|rest| folded(rest.trim_end_matches("/{}"))).unwrap_or_default();
-            let verbs: &[&str] = if method == "GET" { &READING } else { &DELETING };
-            self.catalogue.operations[*at].method == method
-                && verbs.contains(&verb.trim_end_matches("byid"))
-        };
-        let mut found: Vec<_> =
-            (0..self.profiles.len()).filter(|at| is_for_it(at) || is_named_for_it(at)).collect();
-        found.sort_by_key(|at| {
-            (self.profiles[*at].collection != made.collection, self.profiles[*at].shape.len())
-        });
-        found
     }
 }

@@ -2,7 +2,6 @@
 
 use e2e_config::{ApiSuccess, FaultKind, KnownIssue, spelled};
 use serde_json::Value;
-use serde_json_path::JsonPath;
 use url::Url;
 
 /// Something that went wrong on a page.
@@ -44,7 +43,8 @@ pub enum ApiOutcome {
 
 /// Judges a JSON answer. `0` and `"0"` are the same code, since APIs mix them.
 pub fn api_outcome(rule: &ApiSuccess, answer: &Value) -> ApiOutcome {
-    let Some(code) = JsonPath::parse(&rule.path).ok().and_then(|path| path.query(answer).first())
+    let Some(code) =
+        e2e_config::parse_json_path(&rule.path).ok().and_then(|path| path.query(answer).first())
     else {
         return ApiOutcome::Success;
     };

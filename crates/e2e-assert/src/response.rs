@@ -2,9 +2,10 @@
 
 use std::cmp::Ordering;
 
-use e2e_config::{Cast, Check, Conversion, compare_numbers, spelled};
+use e2e_config::{
+    Cast, Check, Conversion, compare_numbers, parse_json_path, selects_several, spelled,
+};
 use serde_json::Value;
-use serde_json_path::JsonPath;
 
 use crate::Verdict;
 
@@ -29,9 +30,7 @@ impl Response {
     }
 
     fn matches(&self, path: &str) -> Result<Vec<&Value>, String> {
-        let path =
-            JsonPath::parse(path).map_err(|error| format!("not a valid JSONPath: {error}"))?;
-        Ok(path.query(&self.body).all())
+        Ok(parse_json_path(path)?.query(&self.body).all())
     }
 }
 
@@ -66,7 +65,7 @@ pub fn extract(capture: &Conversion, response: &Response) -> Result<Value, Strin
 pub fn part_of(pattern: &str, text: &str) -> Result<String, String> {
     let regex = regex::Regex::new(pattern).map_err(|error| error.to_string())?;
     let found = regex.captures(text).and_then(|groups| groups.get(1).or(groups.get(0)));
-    let missing = || format!("/{pattern}/ finds nothing in \"{text:.120}\"");
+    let missing = || format!("/{pattern}/ finds nothing in {}", quoted(&text.into()));
     found.map(|part| part.as_str().to_owned()).ok_or_else(missing)
 }
 
@@ -93,12 +92,6 @@ pub fn judge_response(check: &Check, response: &Response) -> Verdict {
         }
         Some(value) => fails(format!("it is {}", quoted(&value))),
     }
-}
-
-/// Whether a JSONPath has a wildcard, a filter, a slice or a descent outside its quoted names.
-fn selects_several(path: &str) -> bool {
-    let mut bare = path.split(['\'', '"']).step_by(2);
-    bare.any(|part| part.contains(['*', '?', ':', ',']) || part.contains(".."))
 }
 
 /// `count` and `contains` are about the matches as a list. Any other condition must hold of each.

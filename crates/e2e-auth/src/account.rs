@@ -5,12 +5,13 @@ mod lease;
 mod renewal;
 mod warm;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Instant;
 
 use e2e_browser::{Browser, Guard, Profile, RequestKind, Session, SessionOptions, StorageState};
 use e2e_config::{Disproof, Fanout, Isolation, RuntimeAuth, SiteConfig};
 use e2e_steps::{Credentials, Secrets, Values, session_options};
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::RwLock;
 
 pub use self::lease::{Lease, Receipt};
@@ -78,10 +79,6 @@ struct Seat {
     session: Arc<Session>,
     /// For a session that keeps its own login and is never emptied: what it began with.
     kept: Option<StorageState>,
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Account {
@@ -237,6 +234,6 @@ impl Account {
     }
 
     fn standing(&self) -> MutexGuard<'_, Standing> {
-        lock(&self.standing)
+        self.standing.lock()
     }
 }

@@ -15,6 +15,7 @@ pub enum LoginError {
     NoCredentials,
     /// The form has a field for a username, and none was given.
     #[error("the login at {url} asks for a username. Pass --username, or set AGENT_E2E_USERNAME")]
+    #[non_exhaustive]
     NoUsername {
         /// The form's page.
         url: String,
@@ -23,12 +24,14 @@ pub enum LoginError {
     #[error(
         "found no login form at {url} or behind its links. Start from the URL of the login page"
     )]
+    #[non_exhaustive]
     NoForm {
         /// Where the search began.
         url: String,
     },
     /// The page that should lead to the form is broken.
     #[error("could not log in: {url} answered {status}. Check that the site is up")]
+    #[non_exhaustive]
     PageBroken {
         /// The page.
         url: String,
@@ -39,12 +42,14 @@ pub enum LoginError {
     #[error(
         "{origin} asks for HTTP authentication, but is not part of the site, so it was not given the password. If you trust it, start from its URL or list it in \"origins\""
     )]
+    #[non_exhaustive]
     OtherOrigin {
         /// The origin that asked.
         origin: String,
     },
     /// The site did not let us in.
     #[error("the login was refused: {reason}. Check the username and password")]
+    #[non_exhaustive]
     Refused {
         /// The page's own words, if it had any.
         reason: String,
@@ -53,6 +58,7 @@ pub enum LoginError {
     #[error(
         "could not complete the login form at {url}: {reason}. Run with --headed to watch it, or spell the login out in \"login.steps\""
     )]
+    #[non_exhaustive]
     Stuck {
         /// The form's page.
         url: String,
@@ -68,6 +74,7 @@ pub enum LoginError {
     #[error(
         "the login at {url} has a captcha. Log in by hand once, with `agent-e2e auth login SITE`"
     )]
+    #[non_exhaustive]
     Captcha {
         /// The form's page.
         url: String,
@@ -76,6 +83,7 @@ pub enum LoginError {
     #[error(
         "the login at {url} asks for a one-time code. Pass --totp-secret or --otp, set AGENT_E2E_TOTP_SECRET, or log in by hand with `agent-e2e auth login SITE`"
     )]
+    #[non_exhaustive]
     NoCode {
         /// The code's page.
         url: String,
@@ -84,6 +92,7 @@ pub enum LoginError {
     #[error(
         "the login is at {origin}, and the stored password is not for that origin. To send it there, pass --username and --password"
     )]
+    #[non_exhaustive]
     NotForOrigin {
         /// The form's origin.
         origin: String,
@@ -103,6 +112,7 @@ pub enum LoginError {
         if hosts.len() == 1 { "it" } else { "them" },
         hosts.iter().map(|host| format!("--allow-host {}", host.host)).collect::<Vec<_>>().join(" ")
     )]
+    #[non_exhaustive]
     Blocked {
         /// Those hosts.
         hosts: Vec<BlockedHost>,

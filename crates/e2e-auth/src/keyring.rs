@@ -249,7 +249,7 @@ impl Vaulted {
     fn of_plaintext(reference: &Account, site: &SiteConfig) -> Self {
         let [username, password, totp_secret] =
             [&reference.username, &reference.password, &reference.totp_secret]
-                .map(|text| text.as_ref().map(|text| text.0.clone()));
+                .map(|text| text.as_ref().map(|text| text.expose().to_owned()));
         let login_page = site.url_of(site.login_path()).map(|url| url.origin());
         let origins = site
             .site_origins()

@@ -1,13 +1,13 @@
 //! The accounts of one site, each logged in at most once however many runs use it.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use e2e_config::{DEFAULT_ACCOUNT, Fanout, RuntimeAuth};
 use e2e_result::AuthUse;
 use e2e_steps::{Credentials, Secrets};
+use parking_lot::Mutex;
 
-use crate::account::lock;
 use crate::{Account, LoginSource};
 
 /// The accounts of one site. Clones share them, so that exploring and replaying use one login.
@@ -19,7 +19,7 @@ pub struct Logins {
 
 impl std::fmt::Debug for Logins {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_set().entries(lock(&self.accounts).keys()).finish()
+        formatter.debug_set().entries(self.accounts.lock().keys()).finish()
     }
 }
 
@@ -33,15 +33,16 @@ impl Logins {
     /// Says what an account logs in with.
     pub fn with(self, account: &str, source: impl Into<LoginSource>) -> Self {
         let added = Account::new(account, source.into(), self.secrets.clone());
-        lock(&self.accounts).insert(account.to_owned(), Arc::new(added));
-        self
+        let mut accounts = self.accounts.lock().clone();
+        accounts.insert(account.to_owned(), Arc::new(added));
+        Self { accounts: Arc::new(Mutex::new(accounts)), ..self }
     }
 
     /// An account. One that was given nothing to log in with is signed out.
     #[doc(hidden)]
     pub fn account(&self, name: &str) -> Arc<Account> {
         let unknown = || Arc::new(Account::new(name, LoginSource::default(), self.secrets.clone()));
-        Arc::clone(lock(&self.accounts).entry(name.to_owned()).or_insert_with(unknown))
+        Arc::clone(self.accounts.lock().entry(name.to_owned()).or_insert_with(unknown))
     }
 
     /// The passwords and tokens of all accounts so far.
@@ -83,6 +84,6 @@ impl Logins {
     }
 
     pub(crate) fn all(&self) -> Vec<Arc<Account>> {
-        lock(&self.accounts).values().cloned().collect()
+        self.accounts.lock().values().cloned().collect()
     }
 }

@@ -15,9 +15,9 @@ pub struct LoginSource {
     /// A login that was made before.
     pub state: Option<LoginState>,
     /// A Chrome profile that is logged in.
-    pub profile: Option<ProfileLogin>,
+    pub(crate) profile: Option<ProfileLogin>,
     /// Why there is nothing else, to be said if the account turns out to be needed.
-    pub problem: Option<LoginError>,
+    pub(crate) problem: Option<LoginError>,
     /// It came from the keyring, and not from flags or the environment.
     pub(crate) is_stored: bool,
 }
@@ -45,6 +45,7 @@ impl From<LoginState> for LoginSource {
     }
 }
 
+#[doc(hidden)]
 impl From<ProfileLogin> for LoginSource {
     fn from(profile: ProfileLogin) -> Self {
         Self { profile: Some(profile), ..Self::default() }

@@ -56,6 +56,7 @@ pub enum StateError {
     #[error(
         "it is not a saved login (line {line}, column {column}). Give a file from `agent-e2e auth export`, or a Playwright storageState file"
     )]
+    #[non_exhaustive]
     Malformed {
         /// Where reading stopped.
         line: usize,

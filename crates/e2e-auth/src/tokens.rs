@@ -95,7 +95,7 @@ pub(crate) fn entries_of(state: &StorageState) -> BTreeSet<Entry> {
     for origin in &state.origins {
         for (place, stored) in [(Place::Local, &origin.local), (Place::Session, &origin.session)] {
             stored.iter().for_each(|entry| {
-                collect(place, &entry.name, &entry.value.as_str().into(), &mut entries)
+                collect(place, &entry.name, &entry.value.as_str().into(), 0, &mut entries)
             });
         }
         let stores = origin
@@ -105,14 +105,14 @@ pub(crate) fn entries_of(state: &StorageState) -> BTreeSet<Entry> {
         for record in stores.flat_map(|store| store["records"].as_array().into_iter().flatten()) {
             let key = record["keyEncoded"].as_str().or(record["key"].as_str()).unwrap_or_default();
             let value = record.get("valueEncoded").unwrap_or(&record["value"]);
-            collect(Place::Database, key, value, &mut entries);
+            collect(Place::Database, key, value, 0, &mut entries);
         }
     }
     entries.retain(|entry| !entry.is_named("csrf") && !entry.is_named("xsrf"));
     entries
 }
 
-fn collect(place: Place, name: &str, value: &Value, entries: &mut BTreeSet<Entry>) {
+fn collect(place: Place, name: &str, value: &Value, depth: usize, entries: &mut BTreeSet<Entry>) {
     match value {
         Value::Object(members) => {
             // In `"token": {"value": …}`, the outer name is the telling one.
@@ -123,20 +123,25 @@ fn collect(place: Place, name: &str, value: &Value, entries: &mut BTreeSet<Entry
                     key.to_owned()
                 }
             };
-            members.iter().for_each(|(key, inner)| collect(place, &own(key), inner, entries));
+            members
+                .iter()
+                .for_each(|(key, inner)| collect(place, &own(key), inner, depth + 1, entries));
         }
         // An object in IndexedDB is saved as ["o", key, value, …].
         Value::Array(items) if items.first().is_some_and(|tag| tag == "o") => {
             for pair in items[1..].chunks_exact(2) {
-                collect(place, pair[0].as_str().unwrap_or(name), &pair[1], entries);
+                collect(place, pair[0].as_str().unwrap_or(name), &pair[1], depth + 1, entries);
             }
         }
-        Value::Array(items) => items.iter().for_each(|inner| collect(place, name, inner, entries)),
+        Value::Array(items) => {
+            items.iter().for_each(|inner| collect(place, name, inner, depth + 1, entries))
+        }
         Value::String(text)
-            if text.starts_with(['{', '[', '"'])
+            if depth < 32
+                && text.starts_with(['{', '[', '"'])
                 && let Ok(inner) = serde_json::from_str(text) =>
         {
-            collect(place, name, &inner, entries);
+            collect(place, name, &inner, depth + 1, entries);
         }
         other => {
             let value = other.as_str().map_or_else(|| other.to_string(), str::to_owned);

@@ -6,15 +6,14 @@
 mod relay;
 
 use std::io;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use e2e_config::HostPattern;
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
+use parking_lot::Mutex;
 use tokio::net::TcpListener;
 use tokio::task::{JoinHandle, JoinSet};
-use url::{Host, Url};
-
-use crate::connection::lock;
+use url::Url;
 
 /// No service is assigned to it, and only root could listen on it.
 const UNSERVED_PORT: u16 = 4;
@@ -41,7 +40,12 @@ impl Boundary {
         let shared = Arc::clone(&rules);
         let serving = tokio::spawn(async move {
             let mut connections = JoinSet::new();
-            while let Ok((stream, _)) = listener.accept().await {
+            loop {
+                // Such an error passes, as when too many files are open.
+                let Ok((stream, _)) = listener.accept().await else {
+                    tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+                    continue;
+                };
                 while connections.try_join_next().is_some() {}
                 connections.spawn(relay::serve(stream, Arc::clone(&shared)));
             }
@@ -71,7 +75,7 @@ impl Boundary {
             let urls = ["http", "https"].map(|scheme| Url::parse(&format!("{scheme}://{sample}")));
             urls.iter().flatten().all(|url| self.rules.company_proxy(url).is_none())
         };
-        let hosts = lock(&self.rules.hosts);
+        let hosts = self.rules.hosts.lock();
         let direct = hosts.iter().filter(is_direct).map(|host| format!(";{host}"));
         format!("<-loopback>{}", direct.collect::<String>())
     }
@@ -82,7 +86,7 @@ impl Boundary {
 
     /// The bypass list is fixed when a session opens, so a boundary can only grow.
     pub(crate) fn widen(&self, more: &[HostPattern]) {
-        let mut hosts = lock(&self.rules.hosts);
+        let mut hosts = self.rules.hosts.lock();
         for host in more {
             if !hosts.contains(host) {
                 hosts.push(host.clone());
@@ -100,17 +104,12 @@ impl Drop for Boundary {
 impl Rules {
     fn allows(&self, url: &Url) -> bool {
         let is_network = matches!(url.scheme(), "http" | "https" | "ws" | "wss");
-        !is_network || lock(&self.hosts).iter().any(|host| host.covers(url))
+        !is_network || self.hosts.lock().iter().any(|host| host.covers(url))
     }
 
     /// As in a browser, this machine is never reached through a company's proxy.
     fn company_proxy(&self, url: &Url) -> Option<Intercept> {
-        let is_here = match url.host()? {
-            Host::Domain(name) => name == "localhost" || name.ends_with(".localhost"),
-            Host::Ipv4(address) => address.is_loopback(),
-            Host::Ipv6(address) => address.is_loopback(),
-        };
         let origin = url.origin().ascii_serialization().parse().ok()?;
-        self.company.intercept(&origin).filter(|_| !is_here)
+        self.company.intercept(&origin).filter(|_| !e2e_config::is_this_machine(url))
     }
 }

@@ -1,17 +1,18 @@
 //! A running browser: one that we start, or a remote one.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use chromiumoxide_cdp::cdp::browser_protocol::{browser, target};
 use derive_setters::Setters;
 use futures::StreamExt;
+use parking_lot::Mutex;
 use url::Url;
 
 use crate::boundary::Boundary;
-use crate::connection::{Connection, lock};
+use crate::connection::Connection;
 use crate::error::{BrowserError, Result};
 use crate::platform::CHANNEL;
 use crate::process::{Channel, Extras, Process};
@@ -24,7 +25,7 @@ use crate::{Profile, discover, endpoint, intercept};
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Which browser to start, and how.
-#[derive(Debug, Clone, Default, Setters)]
+#[derive(Clone, Default, Setters)]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct LaunchOptions {
@@ -38,6 +39,18 @@ pub struct LaunchOptions {
     pub headed: bool,
     /// The DevTools addresses of remote browsers, to use instead of starting one.
     pub remote: Vec<Url>,
+}
+
+/// An address may hold a token, so only its host is shown.
+impl std::fmt::Debug for LaunchOptions {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("LaunchOptions")
+            .field("executable", &self.executable)
+            .field("headed", &self.headed)
+            .field("remote", &Vec::from_iter(self.remote.iter().map(endpoint::endpoint_name)))
+            .finish_non_exhaustive()
+    }
 }
 
 /// A running browser. Dropping the last clone ends its process and removes its profile.
@@ -131,7 +144,7 @@ impl Browser {
 
     /// Closes the browser in good order, and keeps its profile.
     pub(crate) async fn into_profile(self) -> Result<Profile> {
-        let process = lock(&self.host.process).take().ok_or(BrowserError::Disconnected)?;
+        let process = self.host.process.lock().take().ok_or(BrowserError::Disconnected)?;
         self.router.connection.post(None, browser::CloseParams::default());
         Ok(process.into_profile().await)
     }
@@ -162,7 +175,7 @@ impl Browser {
                 .await
                 .map_err(|error| failed(error.to_string()))?;
         let silent = |host: &Host| {
-            failed(lock(&host.process).as_ref().map(Process::last_words).unwrap_or_default())
+            failed(host.process.lock().as_ref().map(Process::last_words).unwrap_or_default())
         };
         let host = Host { process: Mutex::new(Some(process)), ..Host::default() };
         Self::over(transport, host, options, silent).await
@@ -184,7 +197,7 @@ impl Browser {
                 let is_wanted =
                     || watched.upgrade().is_some_and(|host| !host.is_closed.load(Relaxed));
                 if silence.outlasts(&reader.connection, is_wanted).await {
-                    drop(watched.upgrade().and_then(|host| lock(&host.process).take()));
+                    drop(watched.upgrade().and_then(|host| host.process.lock().take()));
                 }
             };
             let incoming = transport.incoming.inspect(|_| silence.interrupt()).take_until(given_up);
@@ -235,7 +248,7 @@ impl Browser {
     /// Ends the browser for every clone, and removes its profile. A remote one is only left.
     pub async fn close(self) {
         self.host.is_closed.store(true, Relaxed);
-        let process = lock(&self.host.process).take();
+        let process = self.host.process.lock().take();
         let _ = tokio::task::spawn_blocking(move || drop(process)).await;
     }
 }
@@ -249,7 +262,7 @@ mod tests {
     async fn dropping_the_last_handle_leaves_no_process_or_profile() {
         let browser = Browser::launch(&LaunchOptions::default()).await.unwrap();
         let session = browser.session(SessionOptions::default()).await.unwrap();
-        let folder = lock(&browser.host.process).as_ref().unwrap().folder().to_owned();
+        let folder = browser.host.process.lock().as_ref().unwrap().folder().to_owned();
         let users = || {
             let processes = std::fs::read_dir("/proc").unwrap().flatten();
             let lines =

@@ -4,13 +4,14 @@
 //! the generated types refuse a whole message over one field that a newer browser added or dropped.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use chromiumoxide_types::Command;
 use futures::StreamExt;
 use futures::future::BoxFuture;
 use futures::stream::BoxStream;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 
@@ -70,11 +71,6 @@ pub(crate) struct Connection {
     calls: Arc<Mutex<Calls>>,
 }
 
-/// A poisoned lock still guards consistent data here, since no code panics while it holds one.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Connection {
     pub(crate) fn new(outgoing: mpsc::UnboundedSender<String>) -> Self {
         Self { outgoing, calls: Arc::default() }
@@ -102,7 +98,7 @@ impl Connection {
         params: Value,
     ) -> BoxFuture<'static, Result<Value>> {
         let (answer, answered) = oneshot::channel();
-        let mut calls = lock(&self.calls);
+        let mut calls = self.calls.lock();
         if !calls.closed {
             calls.last_id += 1;
             let id = calls.last_id;
@@ -123,7 +119,7 @@ impl Connection {
 
     /// Ends the calls to a target that will never answer them.
     pub(crate) fn abandon(&self, channel: &str, error: &BrowserError) {
-        let mut calls = lock(&self.calls);
+        let mut calls = self.calls.lock();
         let lost = calls.waiting.extract_if(|_, call| call.channel.as_deref() == Some(channel));
         for (_, call) in lost {
             let _ = call.answer.send(Err(error.clone()));
@@ -131,7 +127,7 @@ impl Connection {
     }
 
     pub(crate) fn is_closed(&self) -> bool {
-        lock(&self.calls).closed
+        self.calls.lock().closed
     }
 
     /// Reads until the browser goes. An event is handled before any later answer is delivered.
@@ -145,7 +141,17 @@ impl Connection {
                 replace_lone_surrogates(&mut bytes);
                 serde_json::from_slice(&bytes)
             });
-            let Ok(Value::Object(mut message)) = parsed else { continue };
+            let Ok(Value::Object(mut message)) = parsed else {
+                // An answer that is nested too deeply must not leave its caller waiting.
+                if let Ok(Answer { id }) = serde_json::from_slice(&bytes) {
+                    self.deliver(
+                        id,
+                        Value::Null,
+                        &serde_json::json!({ "message": "its answer cannot be read" }),
+                    );
+                }
+                continue;
+            };
             let mut take = |key| message.remove(key).unwrap_or_default();
             if let Some(id) = take("id").as_u64() {
                 self.deliver(id, take("result"), &take("error"));
@@ -154,13 +160,13 @@ impl Connection {
                 on_event(Event { method, channel, params: take("params") });
             }
         }
-        let mut calls = lock(&self.calls);
+        let mut calls = self.calls.lock();
         calls.closed = true;
         calls.waiting.clear();
     }
 
     fn deliver(&self, id: u64, result: Value, error: &Value) {
-        let Some(call) = lock(&self.calls).waiting.remove(&id) else { return };
+        let Some(call) = self.calls.lock().waiting.remove(&id) else { return };
         let _ = call.answer.send(match error["message"].as_str() {
             None => Ok(result),
             Some(message) if STALE_MESSAGES.iter().any(|words| message.contains(words)) => {
@@ -172,6 +178,11 @@ impl Connection {
             }
         });
     }
+}
+
+#[derive(serde::Deserialize)]
+struct Answer {
+    id: u64,
 }
 
 /// JavaScript strings may hold half of a surrogate pair, which no Rust string can.

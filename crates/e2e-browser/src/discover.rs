@@ -123,9 +123,7 @@ impl Machine<'_> {
     }
 
     fn playwright_cache(&self) -> Option<PathBuf> {
-        // "0" is Playwright's word for "inside node_modules", not a folder.
-        let chosen = self.folder("PLAYWRIGHT_BROWSERS_PATH").filter(|path| path != Path::new("0"));
-        chosen.or_else(|| {
+        self.folder("PLAYWRIGHT_BROWSERS_PATH").or_else(|| {
             let caches = match self.os {
                 "macos" => self.home()?.join("Library/Caches"),
                 "windows" => self.folder("LOCALAPPDATA")?,
@@ -143,9 +141,9 @@ impl Machine<'_> {
         self.folder(if self.os == "windows" { "USERPROFILE" } else { "HOME" })
     }
 
-    /// An empty variable would mean the current folder, which must not choose a program to run.
+    /// A relative path would start in the current folder, which must not choose a program to run.
     fn folder(&self, variable: &str) -> Option<PathBuf> {
-        (self.var)(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
+        (self.var)(variable).map(PathBuf::from).filter(|path| path.is_absolute())
     }
 }
 

@@ -25,7 +25,7 @@ pub fn endpoint_name(endpoint: &Url) -> String {
 
 /// `endpoint` is a `ws://` address, or an `http://` one that names it.
 pub(crate) async fn connect(endpoint: &Url) -> Result<Transport> {
-    crate::tls::prepare();
+    crate::tls::prepare_tls();
     let connecting = async {
         let socket = if endpoint.scheme().starts_with("ws") {
             endpoint.clone()
@@ -38,6 +38,7 @@ pub(crate) async fn connect(endpoint: &Url) -> Result<Transport> {
     connected.unwrap_or(Err("no answer".into())).map_err(|reason| {
         let url = endpoint_name(endpoint);
         match reason.downcast_ref() {
+            _ if reason.is::<BrowserError>() => BrowserError::NotAdmitted { url },
             Some(tungstenite::Error::Http(answer)) if is_refusal(answer.status()) => {
                 BrowserError::NotAdmitted { url }
             }
@@ -57,7 +58,11 @@ async fn socket_of(endpoint: &Url) -> Result<Url, Box<dyn Error + Send + Sync>> 
     let mut about = endpoint.clone();
     about.set_path("/json/version");
     let asked = reqwest::Client::builder().no_proxy().build()?.get(about).send();
-    let answer = asked.await.map_err(|_| "nothing listens there")?.bytes().await;
+    let answer = asked.await.map_err(|_| "nothing listens there")?;
+    if is_refusal(answer.status()) {
+        return Err(BrowserError::NotAdmitted { url: endpoint_name(endpoint) }.into());
+    }
+    let answer = answer.bytes().await;
     let about: Value = serde_json::from_slice(&answer.unwrap_or_default()).unwrap_or_default();
     let named: Url =
         about["webSocketDebuggerUrl"].as_str().ok_or("that is not a browser")?.parse()?;

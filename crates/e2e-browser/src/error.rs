@@ -22,6 +22,7 @@ pub enum BrowserError {
         "the browser {} did not start: {reason}. Set AGENT_E2E_BROWSER to a working Chrome or Chromium, or unset it and run `agent-e2e browser install`",
         executable.display()
     )]
+    #[non_exhaustive]
     Launch {
         /// The program.
         executable: PathBuf,
@@ -49,6 +50,7 @@ pub enum BrowserError {
     },
     /// A page answered, but did not finish loading.
     #[error("{url} did not finish loading within {} ms", timeout.as_millis())]
+    #[non_exhaustive]
     NavigationTimeout {
         /// The page.
         url: String,
@@ -71,6 +73,7 @@ pub enum BrowserError {
     #[error(
         "no browser answers at {url} ({reason}). Start Chrome with --remote-debugging-port=9222 and a --user-data-dir of its own, since it ignores the first on its usual profile"
     )]
+    #[non_exhaustive]
     NotRunning {
         /// Its address, without any query.
         url: String,
@@ -79,6 +82,7 @@ pub enum BrowserError {
     },
     /// A browser service wants another token.
     #[error("the browser service at {url} refused the connection. Check the token in its address")]
+    #[non_exhaustive]
     NotAdmitted {
         /// Its host and port.
         url: String,
@@ -87,6 +91,7 @@ pub enum BrowserError {
     #[error(
         "the browser at {url} cannot keep the boundary and the write guard: {reason}. Use a Chromium endpoint that passes on all of the DevTools protocol"
     )]
+    #[non_exhaustive]
     Uncontained {
         /// Its host and port.
         url: String,
@@ -100,6 +105,7 @@ pub enum BrowserError {
     RemoteProfile,
     /// The browser refused a command.
     #[error("the browser refused {method}: {message}")]
+    #[non_exhaustive]
     Protocol {
         /// The command.
         method: String,

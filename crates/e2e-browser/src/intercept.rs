@@ -126,7 +126,8 @@ pub(crate) fn on_paused(router: &Arc<Router>, event: &Event) {
     let connection = &router.connection;
     let id = event.text("/requestId").to_owned();
     let Some(request) = outgoing_request(event) else {
-        return connection.post(None, ContinueRequestParams::new(id));
+        // No guard can judge an address that only the browser can read.
+        return connection.post(None, FailRequestParams::new(id, ErrorReason::BlockedByClient));
     };
     let owner = router.owner_of(event.text("/frameId"));
     let params = &event.params;

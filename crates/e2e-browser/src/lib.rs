@@ -11,6 +11,7 @@ mod connection;
 mod discover;
 mod endpoint;
 mod error;
+#[cfg(feature = "install")]
 mod install;
 mod intercept;
 mod platform;
@@ -33,7 +34,6 @@ pub use error::BrowserError;
 pub use self::{
     discover::find_browser,
     endpoint::endpoint_name,
-    install::{InstallError, InstallOptions, install},
     intercept::{Alteration, BasicAuth, Guard, IncomingResponse, OutgoingRequest, Rewrite, Tamper},
     profile::{Profile, ProfileError},
     running::state_in_running_browser,
@@ -44,4 +44,8 @@ pub use self::{
         Settled, UrlFilter,
     },
     state::{Cookie, OriginStorage, StorageEntry, StorageState},
+    tls::prepare_tls,
 };
+#[cfg(feature = "install")]
+#[doc(hidden)]
+pub use install::{InstallError, InstallOptions, install};

@@ -1,12 +1,13 @@
 //! The routing of a browser's events to its sessions.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex};
 
 use chromiumoxide_cdp::cdp::js_protocol::runtime;
+use parking_lot::Mutex;
 
-use crate::connection::{Connection, Event, lock};
+use crate::connection::{Connection, Event};
 use crate::session::Tracker;
 use crate::{BrowserError, intercept};
 
@@ -36,21 +37,21 @@ impl Router {
     }
 
     pub(crate) fn add(&self, context: &str, tracker: &Arc<Tracker>) {
-        lock(&self.by_context).insert(context.to_owned(), Arc::clone(tracker));
+        self.by_context.lock().insert(context.to_owned(), Arc::clone(tracker));
     }
 
     pub(crate) fn remove(&self, context: &str) {
-        if let Some(gone) = lock(&self.by_context).remove(context) {
-            lock(&self.by_channel).retain(|_, tracker| !Arc::ptr_eq(tracker, &gone));
+        if let Some(gone) = self.by_context.lock().remove(context) {
+            self.by_channel.lock().retain(|_, tracker| !Arc::ptr_eq(tracker, &gone));
         }
     }
 
     pub(crate) fn trackers(&self) -> Vec<Arc<Tracker>> {
-        lock(&self.by_context).values().cloned().collect()
+        self.by_context.lock().values().cloned().collect()
     }
 
     pub(crate) fn is_foreign(&self, frame: &str) -> bool {
-        lock(&self.foreign).contains(frame)
+        self.foreign.lock().contains(frame)
     }
 
     /// The session that has, or once had, a frame or worker.
@@ -65,10 +66,10 @@ impl Router {
             ("Target.attachedToTarget", _) => self.adopt(event),
             ("Target.detachedFromTarget", _) => {
                 self.connection.abandon(event.text("/sessionId"), &BrowserError::Stale);
-                lock(&self.by_channel).remove(event.text("/sessionId"))
+                self.by_channel.lock().remove(event.text("/sessionId"))
             }
             ("Browser.downloadWillBegin", _) => self.owner_of(event.text("/frameId")),
-            (_, Some(channel)) => lock(&self.by_channel).get(channel).cloned(),
+            (_, Some(channel)) => self.by_channel.lock().get(channel).cloned(),
             (_, None) => None,
         };
         if let Some(tracker) = tracker {
@@ -79,9 +80,9 @@ impl Router {
     fn adopt(&self, event: &Event) -> Option<Arc<Tracker>> {
         let channel = event.text("/sessionId");
         let tracker = match &event.channel {
-            Some(parent) => lock(&self.by_channel).get(parent).cloned(),
+            Some(parent) => self.by_channel.lock().get(parent).cloned(),
             None => {
-                let sessions = lock(&self.by_context);
+                let sessions = self.by_context.lock();
                 sessions
                     .get(event.text("/targetInfo/browserContextId"))
                     .or(sessions.get(PROFILE_CONTEXT))
@@ -90,10 +91,10 @@ impl Router {
         };
         match &tracker {
             Some(tracker) => {
-                drop(lock(&self.by_channel).insert(channel.into(), Arc::clone(tracker)))
+                drop(self.by_channel.lock().insert(channel.into(), Arc::clone(tracker)))
             }
             None => {
-                lock(&self.foreign).insert(event.text("/targetInfo/targetId").to_owned());
+                self.foreign.lock().insert(event.text("/targetInfo/targetId").to_owned());
                 self.connection
                     .post(Some(channel), runtime::RunIfWaitingForDebuggerParams::default());
             }

@@ -1,13 +1,14 @@
 //! Questions for a person at a terminal.
 
 use std::io::{self, IsTerminal};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use dialoguer::{Confirm, Password, Select};
 use e2e_config::Step;
 use e2e_reporter::inert_line;
 use e2e_result::BlockedHost;
 use e2e_runner::Confirmer;
+use parking_lot::Mutex;
 
 use crate::exit::{Exit, Fatal, Outcome};
 use crate::progress::Progress;
@@ -41,7 +42,7 @@ pub(crate) fn confirmer(progress: &Progress) -> Option<Confirmer> {
     let ask = move |step: Step| {
         let (progress, allowed) = (progress.clone(), Arc::clone(&allowed));
         let asking = tokio::task::spawn_blocking(move || {
-            let mut allowed = allowed.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut allowed = allowed.lock();
             if allowed.contains(&step.kind()) {
                 return true;
             }

@@ -26,8 +26,8 @@ pub(crate) const HELP: &str = "\
 Exit codes:
   0    every selected test passed
   1    a test failed
-  2    wrong usage or configuration, or no test selected
-  3    the browser, the site or the login was unavailable
+  2    wrong usage or configuration, no test selected, or the API cannot do it
+  3    the browser, the site, the login or a model that is needed was unavailable
   130  interrupted, with progress saved";
 
 impl From<Exit> for ExitCode {

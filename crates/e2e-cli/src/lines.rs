@@ -1,8 +1,9 @@
 //! Lines from a person: edited on a terminal, or read from a pipe.
 
 use std::io::{self, BufRead, IsTerminal};
-use std::sync::{Mutex, PoisonError, mpsc};
+use std::sync::mpsc;
 
+use parking_lot::Mutex;
 use rustyline::error::ReadlineError;
 use tokio::sync::oneshot;
 
@@ -41,7 +42,7 @@ impl Lines {
 
     /// The next line, or `None` at the end. Ctrl-C gives an empty one.
     pub(crate) async fn next(&self, prompt: &str) -> Option<String> {
-        let held = self.held.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let held = self.held.lock().take();
         if held.is_some() {
             return held;
         }
@@ -58,7 +59,7 @@ impl Lines {
                 return true;
             }
             "" | "n" | "no" | "不" | "否" | "不行" | "不要" => {}
-            _ => *self.held.lock().unwrap_or_else(PoisonError::into_inner) = Some(line),
+            _ => *self.held.lock() = Some(line),
         }
         false
     }

@@ -20,6 +20,7 @@ mod output;
 mod platform;
 mod progress;
 mod project;
+mod results;
 mod saving;
 mod signals;
 mod site;

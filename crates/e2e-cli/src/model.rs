@@ -32,7 +32,7 @@ pub(crate) fn client(settings: &Settings) -> Outcome<Option<Client>> {
             );
         }
     };
-    endpoint.api_key = value(Key::LlmApiKey).map(Into::into);
+    endpoint = value(Key::LlmApiKey).into_iter().fold(endpoint, Endpoint::with_key);
     if let Some(fields) = value(Key::LlmExtraBody) {
         Key::LlmExtraBody.check(fields)?;
         endpoint.extra_body = serde_json::from_str(fields).unwrap_or_default();
@@ -106,6 +106,9 @@ impl Visit<'_> {
         if !guidance.skip_llm_preflight
             && let Some(Err(error)) = self.cancel.run_until_cancelled(client.preflight()).await
         {
+            if is_asked_for {
+                return Err(Exit::Infrastructure.because(error));
+            }
             self.progress.warn(&format!("exploring goes on without the model: {error}"));
             return Ok(None);
         }

@@ -13,6 +13,11 @@ pub(crate) fn print(text: &str) -> Outcome<()> {
     print_exactly(&inert_text(text))
 }
 
+/// Writes JSON to standard output.
+pub(crate) fn json(value: &impl serde::Serialize) -> Outcome<()> {
+    print_exactly(&e2e_reporter::any_json(value)?)
+}
+
 /// The same for text that is safe already, and must arrive byte for byte.
 pub(crate) fn print_exactly(text: &str) -> Outcome<()> {
     let mut stdout = io::stdout().lock();

@@ -1,12 +1,13 @@
 //! Progress on standard error: one live line on a terminal, and plain lines anywhere else.
 
 use std::io::{self, IsTerminal};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use e2e_reporter::{count, duration, inert_line, round_name};
 use e2e_result::{AuditEvent, ExploreEvent, ExplorePhase, RunEvent, TestResult, TestStatus};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::{environment, output};
 
@@ -39,7 +40,7 @@ impl Progress {
     }
 
     fn display(&self) -> MutexGuard<'_, Display> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     /// Begins a phase, which ends the one before.
@@ -111,22 +112,22 @@ impl Progress {
     ) -> impl Fn(&ExploreEvent) + Send + Sync + 'static {
         let progress = self.clone();
         move |event| match event {
-            ExploreEvent::Phase { phase } => progress.phase(match phase {
+            ExploreEvent::Phase { phase, .. } => progress.phase(match phase {
                 ExplorePhase::LoggingIn => "Logging in",
                 ExplorePhase::Crawling => "Opening pages",
                 ExplorePhase::Observing => "Looking at each page again",
                 ExplorePhase::Verifying => "Verifying the new tests",
                 _ => "Exploring",
             }),
-            ExploreEvent::Progress { subject, done, total } => {
+            ExploreEvent::Progress { subject, done, total, .. } => {
                 let mut display = progress.display();
                 (display.done, display.total) = (*done as u64, *total as u64);
                 display.step(subject, false);
             }
-            ExploreEvent::Detail { message } if verbose => {
+            ExploreEvent::Detail { message, .. } if verbose => {
                 progress.note(&inert_line(&format!("  {message}")));
             }
-            ExploreEvent::Warning { message } => progress.warn(message),
+            ExploreEvent::Warning { message, .. } => progress.warn(message),
             _ => {}
         }
     }
@@ -136,7 +137,7 @@ impl Progress {
         move |event| {
             let mut display = progress.display();
             match event {
-                AuditEvent::Round { round, total } => {
+                AuditEvent::Round { round, total, .. } => {
                     display.phase(&format!(
                         "Replaying {} while {}",
                         count(*total, "test"),
@@ -144,7 +145,7 @@ impl Progress {
                     ));
                     display.total = *total as u64;
                 }
-                AuditEvent::Replayed { id } => {
+                AuditEvent::Replayed { id, .. } => {
                     display.done += 1;
                     display.redraw(id);
                 }
@@ -156,23 +157,23 @@ impl Progress {
     pub(crate) fn run_listener(&self) -> impl Fn(&RunEvent) + Send + Sync + 'static {
         let progress = self.clone();
         move |event| match event {
-            RunEvent::Started { total } => {
+            RunEvent::Started { total, .. } => {
                 let mut display = progress.display();
                 display.phase(&format!("Running {}", count(*total, "test")));
                 display.total = *total as u64;
             }
             RunEvent::LoggingIn => progress.note("Logging in"),
-            RunEvent::TestStarted { id } => progress.display().redraw(id),
-            RunEvent::TestRetrying { id, failure } => {
+            RunEvent::TestStarted { id, .. } => progress.display().redraw(id),
+            RunEvent::TestRetrying { id, failure, .. } => {
                 progress.note(&inert_line(&format!("  retrying {id}: {}", failure.message)));
             }
-            RunEvent::TestFinished { result } => {
+            RunEvent::TestFinished { result, .. } => {
                 let mut display = progress.display();
                 display.done += 1;
                 let stays = matches!(result.status, TestStatus::Failed | TestStatus::Flaky);
                 display.step(&outcome(result), stays);
             }
-            RunEvent::Warning { message } => progress.warn(message),
+            RunEvent::Warning { message, .. } => progress.warn(message),
             _ => {}
         }
     }

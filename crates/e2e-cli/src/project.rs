@@ -94,9 +94,9 @@ impl Project for SiteProject {
                 let plan =
                     visit.plan(&reach, &Scope::default())?.with_logins(&self.logins).on_event(
                         move |event| match event {
-                            ExploreEvent::Progress { subject, done, total } => person
+                            ExploreEvent::Progress { subject, done, total, .. } => person
                                 .show(AgentEvent::Progress(format!("[{done}/{total}] {subject}"))),
-                            ExploreEvent::Warning { message } => {
+                            ExploreEvent::Warning { message, .. } => {
                                 person.show(AgentEvent::Warning(message.clone()))
                             }
                             _ => {}

@@ -20,7 +20,7 @@ pub(crate) struct Saved {
 }
 
 pub(crate) fn schema_text() -> String {
-    format!("{:#}\n", e2e_config::json_schema())
+    format!("{:#}\n", e2e_config::site_schema())
 }
 
 /// The lock file beside a site file, if there is one.

@@ -121,7 +121,7 @@ impl<'a> Visit<'a> {
                 CacheOptions::default()
                     .with_store(Some(Arc::new(FolderStore::new(self.site.cache_dir(&self.home)))))
                     .with_mode(Some(CacheMode::ReadOnly))
-                    .with_site_argument(Some(self.site.argument(&self.home))),
+                    .naming_the_site(self.site.argument(&self.home)),
             )
             .with_scripts(
                 self.home

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use crate::error::Fault;
 use crate::problem::{Checked, Under, choices, cited, each, refuse};
-use crate::request_rules::check_shared_headers;
 use crate::rules::{check_base_url, check_origin};
 use crate::step_rules::Scope;
 use crate::{
@@ -19,7 +18,10 @@ pub(crate) fn check(site: &SiteConfig) -> Checked {
             .and(origins.into_iter().try_for_each(|(name, origin)| {
                 check_origin(origin).under(name.as_str()).under("origins")
             }))
-            .and(check_shared_headers(&environment.headers, &environment.origin_headers))
+            .and(
+                Scope::of(site)
+                    .check_shared_headers(&environment.headers, &environment.origin_headers),
+            )
             .under(name.as_str())
             .under("environments")?;
     }
@@ -80,11 +82,11 @@ fn check_account(account: &Account) -> Checked {
     for (key, text) in [("username", username), ("password", password), ("totpSecret", totp_secret)]
     {
         match text {
-            Some(text) if text.0.starts_with("${env.") => {
+            Some(text) if text.expose().starts_with("${env.") => {
                 let help = "remove it, and set AGENT_E2E_USERNAME and AGENT_E2E_PASSWORD";
                 return refuse("templates are not expanded here", help).under(key);
             }
-            Some(_) if password.as_ref().is_none_or(|password| password.0.is_empty()) => {
+            Some(_) if password.as_ref().is_none_or(|password| password.expose().is_empty()) => {
                 let help = "remove it, and pass --username and --password once";
                 return refuse("the account has no password", help).under(key);
             }

@@ -56,7 +56,14 @@ pub struct Account {
 /// A secret that should not stay in the file.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[schemars(inline)]
-pub struct Plaintext(pub String);
+pub struct Plaintext(String);
+
+impl Plaintext {
+    /// The secret itself.
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
 
 impl fmt::Debug for Plaintext {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

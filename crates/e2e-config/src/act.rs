@@ -60,6 +60,7 @@ pub struct Cache {
 /// What a run may do with recordings.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum CacheMode {
     /// Replays them, and writes new ones.
     ReadWrite,

@@ -48,6 +48,15 @@ pub fn parse_site_url(text: &str) -> Result<Url, SiteUrlError> {
     Ok(secure)
 }
 
+/// Whether a URL names the machine that we run on.
+pub fn is_this_machine(url: &Url) -> bool {
+    url.host().is_some_and(|host| match host {
+        Host::Domain(name) => name == "localhost" || name.ends_with(".localhost"),
+        Host::Ipv4(address) => address.is_loopback(),
+        Host::Ipv6(address) => address.is_loopback(),
+    })
+}
+
 /// In `localhost:8000` and `user:password@host`, what comes before the colon is no scheme.
 fn has_scheme(text: &str) -> bool {
     text.split_once(':').is_some_and(|(scheme, rest)| {

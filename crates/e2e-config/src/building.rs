@@ -21,6 +21,13 @@ impl SiteConfig {
     }
 }
 
+impl crate::Script {
+    /// A script of these steps.
+    pub fn new(steps: Vec<Step>) -> Self {
+        Self { version: crate::SCRIPT_VERSION, steps, ..Self::default() }
+    }
+}
+
 impl Page {
     /// A page with no assertions yet.
     pub fn new(id: impl Into<String>, path: impl Into<String>) -> Self {

@@ -41,7 +41,10 @@ pub(crate) fn decimal(text: &str) -> Option<Decimal> {
 pub fn compare_numbers(one: &str, other: &str) -> Option<std::cmp::Ordering> {
     match (decimal(one), decimal(other)) {
         (Some(one), Some(other)) => Some(one.cmp(&other)),
-        _ => one.trim().parse::<f64>().ok()?.partial_cmp(&other.trim().parse().ok()?),
+        _ => {
+            let finite = |text: &str| text.trim().parse().ok().filter(|n: &f64| n.is_finite());
+            finite(one)?.partial_cmp(&finite(other)?)
+        }
     }
 }
 

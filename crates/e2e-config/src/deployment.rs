@@ -4,8 +4,8 @@ use url::Url;
 
 use crate::problem::choices;
 use crate::{
-    Assertion, KnownIssue, SiteConfig, SiteUrlError, Step, UrlPattern, is_private_host,
-    parse_site_url,
+    Assertion, HostPattern, KnownIssue, SiteConfig, SiteUrlError, Step, UrlPattern,
+    is_private_host, parse_site_url,
 };
 
 /// A name that is not in `environments`.
@@ -97,7 +97,10 @@ fn rebase(site: &mut SiteConfig, base_url: &str) -> Result<(), SiteUrlError> {
         for step in steps {
             match step {
                 Step::Goto { path } => moved(path),
-                Step::Request(request) => moved(&mut request.path),
+                Step::Request(request) => {
+                    moved(&mut request.path);
+                    request.delete_at.iter_mut().for_each(moved);
+                }
                 Step::Expect { assertions } => move_assertions(assertions),
                 _ => {}
             }
@@ -111,7 +114,18 @@ fn rebase(site: &mut SiteConfig, base_url: &str) -> Result<(), SiteUrlError> {
     move_steps(&mut site.after);
     site.start_path.iter_mut().for_each(moved);
     site.origins.values_mut().for_each(move_origin);
-    site.background_requests.iter_mut().for_each(move_pattern);
+    for patterns in [&mut site.background_requests, &mut site.include, &mut site.exclude] {
+        patterns.iter_mut().for_each(move_pattern);
+    }
+    // The site's own host is always allowed, and the old one was listed only as that.
+    let old_host = HostPattern::of(&old).filter(|_| !same_host);
+    site.allowed_domains.iter_mut().for_each(|hosts| {
+        hosts.retain(|entry| {
+            !entry
+                .parse()
+                .is_ok_and(|entry| old_host.as_ref().is_some_and(|old| old.includes(&entry)))
+        });
+    });
     move_issues(&mut site.known_issues);
     for request in &mut site.safe_requests {
         request.origin.iter_mut().for_each(move_origin);

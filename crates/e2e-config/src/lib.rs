@@ -45,12 +45,12 @@ pub use address::SiteUrlError;
 pub use assertion::Assertion;
 pub use deployment::UnknownEnvironment;
 pub use error::ConfigError;
-pub use host::{DomainPolicy, HostError, HostPattern};
+pub use host::DomainPolicy;
 pub use network::{ApiSuccess, FaultKind, KnownIssue, SafeRequest};
 pub use pattern::UrlPattern;
 pub use policy::{ActionKind, ActionPolicy};
 pub use request::{Capture, Cast, Check, Conversion, Poll, Request};
-pub use schema::{json_schema, script_schema};
+pub use schema::{script_schema, site_schema};
 pub use script::{SCRIPT_VERSION, Script, ScriptParam};
 pub use site::{Environment, FORMAT_VERSION, Interaction, Isolation, Page, SiteConfig, Viewport};
 pub use step::{DialogAnswer, Step, StorageArea};
@@ -61,12 +61,14 @@ pub use target::{Target, TextMatch};
 pub use self::{
     account::{ANONYMOUS, DEFAULT_ACCOUNT, is_plain_name},
     act::with_params,
-    address::{is_private_host, parse_site_url, site_id_for},
+    address::{is_private_host, is_this_machine, parse_site_url, site_id_for},
     calc::compare_numbers,
     edit::render,
+    host::{HostError, HostPattern},
     layout::lay_out,
     merge::{Merged, merge},
     read::{MAX_FILE_BYTES, MAX_NESTING, decode, line_of_test, parse_json, read_text},
+    request_rules::{parse_json_path, selects_several},
     role::is_aria_role,
     template::{
         Placeholder, TemplateError, asks_for_password, asks_for_secret, escape_template, expand,

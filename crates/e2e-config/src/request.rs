@@ -249,3 +249,11 @@ impl fmt::Display for Check {
         Escaped(&format!("{subject} {}", joined(self.conditions(), " and "))).fmt(f)
     }
 }
+
+impl Poll {
+    /// The milliseconds between two tries.
+    #[doc(hidden)]
+    pub fn interval(&self) -> u64 {
+        self.interval_ms.unwrap_or(250)
+    }
+}

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
+use serde_json_path::JsonPath;
 
 use crate::problem::{Checked, Under, choices, cited, each, refuse};
 use crate::step_rules::{Scope, check_capture_regex, check_variable_name, with_sample_values};
@@ -22,13 +23,7 @@ impl<'a> Scope<'a> {
             ..request.clone()
         })?;
         request.method.as_deref().map_or(Ok(()), check_method).under("method")?;
-        if let Some((origin, names)) = request.origin.as_deref().zip(self.origins.as_ref())
-            && !names.contains(&origin)
-        {
-            let help =
-                if names.is_empty() { "add it there".to_owned() } else { choices(origin, names) };
-            return refuse(format!("\"origins\" has no {}", cited(origin)), help).under("origin");
-        }
+        request.origin.iter().try_for_each(|name| self.check_origin_name(name)).under("origin")?;
         check_header_names(&request.headers).under("headers")?;
         let bodies = [json.is_some(), form.is_some(), multipart.is_some(), body.is_some()];
         if bodies.iter().filter(|is_given| **is_given).count() > 1 {
@@ -52,18 +47,30 @@ impl<'a> Scope<'a> {
             .under("assertions")?;
         delete_at.iter().try_for_each(|path| self.check_template(path)).under("deleteAt")
     }
-}
 
-/// The headers of a site or an environment, which no test's variables reach.
-pub(crate) fn check_shared_headers(
-    all: &BTreeMap<String, String>,
-    by_origin: &BTreeMap<String, BTreeMap<String, String>>,
-) -> Checked {
-    let check =
-        |headers| check_header_names(headers).and(Scope::default().check_templates_of(headers));
-    check(all).under("headers")?;
-    let mut each = by_origin.iter();
-    each.try_for_each(|(name, headers)| check(headers).under(name.as_str())).under("originHeaders")
+    /// The headers of a site or an environment, which no test's variables reach.
+    pub(crate) fn check_shared_headers(
+        &self,
+        all: &BTreeMap<String, String>,
+        by_origin: &BTreeMap<String, BTreeMap<String, String>>,
+    ) -> Checked {
+        let check =
+            |headers| check_header_names(headers).and(Scope::default().check_templates_of(headers));
+        check(all).under("headers")?;
+        let mut each = by_origin.iter();
+        each.try_for_each(|(name, headers)| {
+            self.check_origin_name(name).and(check(headers)).under(name.as_str())
+        })
+        .under("originHeaders")
+    }
+
+    fn check_origin_name(&self, name: &str) -> Checked {
+        let Some(names) = self.origins.as_ref().filter(|names| !names.contains(&name)) else {
+            return Ok(());
+        };
+        let help = if names.is_empty() { "add it there".to_owned() } else { choices(name, names) };
+        refuse(format!("\"origins\" has no {}", cited(name)), help)
+    }
 }
 
 fn check_header_names(headers: &BTreeMap<String, String>) -> Checked {
@@ -82,18 +89,45 @@ pub(crate) fn check_method(method: &str) -> Checked {
     Ok(())
 }
 
-pub(crate) fn check_json_path(path: &str) -> Checked {
-    let help = "write a JSONPath such as \"$.code\"";
-    if path.matches(['(', '?']).count() > MOST_BRACKETS {
-        let message = format!("the JSONPath has more than {MOST_BRACKETS} filters and parentheses");
-        return refuse(message, help);
+/// Reads a JSONPath whose templates are expanded.
+pub fn parse_json_path(path: &str) -> Result<JsonPath, String> {
+    if bare_parts(path).filter(|c| ['(', '?'].contains(c)).count() > MOST_BRACKETS {
+        return Err(format!("the JSONPath has more than {MOST_BRACKETS} filters and parentheses"));
     }
-    let parsed = serde_json_path::JsonPath::parse(path);
-    parsed.map(drop).or_else(|error| refuse(format!("not a valid JSONPath: {error}"), help))
+    JsonPath::parse(path).map_err(|error| format!("not a valid JSONPath: {error}"))
+}
+
+/// Whether a JSONPath has a wildcard, a filter, a slice or a descent.
+pub fn selects_several(path: &str) -> bool {
+    let bare: String = bare_parts(path).collect();
+    bare.contains(['*', '?', ':', ',']) || bare.contains("..")
+}
+
+/// The characters of a JSONPath that stand outside its quoted names.
+fn bare_parts(path: &str) -> impl Iterator<Item = char> {
+    let (mut quote, mut is_escaped) = (None, false);
+    path.chars().filter(move |&c| {
+        match quote {
+            None => quote = ['\'', '"'].contains(&c).then_some(c),
+            Some(open) if c == open && !is_escaped => quote = None,
+            Some(_) => is_escaped = c == '\\' && !is_escaped,
+        }
+        quote.is_none()
+    })
+}
+
+pub(crate) fn check_json_path(path: &str) -> Checked {
+    parse_json_path(path)
+        .map(drop)
+        .or_else(|why| refuse(why, "write a JSONPath such as \"$.code\""))
 }
 
 fn check_parts(parts: &Map<String, Value>) -> Checked {
-    for (name, part) in parts {
+    let each = parts.iter().flat_map(|(name, part)| {
+        let items = part.as_array().map_or(std::slice::from_ref(part), Vec::as_slice);
+        items.iter().map(move |item| (name, item))
+    });
+    for (name, part) in each {
         let Some(file) = part
             .as_object()
             .filter(|file| file.contains_key("file") || file.contains_key("filename"))

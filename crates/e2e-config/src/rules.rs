@@ -9,7 +9,7 @@ use crate::address::parse_web_url;
 use crate::describe::is_control;
 use crate::error::Fault;
 use crate::problem::{Checked, Under, choices, cited, each, refuse};
-use crate::request_rules::{check_json_path, check_method, check_shared_headers};
+use crate::request_rules::{check_json_path, check_method};
 use crate::step_rules::Scope;
 use crate::{
     ApiSuccess, Interaction, KnownIssue, Page, SafeRequest, SiteConfig, SiteUrlError, UrlPattern,
@@ -55,8 +55,11 @@ pub(crate) fn check(site: &SiteConfig) -> Checked {
     each(&site.include, check_pattern).under("include")?;
     each(&site.exclude, check_pattern).under("exclude")?;
     each(&site.known_issues, check_known_issue).under("knownIssues")?;
-    check_shared_headers(&site.headers, &site.origin_headers)?;
     let mut scope = Scope::of(site);
+    scope.check_shared_headers(&site.headers, &site.origin_headers)?;
+    site.start_path.iter().try_for_each(|path| scope.check_template(path)).under("startPath")?;
+    let login_path = site.login.iter().flat_map(|login| &login.path).next();
+    login_path.map_or(Ok(()), |path| scope.check_template(path)).under("path").under("login")?;
     scope.check_plain_steps(&site.before).under("before")?;
     scope.clone().check_plain_steps(&site.after).under("after")?;
     let mut ids = HashSet::new();
@@ -111,10 +114,10 @@ fn check_site_id(id: &str) -> Checked {
     let lower = id.to_lowercase();
     let cause = if id.is_empty() {
         "it is empty".to_owned()
-    } else if let Some(c) = id.chars().find(|&c| is_control(c) || r#"/\:*?"<>|"#.contains(c)) {
+    } else if let Some(c) = id.chars().find(|&c| !c.is_alphanumeric() && !"-_.".contains(c)) {
         format!("it holds {}", cited(&c.to_string()))
-    } else if id.trim_matches(|c: char| c == '.' || c.is_whitespace()) != id {
-        "it starts or ends with a dot or a space".to_owned()
+    } else if id.trim_matches('.') != id {
+        "it starts or ends with a dot".to_owned()
     } else if id.len() > LONGEST_SITE_ID {
         format!("it is longer than {LONGEST_SITE_ID} bytes")
     } else if lower.ends_with(".lock") || lower.ends_with(".auth-state") {

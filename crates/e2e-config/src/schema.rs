@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::{Script, SiteConfig};
 
 /// The parser checks files against this, so the two cannot drift apart.
-pub(crate) static SCHEMA: LazyLock<Value> = LazyLock::new(json_schema);
+pub(crate) static SCHEMA: LazyLock<Value> = LazyLock::new(site_schema);
 
 pub(crate) static SCRIPT_SCHEMA: LazyLock<Value> = LazyLock::new(script_schema);
 
@@ -28,7 +28,7 @@ fn schema_of<T: JsonSchema>(title: &str) -> Value {
 
 /// The JSON Schema of the site file. The parser refuses whatever it refuses, and also
 /// checks what it cannot express, such as unique ids, URLs and templates.
-pub fn json_schema() -> Value {
+pub fn site_schema() -> Value {
     let mut schema = schema_of::<SiteConfig>("agent-e2e site file");
     // The short form is added here and not on the type, which other formats embed in its full form.
     let issue = schema["$defs"]["KnownIssue"].take();

@@ -207,6 +207,9 @@ fn check_word(word: &str, allowed: &[&str], name: &str) -> Checked {
 }
 
 fn check_integer(value: &mut Value, schema: &Value, name: &str) -> Checked {
+    if schema["minimum"].is_null() && value.is_i64() {
+        return Ok(());
+    }
     let whole = value
         .as_f64()
         .filter(|number| number.fract() == 0.0 && (0.0..LARGEST_EXACT).contains(number));

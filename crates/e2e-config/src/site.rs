@@ -218,12 +218,21 @@ impl SiteConfig {
 
     /// The ids of all tests: `PAGE` for a page with assertions, and `PAGE/ID` for each interaction.
     pub fn test_ids(&self) -> Vec<String> {
-        let of_page = |page: &Page| -> Vec<_> {
-            let own = (!page.assertions.is_empty()).then(|| page.id.clone());
-            let others = page.interactions.iter().map(|test| format!("{}/{}", page.id, test.id));
-            own.into_iter().chain(others).collect()
-        };
-        self.pages.iter().flat_map(of_page).collect()
+        self.pages.iter().flat_map(Page::tests).map(|(id, _)| id).collect()
+    }
+
+    /// The site with exactly these tests. A page's id does not bring its interactions along.
+    #[doc(hidden)]
+    pub fn only(&self, ids: &[String]) -> Self {
+        let mut site = self.clone();
+        for page in &mut site.pages {
+            page.interactions.retain(|test| ids.contains(&format!("{}/{}", page.id, test.id)));
+            if !ids.contains(&page.id) {
+                page.assertions.clear();
+            }
+        }
+        site.pages.retain(|page| page.tests().next().is_some());
+        site
     }
 
     /// The origins that belong to the site, each once: that of `baseUrl`, then those of `origins`.
@@ -280,6 +289,7 @@ pub enum Isolation {
 /// The size of the page in CSS pixels.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Viewport {
     /// The width.
     #[schemars(range(min = 1, max = LONGEST_SIDE))]
@@ -289,9 +299,16 @@ pub struct Viewport {
     pub height: u32,
 }
 
+impl Viewport {
+    /// A page of this size.
+    pub fn new(width: u32, height: u32) -> Self {
+        Self { width, height }
+    }
+}
+
 impl Default for Viewport {
     fn default() -> Self {
-        Self { width: 1280, height: 800 }
+        Self::new(1280, 800)
     }
 }
 
@@ -369,4 +386,14 @@ pub struct Interaction {
         deserialize_with = "crate::network::known_issues"
     )]
     pub known_issues: Vec<KnownIssue>,
+}
+
+impl Page {
+    /// The id of each of its tests, with the interaction unless it is the page's own.
+    #[doc(hidden)]
+    pub fn tests(&self) -> impl Iterator<Item = (String, Option<&Interaction>)> {
+        let own = (!self.assertions.is_empty()).then(|| (self.id.clone(), None));
+        let others = self.interactions.iter();
+        own.into_iter().chain(others.map(|test| (format!("{}/{}", self.id, test.id), Some(test))))
+    }
 }

@@ -219,3 +219,11 @@ pub enum StorageArea {
     /// `sessionStorage`.
     Session,
 }
+
+impl Step {
+    /// What a `request` step sends.
+    #[doc(hidden)]
+    pub fn as_request(&self) -> Option<&Request> {
+        if let Self::Request(request) = self { Some(request) } else { None }
+    }
+}

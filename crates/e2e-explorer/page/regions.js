@@ -1,6 +1,7 @@
 // The parts of a page: its frame of navigation, its dialogs, and the repeated items that hold its data.
 
 const NAVIGATION_CLASS = /(^|[\s_-])(sidebar|sidenav|sider|side-?menu|navbar|nav|navigation|menu|menubar|submenu|topbar|breadcrumbs?|aside)($|[\s_-])/i;
+const SIDE_CLASS = /(^|[\s_-])(sidebar|sidenav|sider|side-?menu|aside)($|[\s_-])/i;
 const HEADER_CLASS = /(^|\s)((app|site|main|global|top|el|layui|ant-layout|layout)[_-])?header($|\s)/i;
 const FOOTER_CLASS = /(^|\s)((app|site|main|global|page|el|layui|ant-layout|layout)[_-])?footer($|\s)/i;
 const DIALOG_CLASS = /(^|[\s_-])(modal|dialog|drawer|message-box|popconfirm|lightbox|layer)($|\s)/i;
@@ -48,7 +49,8 @@ const chromeOf = memo((element) => {
   if (!byRole && !byClass && !footer) return null;
   // A layout may be named after the sidebar that it has.
   const box = boxOf(element);
-  const isLayout = (box.width > innerWidth * 0.6 && box.height > innerHeight * 0.6) || element.querySelector("main, [role=main]");
+  const isNamedForASide = !byRole && SIDE_CLASS.test(marks);
+  const isLayout = (box.width > innerWidth * 0.6 && box.height > (isNamedForASide ? 120 : innerHeight * 0.6)) || element.querySelector("main, [role=main]");
   if (isLayout || (!byRole && (element.closest("table") || element.querySelector("table th")))) return null;
   return footer && !byRole ? "other" : "nav";
 });

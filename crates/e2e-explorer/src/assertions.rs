@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use e2e_config::{Assertion, SiteConfig, Target, TextMatch, escape_template};
 use url::Url;
 
-use crate::interaction::escaped;
 use crate::shape::{ID, Shapes, decoded};
 use crate::stable::{stable_lead, stretches};
 use crate::survey::{Fact, FactKind, Survey};
@@ -189,4 +188,10 @@ pub(crate) fn url_assertions(shapes: &Shapes, site: &SiteConfig, url: &Url) -> V
             Assertion::url_contains(escape_template(&decoded(piece.trim_start_matches('&'))))
         })
         .collect()
+}
+
+/// A target whose words came from a page, where `${` is not a template.
+pub(crate) fn escaped(target: Target) -> Target {
+    let json = serde_json::to_string(&target).unwrap_or_default();
+    serde_json::from_str(&e2e_config::escape_template(&json)).unwrap_or(target)
 }

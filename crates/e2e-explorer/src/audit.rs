@@ -16,7 +16,6 @@ use e2e_steps::SiteScope;
 
 use self::sabotage::{Saboteur, Trace};
 use crate::ExploreError;
-use crate::replay::only;
 
 const FAULTS: [InjectedFault; 8] = [
     InjectedFault::PageError,
@@ -162,16 +161,16 @@ impl Rounds<'_> {
         ids: Vec<String>,
     ) -> Result<Vec<Replay>, ExploreError> {
         let Auditor { runner, options, listener } = self.auditor;
-        let Ok(own) = Runner::new(only(runner.site(), &ids), options.clone()) else {
+        let Some(own) = crate::replay::runner_for(runner.site().only(&ids), options)? else {
             return Ok(Vec::new());
         };
-        listener(&AuditEvent::Round { round, total: ids.len() });
+        listener(&AuditEvent::round(round, ids.len()));
         let (saboteur, listener) =
             (Arc::new(Saboteur::new(round, SiteScope::of(runner.site()))), Arc::clone(listener));
         let own = own.with_browser(self.browser.clone()).with_instrument(saboteur.clone());
         let run = own.on_event(move |event| {
-            if let RunEvent::TestFinished { result } = event {
-                listener(&AuditEvent::Replayed { id: result.id.clone() });
+            if let RunEvent::TestFinished { result, .. } = event {
+                listener(&AuditEvent::replayed(result.id.clone()));
             }
         });
         let run = run.run().await;
@@ -206,7 +205,7 @@ impl Replay {
 }
 
 fn not_audited(result: &TestResult) -> Option<NotAudited> {
-    let reason = match (&result.failure, result.blocked.first()) {
+    let reason = match (&result.failure, result.blocked_requests.first()) {
         (None, _) => format!("it is skipped: {}", result.skip_reason.as_ref()?),
         (Some(_), Some(write)) => {
             format!("it sends {} {}, and an audit stops writes", write.method, write.url)

@@ -13,7 +13,7 @@ use tokio::time::Instant;
 use crate::crawl::{Crawl, Note};
 use crate::draft::Drafter;
 use crate::observe::observe_again;
-use crate::pool::{Pool, lock};
+use crate::pool::Pool;
 use crate::privacy::Privacy;
 use crate::route::Routes;
 use crate::shape::general_path;
@@ -49,7 +49,8 @@ pub struct Explored {
 
 impl Explorer {
     /// An exploration of a new site, or of one that has tests already.
-    pub fn new(site: SiteConfig, options: ExploreOptions) -> Self {
+    pub fn new(site: SiteConfig, mut options: ExploreOptions) -> Self {
+        options.time_limit = options.time_limit.min(crate::options::NO_LIMIT);
         Self { site, base: None, options, listener: Arc::new(|_| {}) }
     }
 
@@ -185,7 +186,7 @@ impl Explorer {
                 .await?;
         }
         if will_log_in {
-            (self.listener)(&ExploreEvent::Phase { phase: ExplorePhase::LoggingIn });
+            (self.listener)(&ExploreEvent::phase(ExplorePhase::LoggingIn));
         }
         start::log_in(browser, &mut site, account, &self.options).await?;
         if account.login().is_some() {
@@ -198,7 +199,7 @@ impl Explorer {
     }
 
     fn warn(&self, message: String) {
-        (self.listener)(&ExploreEvent::Warning { message });
+        (self.listener)(&ExploreEvent::warning(message));
     }
 }
 
@@ -210,7 +211,7 @@ fn settings_from(crawl: &Crawl, pool: &Pool<'_>) -> SiteConfig {
     proposals::leave_names_open(&mut site.safe_requests, &crawl.frontier.shapes.names().collect());
     proposals::name_safe_origins(&mut site);
     site.api_success = site.api_success.take().or_else(|| proposals::api_success(&site, &journals));
-    let mut background = lock(&pool.learned).background.clone();
+    let mut background = pool.learned.lock().background.clone();
     background.sort();
     background.retain(|pattern| !site.background_requests.contains(pattern));
     site.background_requests.append(&mut background);

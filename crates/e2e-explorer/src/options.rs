@@ -63,6 +63,9 @@ impl Default for ExploreOptions {
     }
 }
 
+/// Longer than any exploration, and short enough to add to a clock's time.
+pub(crate) const NO_LIMIT: Duration = Duration::from_secs(365 * 24 * 3600);
+
 /// An exploration, audit or review that could not be done.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -74,6 +77,7 @@ pub enum ExploreError {
     #[error(
         "{from} leads to {to}, which is another site. Explore that URL instead or, if it is a login page, pass --username and --password"
     )]
+    #[non_exhaustive]
     LeavesTheSite {
         /// The start page.
         from: String,
@@ -85,6 +89,7 @@ pub enum ExploreError {
     StartPageStarved(Vec<BlockedHost>),
     /// The start page is an error page.
     #[error("{url} answered {status}. Check the URL, and that the site is up")]
+    #[non_exhaustive]
     StartPageBroken {
         /// The start page.
         url: String,

@@ -110,7 +110,7 @@ pub async fn outline(session: &Session, scope: &SiteScope) -> Result<Vec<Line>, 
             if at > 0 {
                 all.push(Line {
                     role: "iframe".to_owned(),
-                    name: format!("{url:.120}"),
+                    name: if url.len() > 120 { format!("{url:.120}…") } else { url.clone() },
                     ..Line::default()
                 });
                 if url.parse().is_ok_and(|url: Url| url.has_host() && !scope.holds(&url)) {

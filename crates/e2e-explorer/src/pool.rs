@@ -3,8 +3,8 @@
 //! Each job starts from a clean session, and results come back in the order of the jobs, so what is
 //! found does not depend on which tab was quicker.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use e2e_auth::{Account, Logins, Venue};
@@ -13,6 +13,7 @@ use e2e_config::SiteConfig;
 use e2e_result::{BlockedHost, ExploreEvent, HostUse};
 use e2e_steps::{allow_static_hosts, blocked_hosts, session_options};
 use futures::future::join_all;
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
@@ -26,10 +27,6 @@ const MAX_LOGINS: usize = 8;
 /// This many jobs in a row with no answer mean that the site is down.
 const OUTAGE: usize = 6;
 pub(crate) const STATIC_ROUNDS: usize = 4;
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 pub(crate) struct Pool<'a> {
     pub(crate) browser: &'a Browser,
@@ -74,7 +71,7 @@ impl<'a> Pool<'a> {
             learned: Arc::default(),
             deadline: Instant::now(),
 
-            turns: Semaphore::new(options.concurrency.max(1)),
+            turns: Semaphore::new(options.concurrency.clamp(1, u16::MAX.into())),
             logins: 1,
             done: AtomicUsize::new(0),
             total: 0,
@@ -94,13 +91,13 @@ impl<'a> Pool<'a> {
 
     /// Begins a phase.
     pub(crate) fn begin(&mut self, phase: e2e_result::ExplorePhase, deadline: Instant) {
-        (self.emit)(&ExploreEvent::Phase { phase });
+        (self.emit)(&ExploreEvent::phase(phase));
         (self.done, self.total, self.deadline) = (AtomicUsize::new(0), 0, deadline);
     }
 
     /// Says what was decided.
     pub(crate) fn tell(&self, message: String) {
-        (self.emit)(&ExploreEvent::Detail { message: self.accounts.secrets().mask(&message) });
+        (self.emit)(&ExploreEvent::detail(self.accounts.secrets().mask(&message)));
     }
 
     /// Closes the tabs, whose pages would go on polling.
@@ -114,7 +111,7 @@ impl<'a> Pool<'a> {
 
     /// The hosts that pages were kept from, and that are still not allowed.
     pub(crate) fn blocked_hosts(&self) -> Vec<BlockedHost> {
-        let mut hosts = BlockedHost::merge(lock(&self.learned).blocked.clone());
+        let mut hosts = BlockedHost::merge(self.learned.lock().blocked.clone());
         hosts.retain(|each| each.host.parse().is_ok_and(|host| !self.site.allows_host(&host)));
         hosts
     }
@@ -191,7 +188,7 @@ impl<'a> Pool<'a> {
             self.pace.0 + began.elapsed(),
             self.pace.1 + done.map(|(job, _)| job.loads()).sum::<f64>(),
         );
-        let mut safe = std::mem::take(&mut lock(&self.learned).safe);
+        let mut safe = std::mem::take(&mut self.learned.lock().safe);
         safe.sort();
         safe.dedup();
         safe.retain(|entry| !self.site.safe_requests.contains(entry));
@@ -221,11 +218,7 @@ impl<'a> Pool<'a> {
         let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
         if !matches!(outcome, Outcome::NotDone) {
             let subject = self.accounts.secrets().mask(&decoded(path_of(&job.place.url)));
-            (self.emit)(&ExploreEvent::Progress {
-                subject,
-                done: done.min(self.total),
-                total: self.total,
-            });
+            (self.emit)(&ExploreEvent::progress(subject, done.min(self.total), self.total));
         }
         Some(outcome)
     }
@@ -290,7 +283,7 @@ impl<'a> Pool<'a> {
                 Outcome::Seen { page, after: None } => missed_hosts(&page.survey, &blocked),
                 _ => Vec::new(),
             };
-            lock(&self.learned).blocked.append(&mut blocked);
+            self.learned.lock().blocked.append(&mut blocked);
             if missed.is_empty() { outcome } else { Outcome::Starved(missed) }
         };
         self.options.cancel.run_until_cancelled(Box::pin(work)).await.unwrap_or(Outcome::NotDone)
@@ -302,7 +295,7 @@ impl<'a> Pool<'a> {
         let options = SessionOptions {
             background: Arc::new(move |url, kind| {
                 listed(url, kind)
-                    || lock(&learned).background.iter().any(|pattern| pattern.covers(url))
+                    || learned.lock().background.iter().any(|pattern| pattern.covers(url))
             }),
             keep_json: Arc::new(|_| true),
             ..usual

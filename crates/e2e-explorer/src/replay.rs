@@ -2,7 +2,9 @@
 
 use e2e_config::{Assertion, SiteConfig};
 use e2e_result::{StepStatus, TestResult};
-use e2e_runner::RunOptions;
+use e2e_runner::{RunError, RunOptions, Runner};
+
+use crate::ExploreError;
 
 /// For replaying parts of a site whose selection and base URL are settled, all with the same logins.
 pub(crate) fn for_parts(options: RunOptions) -> RunOptions {
@@ -11,23 +13,20 @@ pub(crate) fn for_parts(options: RunOptions) -> RunOptions {
     whole.with_url_preflight(false).with_logins(logins)
 }
 
+/// The runner of a part of a site, unless that has no tests.
+pub(crate) fn runner_for(
+    site: SiteConfig,
+    options: &RunOptions,
+) -> Result<Option<Runner>, ExploreError> {
+    match Runner::new(site, options.clone()) {
+        Err(RunError::NoTests(_)) => Ok(None),
+        other => other.map(Some).map_err(|error| ExploreError::Unavailable(error.to_string())),
+    }
+}
+
 /// The page's id, and the interaction's.
 pub(crate) fn split_id(id: &str) -> (&str, Option<&str>) {
     id.split_once('/').map_or((id, None), |(page, interaction)| (page, Some(interaction)))
-}
-
-/// The site with exactly these tests. A page's id does not bring its interactions along.
-pub(crate) fn only(site: &SiteConfig, ids: &[String]) -> SiteConfig {
-    let mut site = site.clone();
-    for page in &mut site.pages {
-        page.interactions
-            .retain(|test| ids.iter().any(|id| split_id(id) == (&page.id, Some(&test.id))));
-        if !ids.contains(&page.id) {
-            page.assertions.clear();
-        }
-    }
-    site.pages.retain(|page| !page.assertions.is_empty() || !page.interactions.is_empty());
-    site
 }
 
 /// The closing assertions of a test.

@@ -6,7 +6,6 @@ mod mend;
 mod proposal;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use e2e_browser::Browser;
 use e2e_config::{SiteConfig, Step};
@@ -17,15 +16,13 @@ use tokio::time::Instant;
 use self::mend::{Present, heal};
 pub use self::proposal::{Proposal, TestBody};
 use crate::pool::Pool;
-use crate::replay::{failed_in, only};
+use crate::replay::{failed_in, runner_for};
 use crate::tab::{Job, Outcome, Place};
 use crate::{ExploreError, ExploreOptions, start};
 
 /// Assertions that wait for a settled page are checked only once the others hold, so mending one
 /// may bring another to light.
 const ROUNDS: usize = 3;
-/// A review has no time limit of its own.
-const NO_LIMIT: Duration = Duration::from_secs(24 * 3600);
 
 /// One review of a site's tests.
 pub struct Reviewer {
@@ -72,7 +69,7 @@ impl Reviewer {
         let site = self.runner.site();
         let mut review = Review::default();
         let mut open = Vec::new();
-        for result in desk.replay(only(site, &self.runner.test_ids())).await? {
+        for result in desk.replay(site.only(&self.runner.test_ids())).await? {
             let Some(before) = TestBody::of(site, &result.id) else { continue };
             let failure = result.failure.as_ref().map(|failure| failure.message.clone());
             let mut proposal =
@@ -103,7 +100,7 @@ impl Reviewer {
             }
             let ids: Vec<_> = trying.iter().map(|(proposal, _)| proposal.test.clone()).collect();
             for ((proposal, present), result) in
-                trying.into_iter().zip(desk.replay(only(&mended, &ids)).await?)
+                trying.into_iter().zip(desk.replay(mended.only(&ids)).await?)
             {
                 match &result.failure {
                     None => review.proposals.push(proposal),
@@ -129,9 +126,7 @@ impl Review {
 
 impl Desk<'_> {
     async fn replay(&self, site: SiteConfig) -> Result<Vec<TestResult>, ExploreError> {
-        let Ok(runner) = Runner::new(site, self.reviewer.options.clone()) else {
-            return Ok(Vec::new());
-        };
+        let Some(runner) = runner_for(site, &self.reviewer.options)? else { return Ok(Vec::new()) };
         let listener = Arc::clone(&self.reviewer.listener);
         let run = runner
             .with_browser(self.browser.clone())
@@ -211,7 +206,7 @@ impl Desk<'_> {
         };
         let logins = given.logins();
         let mut pool = Pool::new(self.browser, site.clone(), &options, &logins, &|_| {});
-        pool.deadline = Instant::now() + NO_LIMIT;
+        pool.deadline = Instant::now() + crate::options::NO_LIMIT;
         let outcomes = pool.run(&jobs).await?;
         let mut values = Vec::from_iter(pool.account.username());
         if let Some(Outcome::Seen { page, .. }) = outcomes.get(3) {

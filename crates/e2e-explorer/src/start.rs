@@ -135,7 +135,7 @@ pub(crate) async fn log_in(
 ) -> Result<(), ExploreError> {
     for _ in 0..STATIC_ROUNDS {
         let opened = account.open(&Venue::new(browser, site)).await;
-        let Err(LoginError::Blocked { hosts, password_sent, cause }) = &opened else {
+        let Err(LoginError::Blocked { hosts, password_sent, cause, .. }) = &opened else {
             return Ok(opened?);
         };
         let was_refused = *password_sent && matches!(**cause, LoginError::Refused { .. });

@@ -1,7 +1,7 @@
 //! One piece of work in one tab: load a page, perhaps do some steps, and see what is there.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use e2e_auth::{Account, LoginState};
@@ -10,11 +10,11 @@ use e2e_browser::{
 };
 use e2e_config::{SafeRequest, SiteConfig, Step, UrlPattern};
 use e2e_result::{BlockedHost, FailureKind};
-use e2e_steps::{Confirmer, Executor, Risk, SiteScope, WriteGuard, risk_of_url};
+use e2e_steps::{Confirmer, Executor, SiteScope, WriteGuard};
+use parking_lot::Mutex;
 use serde_json::json;
 use url::Url;
 
-use crate::pool::lock;
 use crate::shape::general_path;
 use crate::survey::{SCRIPT, Survey};
 
@@ -197,7 +197,7 @@ impl Tab<'_> {
             };
             open = still;
         }
-        let mut learned = lock(self.learned);
+        let mut learned = self.learned.lock();
         for request in open.iter().filter(|request| request.kind != RequestKind::Document) {
             let pattern = UrlPattern::from(general_path(&request.url));
             if request.url.path() != "/" && !learned.background.contains(&pattern) {
@@ -265,24 +265,21 @@ impl Tab<'_> {
             if !writes.allows(request) {
                 let Some(entry) = WriteGuard::candidate(request) else { return false };
                 let entry = entry.with_path(general_path(url).into());
-                if !acting && !lock(&own_posts).contains(&entry) {
-                    lock(&own_posts).push(entry.clone());
-                    lock(&learned).safe.push(entry.clone());
+                if !acting && !own_posts.lock().contains(&entry) {
+                    own_posts.lock().push(entry.clone());
+                    learned.lock().safe.push(entry.clone());
                 }
-                return lock(&own_posts).contains(&entry);
+                return own_posts.lock().contains(&entry);
             }
-            let harmful = || {
-                request.has_safe_method()
-                    && matches!(risk_of_url(url), Some(Risk::SignsOut | Risk::Writes))
-            };
+            let harmful = || request.has_safe_method() && e2e_steps::sounds_harmful(url);
             match request.kind {
                 _ if is_asked_for => true,
                 RequestKind::Document if !scope.holds(url) => !acting,
                 RequestKind::Document => !harmful(),
                 _ if !harmful() => true,
-                _ if acting => lock(&own_reads).contains(&general_path(url)),
+                _ if acting => own_reads.lock().contains(&general_path(url)),
                 _ => {
-                    lock(&own_reads).push(general_path(url));
+                    own_reads.lock().push(general_path(url));
                     true
                 }
             }

@@ -115,15 +115,15 @@ impl Verifier<'_> {
         };
         let (listener, done, names) = (Arc::clone(&self.listener), Arc::clone(done), ids.to_vec());
         let runner = runner.with_browser(self.browser.clone()).on_event(move |event| {
-            if let RunEvent::TestFinished { result } = event
+            if let RunEvent::TestFinished { result, .. } = event
                 && result.status != TestStatus::Skipped
                 && let Some(subject) = result.page.parse().ok().and_then(|at: usize| names.get(at))
             {
-                listener(&ExploreEvent::Progress {
-                    subject: subject.clone(),
-                    done: done.fetch_add(1, Ordering::Relaxed) + 1,
+                listener(&ExploreEvent::progress(
+                    subject.clone(),
+                    done.fetch_add(1, Ordering::Relaxed) + 1,
                     total,
-                });
+                ));
             }
         });
         let run = runner.run().await;

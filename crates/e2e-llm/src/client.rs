@@ -16,8 +16,8 @@ use crate::{LlmError, Message, Reply, Tool};
 const COMPLETIONS: &str = "/chat/completions";
 const MOST_BYTES: usize = 8 << 20;
 
-/// Where a model is. The `Debug` form shows no key.
-#[derive(Debug, Clone)]
+/// Where a model is. The `Debug` form shows only its name, since the address may hold a key too.
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Endpoint {
     /// What `/chat/completions` is appended to, unless it ends so already.
@@ -25,13 +25,19 @@ pub struct Endpoint {
     /// The model's name.
     pub model: String,
     /// Local servers need none.
-    #[doc(hidden)]
-    pub api_key: Option<SecretString>,
+    api_key: Option<SecretString>,
     /// Fields that are added to each request. No temperature or token limit is sent otherwise, since
     /// some models refuse each.
     pub extra_body: Map<String, Value>,
     /// How long to wait, and how often to try.
+    #[doc(hidden)]
     pub patience: Patience,
+}
+
+impl std::fmt::Debug for Endpoint {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Endpoint").field("model", &self.model).finish_non_exhaustive()
+    }
 }
 
 /// How long to wait, and how often to try.
@@ -61,13 +67,19 @@ pub struct Usage {
 }
 
 /// A model. Clones share one count of its use.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Client {
     http: reqwest::Client,
     base: Url,
     endpoint: Arc<Endpoint>,
     calls: Arc<AtomicU64>,
     tokens: Arc<AtomicU64>,
+}
+
+impl std::fmt::Debug for Client {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_tuple("Client").field(&self.endpoint).finish()
+    }
 }
 
 struct Answer {
@@ -93,6 +105,11 @@ impl Endpoint {
     /// The same with an API key.
     pub fn with_key(self, key: impl Into<String>) -> Self {
         Self { api_key: Some(key.into().into()), ..self }
+    }
+
+    /// The same with these fields added to each request.
+    pub fn with_extra_body(self, extra_body: Map<String, Value>) -> Self {
+        Self { extra_body, ..self }
     }
 }
 

@@ -7,13 +7,13 @@ mod message;
 mod reply;
 mod verdict;
 
-pub use client::{Client, Endpoint, Patience};
+pub use client::{Client, Endpoint};
 pub use error::LlmError;
 
 // Only for agent-e2e's other crates.
 #[doc(hidden)]
 pub use self::{
-    client::Usage,
+    client::{Patience, Usage},
     message::{Message, Tool, ToolCall},
     reply::Reply,
 };

@@ -11,7 +11,7 @@ const KEY: &str = "sk-test-0123456789";
 
 fn endpoint(url: &str) -> Endpoint {
     let mut endpoint = Endpoint::new(url, "small");
-    endpoint.api_key = Some(KEY.into());
+    endpoint = endpoint.with_key(KEY);
     endpoint.patience.first_wait = Duration::ZERO;
     endpoint
 }

@@ -93,9 +93,13 @@ fn kind(failure: &Failure) -> NonSuccessKind {
 
 /// The steps, errors and blocked requests of a test, one on each line.
 fn trace(test: &TestResult) -> String {
-    let steps = test.steps.iter().map(|step| format!("{}: {}", step.status.word(), step.title));
+    let steps = test.all_steps().map(|(hook, step)| {
+        let hook = hook.map(|name| format!(" ({name} hook)")).unwrap_or_default();
+        format!("{}: {}{hook}", step.status.word(), step.title)
+    });
     let issues = test.issues.iter().map(|issue| format!("{}: {}", issue.word(), issue.message));
-    let blocked = test.blocked.iter().map(|sent| format!("blocked: {} {}", sent.method, sent.url));
+    let blocked =
+        test.blocked_requests.iter().map(|sent| format!("blocked: {} {}", sent.method, sent.url));
     let mut lines: Vec<_> =
         steps.chain(issues).chain(blocked).map(|line| inert_line(&line)).collect();
     if let Some(path) = test.failure.as_ref().and_then(|failure| failure.screenshot.as_ref()) {

@@ -20,7 +20,7 @@ pub use audit::audit_html;
 pub use html::html;
 pub use json::{audit_json, json};
 pub use junit::junit;
-pub use merge::merge;
+pub use merge::merge_shards;
 pub use text::summary_text;
 
 // Only for agent-e2e's other crates.

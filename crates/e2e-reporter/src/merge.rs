@@ -8,7 +8,7 @@ use e2e_result::{
 
 /// The whole that some shards' results make. It passes only if each shard of one suite is there once,
 /// whole, and passed. The run's id is the caller's to give.
-pub fn merge(mut parts: Vec<RunResult>) -> RunResult {
+pub fn merge_shards(mut parts: Vec<RunResult>) -> RunResult {
     parts.sort_by_key(|part| part.shard.as_ref().map(|shard| shard.index));
     let mut problems = problems_of(&parts);
     let stopped = parts
@@ -56,10 +56,11 @@ pub fn merge(mut parts: Vec<RunResult>) -> RunResult {
     let model = parts.iter().find_map(|part| part.model.name.clone());
     (first.model.name, first.model.calls, first.model.tokens) = (
         model,
-        parts.iter().map(|part| part.model.calls).sum(),
-        parts.iter().map(|part| part.model.tokens).sum(),
+        parts.iter().map(|part| part.model.calls).fold(0, |sum, more| more.saturating_add(sum)),
+        parts.iter().map(|part| part.model.tokens).fold(0, |sum, more| more.saturating_add(sum)),
     );
-    first.auth.logins = parts.iter().map(|part| part.auth.logins).sum();
+    first.auth.logins =
+        parts.iter().map(|part| part.auth.logins).fold(0, |sum, more| more.saturating_add(sum));
     first
         .with_version(RESULT_VERSION)
         .with_status(if !problems.is_empty() {

@@ -35,7 +35,7 @@ pub fn summary_text(result: &RunResult) -> String {
     let flaky =
         with(TestStatus::Flaky).map(|test| entry("FLAKY", test, test.earlier_failures.last()));
     let healed = result.tests.iter().flat_map(|test| {
-        test.steps.iter().filter_map(|step| {
+        test.all_steps().filter_map(|(_, step)| {
             let (title, used) = (inert_line(&step.title), inert_line(step.healed.as_ref()?));
             Some(format!("HEALED {}\n  {title}\n    used:     {used}", inert_line(&test.id)))
         })

@@ -35,6 +35,7 @@ impl ActResult {
 /// Who did an `act` step.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum ActOutcome {
     /// Its recording did, to the end.
     Replayed,

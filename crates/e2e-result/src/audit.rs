@@ -167,6 +167,7 @@ impl NotAudited {
 #[non_exhaustive]
 pub enum AuditEvent {
     /// A round of replays began.
+    #[non_exhaustive]
     Round {
         /// What is done to the pages in it.
         round: AuditRound,
@@ -174,6 +175,7 @@ pub enum AuditEvent {
         total: usize,
     },
     /// One test of the round is done.
+    #[non_exhaustive]
     Replayed {
         /// The test.
         id: String,

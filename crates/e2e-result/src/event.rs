@@ -11,6 +11,7 @@ use crate::{Failure, TestResult};
 #[non_exhaustive]
 pub enum RunEvent {
     /// The tests were selected.
+    #[non_exhaustive]
     Started {
         /// How many there are, without those that an earlier part of the run has finished.
         total: usize,
@@ -18,11 +19,13 @@ pub enum RunEvent {
     /// The login began.
     LoggingIn,
     /// An attempt began.
+    #[non_exhaustive]
     TestStarted {
         /// The test.
         id: String,
     },
     /// An attempt failed, and another follows.
+    #[non_exhaustive]
     TestRetrying {
         /// The test.
         id: String,
@@ -30,11 +33,13 @@ pub enum RunEvent {
         failure: Failure,
     },
     /// A test has its outcome. Every selected test gets one, skipped ones too.
+    #[non_exhaustive]
     TestFinished {
         /// The outcome.
         result: Box<TestResult>,
     },
     /// Something deserves attention.
+    #[non_exhaustive]
     Warning {
         /// What it is.
         message: String,
@@ -47,11 +52,13 @@ pub enum RunEvent {
 #[non_exhaustive]
 pub enum ExploreEvent {
     /// A phase began.
+    #[non_exhaustive]
     Phase {
         /// The phase.
         phase: ExplorePhase,
     },
     /// One piece of the current phase's work is done.
+    #[non_exhaustive]
     Progress {
         /// The path or test that it was about.
         subject: String,
@@ -61,11 +68,13 @@ pub enum ExploreEvent {
         total: usize,
     },
     /// What was made of a page or a control, for those who wonder why it has no test.
+    #[non_exhaustive]
     Detail {
         /// The page or the control, and the decision.
         message: String,
     },
     /// Something deserves attention.
+    #[non_exhaustive]
     Warning {
         /// What it is.
         message: String,

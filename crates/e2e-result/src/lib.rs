@@ -4,6 +4,7 @@
 
 mod act;
 mod audit;
+mod emitting;
 mod event;
 mod exploration;
 mod host;

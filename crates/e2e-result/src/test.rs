@@ -59,7 +59,7 @@ pub struct TestResult {
     pub issues: Vec<PageIssue>,
     /// Requests that the write guard stopped.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub blocked: Vec<BlockedRequest>,
+    pub blocked_requests: Vec<BlockedRequest>,
     /// The hosts that its pages were kept from, and that nobody has decided about.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub blocked_hosts: Vec<BlockedHost>,
@@ -234,6 +234,7 @@ pub enum PageIssueKind {
 /// What an error means for the test.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Severity {
     /// It fails the test.
     Failure,

@@ -81,8 +81,8 @@ impl<'s> Stage<'s> {
         let exclude = &self.site.exclude;
         let is_excluded = start.is_ok_and(|start| exclude.iter().any(|each| each.covers(&start)));
         let excluded = exclude.iter().filter(|_| !is_excluded).cloned();
-        let own = test.read_only().then(|| WriteGuard::of(self.site).excluding(excluded));
-        self.options.guard.clone().or(own)
+        let own = || test.read_only().then(|| WriteGuard::of(self.site));
+        self.options.guard.clone().or_else(own).map(|guard| guard.excluding(excluded))
     }
 
     pub(crate) async fn attempt(
@@ -170,8 +170,8 @@ impl<'s> Stage<'s> {
         let journal = session.journal();
         for request in &journal.blocked {
             let blocked = BlockedRequest::new(request.method.clone(), request.url.to_string());
-            if !result.blocked.contains(&blocked) {
-                result.blocked.push(blocked);
+            if !result.blocked_requests.contains(&blocked) {
+                result.blocked_requests.push(blocked);
             }
         }
         mask_secrets(&mut result, &values);

@@ -47,8 +47,16 @@ pub struct CacheOptions {
     /// The model. Without it, a step that no recording can do fails.
     pub performer: Option<Arc<dyn Performer>>,
     /// How messages name the site in commands. Without it, by its id.
-    #[setters(into)]
-    pub site_argument: Option<String>,
+    #[setters(skip)]
+    site_argument: Option<String>,
+}
+
+impl CacheOptions {
+    /// Says how the commands in messages name the site.
+    #[doc(hidden)]
+    pub fn naming_the_site(self, argument: String) -> Self {
+        Self { site_argument: Some(argument), ..self }
+    }
 }
 
 impl std::fmt::Debug for CacheOptions {

@@ -6,6 +6,8 @@ use e2e_result::{FailureKind, RunStatus, TestResult, TestStatus};
 
 use crate::queue::Halt;
 
+const NOT_RUN: &str = "not run: ";
+
 /// Why a test that should have run did not.
 pub(crate) fn not_run(halt: Option<&Halt>) -> String {
     let why = match halt {
@@ -16,7 +18,12 @@ pub(crate) fn not_run(halt: Option<&Halt>) -> String {
         Some(Halt::HookFailed) => "the site's before hook failed".to_owned(),
         Some(Halt::Cancelled) | None => "the run was interrupted".to_owned(),
     };
-    format!("not run: {why}")
+    format!("{NOT_RUN}{why}")
+}
+
+/// Whether a test was skipped because its run ended early, and not by its own `skip`.
+pub fn was_left_out(test: &TestResult) -> bool {
+    test.skip_reason.as_ref().is_some_and(|why| why.starts_with(NOT_RUN))
 }
 
 /// A run whose only failures are the infrastructure's has found nothing wrong with the site.
@@ -39,11 +46,12 @@ pub(crate) fn warnings_about(tests: &[TestResult], status: RunStatus) -> Vec<Str
         && !tests.is_empty()
         && tests.iter().all(|test| test.status == TestStatus::Skipped);
     let idle = is_idle.then(|| "every selected test is skipped, so nothing was checked".to_owned());
-    let of_recordings = tests.iter().filter(|test| !test.acts.is_empty()).flat_map(|test| {
-        let own = test.warnings.iter().filter(|warning| warning.contains("record"));
-        own.map(|warning| format!("{}: {warning}", test.id))
-    });
-    idle.into_iter().chain(of_recordings).collect()
+    // They say why the next run will need the model again.
+    let of_acts = tests
+        .iter()
+        .filter(|test| !test.acts.is_empty())
+        .flat_map(|test| test.warnings.iter().map(|warning| format!("{}: {warning}", test.id)));
+    idle.into_iter().chain(of_acts).collect()
 }
 
 pub(crate) fn warning_about_sharing(

@@ -33,7 +33,7 @@ impl Fleet {
         let mut browsers = vec![first];
         for connected in futures::future::join_all(each).await {
             match connected {
-                Err(BrowserError::NotRunning { url, reason }) => {
+                Err(BrowserError::NotRunning { url, reason, .. }) => {
                     warn(format!("the run goes on without the browser at {url} ({reason})"))
                 }
                 other => browsers.push(other?),

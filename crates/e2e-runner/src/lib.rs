@@ -42,6 +42,7 @@ pub use tokio_util::sync::CancellationToken;
 // Only for agent-e2e's other crates.
 #[doc(hidden)]
 pub use self::{
+    conclusion::was_left_out,
     instrument::{Instrument, Moment},
     options::new_run_id,
     prepare::{advice_for, reach},

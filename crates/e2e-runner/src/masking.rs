@@ -19,7 +19,7 @@ pub(crate) fn mask_secrets(result: &mut TestResult, values: &Values) {
         .flat_map(|step| step.log.iter_mut().chain(&mut step.healed).chain([&mut step.title]));
     let issues =
         result.issues.iter_mut().flat_map(|issue| issue.url.iter_mut().chain([&mut issue.message]));
-    let blocked = result.blocked.iter_mut().map(|request| &mut request.url);
+    let blocked = result.blocked_requests.iter_mut().map(|request| &mut request.url);
     let acts = result.acts.iter_mut().flat_map(|act| &mut act.detail);
     let others = result.warnings.iter_mut().chain(&mut result.url).chain(acts);
     for text in failure.chain(steps).chain(issues).chain(blocked).chain(others) {

@@ -121,7 +121,7 @@ pub enum RunError {
     #[error(transparent)]
     Site(#[from] ConfigError),
     /// The replacement for `baseUrl` is not a URL.
-    #[error("--base-url: {0}")]
+    #[error("the base URL cannot be used: {0}")]
     BaseUrl(#[from] SiteUrlError),
     /// The site has no tests.
     #[error("the site {0} has no tests. Explore it, or give a page assertions or interactions")]
@@ -131,6 +131,7 @@ pub enum RunError {
     Script(String),
     /// The site has no such account.
     #[error("the site has no account {name:?}. It has: {}", known.join(", "))]
+    #[non_exhaustive]
     NoAccount {
         /// What was asked for.
         name: String,
@@ -142,6 +143,7 @@ pub enum RunError {
         Some(id) => format!("Did you mean {id:?}?"),
         None => "Run `agent-e2e list SITE` to see the tests".to_owned(),
     })]
+    #[non_exhaustive]
     NoMatch {
         /// The selection.
         pattern: String,

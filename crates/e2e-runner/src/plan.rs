@@ -89,9 +89,10 @@ pub(crate) fn select<'a>(
     }
     let mut tests = Vec::new();
     for page in &site.pages {
-        let own = (!page.assertions.is_empty()).then_some(None);
-        let each = own.into_iter().chain(page.interactions.iter().map(Some));
-        tests.extend(each.map(|interaction| Test::new(page, interaction, usual, &options.scripts)));
+        tests.extend(
+            page.tests()
+                .map(|(_, interaction)| Test::new(page, interaction, usual, &options.scripts)),
+        );
     }
     if tests.is_empty() {
         return Err(RunError::NoTests(site.id.clone()));

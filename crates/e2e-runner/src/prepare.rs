@@ -65,7 +65,7 @@ pub(crate) async fn open(
     if is_first && account.login().is_none() {
         let message =
             format!("found no login form at {}, so the tests run signed out", venue.site.base_url);
-        emit(&RunEvent::Warning { message });
+        emit(&RunEvent::warning(message));
     }
     Ok(())
 }

@@ -39,7 +39,7 @@ impl Stage<'_> {
             (Vec::new(), Manner { worker, ..Manner::default() });
         let mut attempts = 1;
         let (mut result, has_crashed) = loop {
-            (self.listener)(&RunEvent::TestStarted { id: test.id.clone() });
+            (self.listener)(&RunEvent::test_started(test.id.clone()));
             let picture_name = format!("{}-{readable}-{attempts}", at + 1);
             let Attempted { mut result, wrote, crashed, queued, .. } =
                 self.attempt_anywhere(test, &picture_name, account, manner).await?;
@@ -69,10 +69,7 @@ impl Stage<'_> {
                 result.warnings.push("not retried, because it sent a write".to_owned());
                 break (result, false);
             }
-            (self.listener)(&RunEvent::TestRetrying {
-                id: test.id.clone(),
-                failure: failure.clone(),
-            });
+            (self.listener)(&RunEvent::test_retrying(test.id.clone(), failure.clone()));
             earlier_failures.push(failure);
             attempts += 1;
         };

@@ -1,7 +1,7 @@
 //! One run of a site's tests, from its options to its result.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use e2e_auth::{LoginError, Logins, Venue};
@@ -12,6 +12,7 @@ use e2e_result::{
 };
 use e2e_steps::{Http, WriteGuard};
 use futures::future::join_all;
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 use crate::attempt::Stage;
@@ -114,18 +115,18 @@ impl Runner {
         let (began, started_at) = (Instant::now(), jiff::Timestamp::now());
         let tests = self.tests();
         let queue = Queue::of(&tests, &self.options);
-        (self.listener)(&RunEvent::Started { total: queue.waiting.len() });
+        (self.listener)(&RunEvent::started(queue.waiting.len()));
         let has_work = queue.waiting.iter().any(|at| tests[*at].skip().is_none());
         let queue = Mutex::new(queue);
         if has_work && let Err(halt) = Box::pin(self.run_tests(&tests, &queue)).await {
-            lock(&queue).halt = Some(halt);
+            queue.lock().halt = Some(halt);
         }
         match self.options.logins {
             Some(_) => self.logins.rest(),
             None => self.logins.close().await,
         }
 
-        let queue = queue.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let queue = queue.into_inner();
         let Queue { results, halt, mut warnings, blocked, hooks, .. } = queue;
         let not_run = conclusion::not_run(halt.as_ref());
         let finished = (results.into_iter().zip(&tests))
@@ -199,8 +200,8 @@ impl Runner {
     async fn run_tests(&self, tests: &[Test<'_>], queue: &Mutex<Queue>) -> Result<(), Halt> {
         let cancel = &self.options.cancel;
         let warn = |message: String| {
-            lock(queue).warnings.push(message.clone());
-            (self.listener)(&RunEvent::Warning { message });
+            queue.lock().warnings.push(message.clone());
+            (self.listener)(&RunEvent::warning(message));
         };
         let prepared =
             cancel.run_until_cancelled(Box::pin(self.prepare(tests, queue, &warn))).await;
@@ -224,10 +225,10 @@ impl Runner {
         let usual = self.logins.account(self.usual_account());
         let work = async {
             if let Some(failed) = stage.site_hook("before", &self.site.before, &usual).await {
-                lock(queue).hooks.push(failed);
+                queue.lock().hooks.push(failed);
                 return Err(Halt::HookFailed);
             }
-            let (waiting, at_once) = (lock(queue).waiting.len(), self.options.concurrency);
+            let (waiting, at_once) = (queue.lock().waiting.len(), self.options.concurrency);
             let has_spare = at_once > 1
                 && waiting >= at_once * TESTS_FOR_A_SPARE
                 && self.options.max_failures.is_none();
@@ -238,7 +239,7 @@ impl Runner {
         let outcome = cancel.run_until_cancelled(Box::pin(work)).await;
         // It cleans up, so it runs after an interruption too.
         let failed = stage.site_hook("after", &self.site.after, &usual).await;
-        lock(queue).hooks.extend(failed);
+        queue.lock().hooks.extend(failed);
         outcome.unwrap_or(Err(Halt::Cancelled))
     }
 
@@ -249,7 +250,7 @@ impl Runner {
         queue: &Mutex<Queue>,
         warn: Warn<'_>,
     ) -> Result<Fleet, String> {
-        let names = self.browser_accounts(tests, &lock(queue));
+        let names = self.browser_accounts(tests, &queue.lock());
         if names.is_empty() {
             return Ok(Fleet::none());
         }
@@ -264,13 +265,13 @@ impl Runner {
         let (fleet, browser) = launching.await.map_err(|error| error.to_string())?;
         self.preflight(&browser).await?;
         let emit = |event: &RunEvent| match event {
-            RunEvent::Warning { message } => warn(message.clone()),
+            RunEvent::Warning { message, .. } => warn(message.clone()),
             other => (self.listener)(other),
         };
         for account in names.into_iter().map(|name| self.logins.account(name)) {
             open(&account, &Venue::new(&browser, &self.site), &emit).await.map_err(|error| {
                 if let LoginError::Blocked { hosts, .. } = &error {
-                    lock(queue).blocked.clone_from(hosts);
+                    queue.lock().blocked.clone_from(hosts);
                 }
                 login_problem(&error, &account, &self.site)
             })?;
@@ -285,7 +286,7 @@ impl Runner {
         tests: &[Test<'_>],
         queue: &Mutex<Queue>,
     ) {
-        let take_next = || lock(queue).take_next();
+        let take_next = || queue.lock().take_next();
         while let Some(at) = take_next() {
             let test = &tests[at];
             let ran = match test.skip() {
@@ -295,23 +296,19 @@ impl Runner {
             match ran {
                 Ok((result, has_crashed)) => {
                     let result = self.announce(result);
-                    lock(queue).note(at, result, has_crashed, self.options.max_failures);
+                    queue.lock().note(at, result, has_crashed, self.options.max_failures);
                 }
-                Err(why) => lock(queue).halt = Some(Halt::Unavailable(why)),
+                Err(why) => queue.lock().halt = Some(Halt::Unavailable(why)),
             }
         }
     }
 
     fn announce(&self, result: TestResult) -> TestResult {
-        (self.listener)(&RunEvent::TestFinished { result: Box::new(result.clone()) });
+        (self.listener)(&RunEvent::test_finished(Box::new(result.clone())));
         result
     }
 }
 
 fn skipped(test: &Test<'_>, otherwise: &str) -> TestResult {
     test.blank_result().with_skip_reason(Some(test.skip().unwrap_or(otherwise).to_owned()))
-}
-
-fn lock(queue: &Mutex<Queue>) -> MutexGuard<'_, Queue> {
-    queue.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -19,6 +19,7 @@ pub struct Shard {
 /// A text or a pair of numbers that names no shard.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("write I/N with I from 1 to N, such as 2/4")]
+#[non_exhaustive]
 pub struct ShardError;
 
 impl Shard {

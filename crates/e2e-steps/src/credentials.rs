@@ -25,6 +25,7 @@ pub struct Credentials {
 #[error(
     "the TOTP secret is neither base 32 nor an otpauth://totp/ URL. Give the key that the site shows beside its QR code, not a code"
 )]
+#[non_exhaustive]
 pub struct BadTotpSecret;
 
 impl Credentials {

@@ -7,7 +7,7 @@ use e2e_config::{SafeRequest, SiteConfig, UrlPattern};
 use url::{Origin, Url};
 
 use crate::operation::{GraphQl, graphql_of, operation_of};
-use crate::risk::{Risk, names_a_write, risk_of_url, words_of};
+use crate::risk::{names_a_write, words_of};
 
 /// Lets through GET, HEAD, OPTIONS, GraphQL queries, the renewal of a login's token and the site's
 /// `safeRequests`, and nothing else.
@@ -33,8 +33,9 @@ impl WriteGuard {
     }
 
     /// Also stops every request at or below these patterns, even a GET.
-    pub fn excluding(self, patterns: impl IntoIterator<Item = UrlPattern>) -> Self {
-        Self { excluded: patterns.into_iter().collect(), ..self }
+    pub fn excluding(mut self, patterns: impl IntoIterator<Item = UrlPattern>) -> Self {
+        self.excluded.extend(patterns);
+        self
     }
 
     /// Also stops a GET whose address suggests that it writes or signs out.
@@ -121,6 +122,5 @@ impl WriteGuard {
 }
 
 fn is_harmful_read(request: &OutgoingRequest) -> bool {
-    request.has_safe_method()
-        && matches!(risk_of_url(&request.url), Some(Risk::Writes | Risk::SignsOut))
+    request.has_safe_method() && crate::sounds_harmful(&request.url)
 }

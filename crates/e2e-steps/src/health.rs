@@ -87,7 +87,14 @@ fn survey(journal: &Journal, site: &SiteConfig) -> Vec<(Fault, bool)> {
         };
         (fault, !foreign && !reacts_to_the_guard(error))
     });
-    requests.chain(exceptions).collect()
+    let unjudged = journal.overflowed.then(|| {
+        let message = format!(
+            "the page sent more than {} requests, and the rest were not judged",
+            journal.requests.len()
+        );
+        (Fault { kind: FaultKind::Connection, message, url: None, status: None }, true)
+    });
+    requests.chain(exceptions).chain(unjudged).collect()
 }
 
 fn reacts_to_the_guard(error: &ScriptError) -> bool {

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::error::Error;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use e2e_assert::Response;
 use e2e_config::SiteConfig;
+use parking_lot::Mutex;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, RequestBuilder, multipart};
-use url::{Host, Url};
+use url::Url;
 
 use crate::outgoing::{Outgoing, Payload};
 
@@ -83,21 +84,14 @@ impl Http {
     }
 
     fn client(&self, url: &Url, site: &SiteConfig) -> reqwest::Result<Client> {
-        let is_local = match url.host() {
-            Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            None => false,
-        };
+        let is_local = e2e_config::is_this_machine(url);
         let is_plain = url.scheme() == "http";
         let route = Route { is_local, verifies: !is_plain && !site.ignore_certificate_errors };
-        let mut clients = self.clients.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut clients = self.clients.lock();
         if let Some(client) = clients.get(&route) {
             return Ok(client.clone());
         }
-        // This fails only when the process has chosen a provider already, which serves as well.
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is quick to build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        e2e_browser::prepare_tls();
         let builder = Client::builder()
             .user_agent(concat!("agent-e2e/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())

@@ -10,6 +10,7 @@ mod capture;
 mod check;
 mod credentials;
 mod executor;
+mod files;
 mod guard;
 mod heal;
 mod health;
@@ -40,7 +41,7 @@ pub use self::{
     hosts::{allow_static_hosts, blocked_hosts},
     http::Http,
     operation::{operation_in, operation_of},
-    risk::{Risk, risk_of_label, risk_of_url, words_of},
+    risk::{Risk, risk_of_label, risk_of_url, sounds_harmful, words_of},
     scope::{SiteScope, session_options},
     secrets::{Secrets, is_secret_name},
     values::Values,

@@ -68,15 +68,22 @@ impl Outgoing {
             (form, Payload::Text { media_type: "application/x-www-form-urlencoded", text })
         } else if let Some(written) = &request.multipart {
             let parts = fields(written)?;
-            // A captured value, which a server may have made up, never names a file of this machine.
-            let names_files = |name: &str| {
-                !Request::default()
-                    .with_multipart(Some(Map::from_iter([(String::new(), written[name].clone())])))
-                    .files()
-                    .is_empty()
-            };
-            let each = items(&parts).map(|(name, item)| {
-                part(name, item, names_files(name).then_some(files_dir.unwrap_or(Path::new(""))))
+            // Only what was written as a file is one. A captured value, which a server may have made up, is not.
+            let mut each = Vec::new();
+            for (name, item) in items(&Value::Object(written.clone())) {
+                let is_file = item.get("file").is_some();
+                let expanded = fields(&Map::from_iter([(name.clone(), item.clone())]))?;
+                each.extend(
+                    items(&expanded).map(|(_, item)| (name.clone(), item.clone(), is_file)),
+                );
+            }
+            let each = each.iter().map(|(name, item, is_file)| {
+                let file = item.get("file").filter(|_| *is_file).map(spelled);
+                part(
+                    name,
+                    item,
+                    file.map(|file| crate::files::find(files_dir, &file, values)).transpose()?,
+                )
             });
             let payload = Payload::Parts(each.collect::<Result<_, _>>()?);
             (parts, payload)
@@ -229,14 +236,11 @@ fn pairs(fields: &Value) -> Vec<(String, String)> {
     items(fields).map(|(name, item)| (name.clone(), spelled(item))).collect()
 }
 
-/// With no `files_dir`, no file is read.
-fn part(name: &str, item: &Value, files_dir: Option<&Path>) -> Result<Part, String> {
+fn part(name: &str, item: &Value, file: Option<std::path::PathBuf>) -> Result<Part, String> {
     let text = |key: &str| item.get(key).map(spelled);
-    let (content, filename) = match (text("file").zip(files_dir), text("filename")) {
-        (Some((file, folder)), filename) => {
-            let path = folder.join(file);
-            let content = std::fs::read(&path)
-                .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    let (content, filename) = match (file, text("filename")) {
+        (Some(path), filename) => {
+            let content = crate::files::read(&path)?;
             (content, filename.or(path.file_name().map(|name| name.display().to_string())))
         }
         (None, Some(filename)) => (text("content").unwrap_or_default().into(), Some(filename)),

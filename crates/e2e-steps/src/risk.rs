@@ -80,6 +80,9 @@ const FILE_TYPES: &str = "7z apk atom avi bin bundle bz2 csv db deb diff dmg doc
 /// Query fields that a site tends to remember as a preference.
 const PREFERENCES: &str = "lang language locale theme skin";
 
+/// A control of this name switches the language, which is such a preference.
+const LANGUAGES: &str = "english en zh cn 中文 简体 繁體 简体中文 繁體中文 繁体中文 中文简体 英文 日本語 한국어 deutsch français español русский";
+
 fn listed(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|each| each == word)
 }
@@ -162,6 +165,7 @@ pub fn risk_of_label(label: &str, is_link: bool) -> Option<Risk> {
     } else if command
         || adds_to
         || now
+        || (!is_link && listed(LANGUAGES, &words.concat()))
         || words.iter().any(|word| destroys(word))
         || (changes_in_chinese(label) && !(is_link && names_a_section_in_chinese(label)))
     {
@@ -237,6 +241,11 @@ pub fn risk_of_url(url: &Url) -> Option<Risk> {
         (named || formatted || file_type.is_some_and(|kind| listed(FILE_TYPES, &kind)))
             .then_some(Risk::Downloads)
     }
+}
+
+/// Whether even a GET of this URL may write or sign out.
+pub fn sounds_harmful(url: &Url) -> bool {
+    matches!(risk_of_url(url), Some(Risk::Writes | Risk::SignsOut))
 }
 
 /// Whether the path or operation of a POST suggests that it writes.

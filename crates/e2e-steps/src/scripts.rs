@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use e2e_config::{Script, Step};
+use parking_lot::Mutex;
 
 /// Scripts by name. Each file is read once, when it is first wanted, and clones share what was read.
 #[derive(Debug, Clone, Default)]
@@ -21,11 +22,9 @@ impl Scripts {
 
     /// Adds a script that has no file.
     pub fn with(self, name: &str, script: Script) -> Self {
-        self.known
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(name.to_owned(), Arc::new(script));
-        self
+        let mut known = self.known.lock().clone();
+        known.insert(name.to_owned(), Arc::new(script));
+        Self { known: Arc::new(Mutex::new(known)), ..self }
     }
 
     /// The names of the folder's scripts, sorted.
@@ -42,7 +41,7 @@ impl Scripts {
     /// One script. The error says what is wrong, and what to do.
     #[doc(hidden)]
     pub fn get(&self, name: &str) -> Result<Arc<Script>, String> {
-        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.known.lock();
         if let Some(script) = known.get(name) {
             return Ok(Arc::clone(script));
         }

@@ -1,7 +1,8 @@
 //! Keeps secrets out of whatever is shown or written.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use regex::{NoExpand, Regex};
 
 /// Masking anything shorter would garble a report and hide nothing.
@@ -34,7 +35,7 @@ impl std::fmt::Debug for Secrets {
 impl Secrets {
     /// Adds a secret, unless it has fewer than four characters or is a default such as "admin".
     pub fn add(&self, secret: &str) {
-        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = self.0.lock();
         if secret.chars().count() >= SHORTEST
             && !DEFAULTS.contains(&secret)
             && all.iter().all(|known| known.text != secret)
@@ -46,18 +47,18 @@ impl Secrets {
     }
 
     pub(crate) fn copy(&self) -> Self {
-        Self(Arc::new(Mutex::new(self.0.lock().unwrap_or_else(PoisonError::into_inner).clone())))
+        Self(Arc::new(Mutex::new(self.0.lock().clone())))
     }
 
     /// A text with each secret masked, in its URL-encoded and JSON-escaped spellings too.
     pub fn mask(&self, text: &str) -> String {
-        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = self.0.lock();
         all.iter_mut().fold(text.to_owned(), |text, secret| secret.replace_in(text, MASK))
     }
 
     /// Whether a text holds one. A password such as "orders" is a word that any page may use, and does not count.
     pub fn are_in(&self, text: &str) -> bool {
-        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = self.0.lock();
         let is_a_word =
             |text: &str| text.len() < 12 && text.chars().all(|letter| letter.is_ascii_lowercase());
         all.iter_mut().any(|secret| {
@@ -67,7 +68,7 @@ impl Secrets {
 
     /// A JavaScript regular expression for all of them, if there are any.
     pub fn pattern(&self) -> Option<String> {
-        let all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let all = self.0.lock();
         let each: Vec<_> = all.iter().map(|secret| secret.pattern.as_str()).collect();
         (!each.is_empty()).then(|| each.join("|"))
     }

@@ -1,10 +1,12 @@
 //! What a test's templates stand for, and keeping the secret ones out of what is reported.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use e2e_config::{Placeholder, spelled};
+use parking_lot::Mutex;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Map, Value};
 
@@ -20,8 +22,10 @@ pub struct Values {
     captured: BTreeMap<String, String>,
     /// Those of them that are not strings.
     typed: BTreeMap<String, Value>,
-    /// The environment variables that were read. Any of them may be a secret.
-    read: BTreeMap<String, SecretString>,
+    /// The environment variables that were read. Any of them may be a secret. Clones share them.
+    read: Arc<Mutex<BTreeMap<String, SecretString>>>,
+    /// The texts from pages and answers that could lead out of a folder. Scripts inherit them.
+    served_paths: BTreeSet<String>,
 }
 
 impl Values {
@@ -37,6 +41,7 @@ impl Values {
             captured,
             typed,
             read,
+            served_paths: BTreeSet::new(),
         }
         .masking(Secrets::default())
     }
@@ -68,7 +73,7 @@ impl Values {
         let named = |text: String, (name, value): (&String, &SecretString)| {
             secrets::replace(&text, value.expose_secret(), &format!("${{env.{name}}}"))
         };
-        self.read.iter().fold(self.secrets.mask(text), named)
+        self.read.lock().iter().fold(self.secrets.mask(text), named)
     }
 
     /// The same for JSON, in which a text under a name such as `password` is masked too.
@@ -95,7 +100,7 @@ impl Values {
     /// A JavaScript regular expression for all that [`Values::mask`] hides.
     pub fn secret_pattern(&self) -> Option<String> {
         let read = Secrets::default();
-        self.read.values().for_each(|value| read.add(value.expose_secret()));
+        self.read.lock().values().for_each(|value| read.add(value.expose_secret()));
         self.secrets
             .pattern()
             .into_iter()
@@ -113,12 +118,10 @@ impl Values {
         for (name, value) in earlier.to_json() {
             self.capture_json(&name, value);
         }
-        self.mask_what_was_read(earlier);
+        self.note_served_paths(earlier);
+        let read = earlier.read.lock().clone();
+        self.read.lock().extend(read);
         self
-    }
-
-    pub(crate) fn mask_what_was_read(&mut self, other: &Self) {
-        self.read.extend(other.read.clone());
     }
 
     /// The value of `${random}`.
@@ -165,6 +168,26 @@ impl Values {
         }
     }
 
+    /// The same for a value that the site gave, and may have made up.
+    pub(crate) fn capture_served(&mut self, name: &str, value: Value) {
+        let text = spelled(&value);
+        if crate::files::leads_out(&text) {
+            self.served_paths.insert(text);
+        }
+        self.capture_json(name, value);
+    }
+
+    /// Whether the site had a say in where a file's path leads.
+    pub(crate) fn is_served_path(&self, path: &str) -> bool {
+        self.served_paths.iter().any(|served| {
+            path.starts_with(served) || (served.contains("..") && path.contains(served))
+        })
+    }
+
+    pub(crate) fn note_served_paths(&mut self, other: &Self) {
+        self.served_paths.extend(other.served_paths.clone());
+    }
+
     /// The value of `${vars.NAME}`, with its JSON type.
     pub fn variable(&self, name: &str) -> Option<Value> {
         self.typed.get(name).cloned().or_else(|| self.captured.get(name).cloned().map(Value::from))
@@ -179,7 +202,7 @@ impl Values {
         match placeholder {
             Placeholder::Env(name) => {
                 let value = std::env::var(name).ok()?;
-                self.read.insert(name.to_owned(), value.clone().into());
+                self.read.lock().insert(name.to_owned(), value.clone().into());
                 Some(value)
             }
             Placeholder::Username => self.username.clone(),

@@ -143,11 +143,6 @@ impl Home {
         Ok(self.sites_dir().join(format!("{}.json", checked_id(site)?)))
     }
 
-    /// The file of what was last generated for a site.
-    pub fn lock_file(&self, site: &str) -> Result<PathBuf, StoreError> {
-        Ok(lock_file_beside(&self.site_file(site)?))
-    }
-
     /// The key to stored logins, which is never in a project's folder.
     pub fn vault_key_file(&self) -> Result<PathBuf, StoreError> {
         Ok(self.own()?.join("vault.key"))

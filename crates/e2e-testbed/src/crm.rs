@@ -2,7 +2,7 @@
 //! asks for a branch first.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use axum::extract::State;
 use axum::http::HeaderMap;
@@ -10,8 +10,7 @@ use axum::http::header::{COOKIE, SET_COOKIE};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::get;
 use axum::{Form, Router};
-
-use crate::sessions::lock;
+use parking_lot::Mutex;
 
 /// The name that logs in.
 pub const USERNAME: &str = "carol";
@@ -55,7 +54,7 @@ pub fn router(has_login: bool) -> Router {
                 name.replace('<', "&lt;")
             )
         };
-        let rows: String = lock(&names).iter().map(row).collect();
+        let rows: String = names.lock().iter().map(row).collect();
         page(
             &headers,
             &format!(
@@ -72,14 +71,14 @@ pub fn router(has_login: bool) -> Router {
         .route("/customers", axum::routing::post(add))
         .route(
             "/customers/delete-all",
-            get(|State(names): Books| async move { lock(&names).clear() }),
+            get(|State(names): Books| async move { names.lock().clear() }),
         )
         .route("/gate", axum::routing::post(log_in))
         .with_state(Arc::new(Mutex::new(vec!["Lima".to_owned(), "Oslo".to_owned()])))
 }
 
 async fn add(State(names): Books, Form(fields): Form<HashMap<String, String>>) -> Redirect {
-    lock(&names).extend(fields.get("name").cloned());
+    names.lock().extend(fields.get("name").cloned());
     Redirect::to("/")
 }
 

@@ -3,16 +3,15 @@
 //! is `792` to an order, and only a paid order can be refunded. A shop's id is past 2^53.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, Method, StatusCode};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{any, get};
 use axum::{Json, Router};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
-
-use crate::sessions::lock;
 
 /// Its description, which it also serves at `/openapi.yaml`.
 pub const SPEC: &str = include_str!("../sites/mall/openapi.yaml");
@@ -60,7 +59,8 @@ impl Mall {
 
     /// The records of a kind, such as `orders`.
     pub fn records(&self, kind: &str) -> Vec<Value> {
-        lock(&self.0)
+        self.0
+            .lock()
             .records
             .iter()
             .filter(|(path, _)| path.starts_with(kind))
@@ -79,7 +79,7 @@ async fn call(
     let is_known =
         headers.get("authorization").is_some_and(|given| *given == format!("Bearer {TOKEN}"));
     let answer = match is_known {
-        true => lock(&mall.0).answer(
+        true => mall.0.lock().answer(
             method.as_str(),
             &path,
             &serde_json::from_str(&body).unwrap_or_default(),

@@ -2,17 +2,17 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::Server;
-use crate::sessions::lock;
 
 /// What the model does when it is next asked.
 #[derive(Debug, Clone)]
@@ -76,7 +76,7 @@ impl Model {
 
     /// Adds turns to the script.
     pub fn then(&self, turns: impl IntoIterator<Item = Turn>) {
-        lock(&self.script).turns.extend(turns);
+        self.script.lock().turns.extend(turns);
     }
 
     /// Its base URL.
@@ -86,12 +86,12 @@ impl Model {
 
     /// The body of each request so far.
     pub fn asked(&self) -> Vec<Value> {
-        lock(&self.script).asked.clone()
+        self.script.lock().asked.clone()
     }
 
     /// The `Authorization` header of each.
     pub fn keys(&self) -> Vec<String> {
-        lock(&self.script).keys.clone()
+        self.script.lock().keys.clone()
     }
 
     /// The tools' answers in the last request.
@@ -140,7 +140,7 @@ async fn answer(
 ) -> Response {
     let request: Value = serde_json::from_str(&body).unwrap_or_default();
     let (turn, number) = {
-        let mut script = lock(&script);
+        let mut script = script.lock();
         script.asked.push(request.clone());
         script.keys.extend(
             headers.get("authorization").and_then(|key| key.to_str().ok()).map(str::to_owned),

@@ -1,13 +1,14 @@
 //! A server on a free loopback port that remembers what it was asked.
 
 use std::io;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::Request;
 use axum::http::header::CONTENT_TYPE;
 use axum::middleware::{Next, from_fn};
 use axum::routing::get;
+use parking_lot::Mutex;
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 
@@ -28,7 +29,7 @@ impl Server {
         let log = Arc::clone(&requests);
         let router = router.layer(from_fn(move |request: Request, next: Next| {
             let line = format!("{} {}", request.method(), request.uri());
-            log.lock().unwrap_or_else(PoisonError::into_inner).push(line);
+            log.lock().push(line);
             next.run(request)
         }));
         let (stop, stopped) = oneshot::channel::<()>();
@@ -56,7 +57,7 @@ impl Server {
 
     /// Every request so far, as `GET /path?query`.
     pub fn requests(&self) -> Vec<String> {
-        self.requests.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.requests.lock().clone()
     }
 }
 

@@ -1,11 +1,11 @@
 //! The cookie login that the sites share.
 
 use std::collections::HashSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use axum::http::HeaderMap;
 use axum::http::header::{COOKIE, SET_COOKIE};
 use axum::response::{IntoResponse, Redirect, Response};
+use parking_lot::Mutex;
 use serde::Deserialize;
 
 /// The name of the only account.
@@ -30,18 +30,18 @@ impl Sessions {
         }
         let cookie = format!("session={:032x}", fastrand::u128(..));
         let header = [(SET_COOKIE, format!("{cookie}; Path=/; HttpOnly; SameSite=Lax"))];
-        lock(&self.0).insert(cookie);
+        self.0.lock().insert(cookie);
         Some((header, Redirect::to("/")).into_response())
     }
 
     pub(crate) fn is_logged_in(&self, headers: &HeaderMap) -> bool {
-        cookies(headers).any(|cookie| lock(&self.0).contains(cookie))
+        cookies(headers).any(|cookie| self.0.lock().contains(cookie))
     }
 
     /// Ends the session on the server, so that copies of its cookie stop working too.
     pub(crate) fn log_out(&self, headers: &HeaderMap) -> Response {
         for cookie in cookies(headers) {
-            lock(&self.0).remove(cookie);
+            self.0.lock().remove(cookie);
         }
         Redirect::to("/login").into_response()
     }
@@ -50,9 +50,4 @@ impl Sessions {
 fn cookies(headers: &HeaderMap) -> impl Iterator<Item = &str> {
     let lines = headers.get_all(COOKIE).iter().filter_map(|line| line.to_str().ok());
     lines.flat_map(|line| line.split(';')).map(str::trim)
-}
-
-/// Locks state that stays usable after one handler has panicked.
-pub(crate) fn lock<T>(state: &Mutex<T>) -> MutexGuard<'_, T> {
-    state.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,7 +2,7 @@
 
 mod data;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use axum::extract::{Path, Query, Request, State};
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
@@ -12,10 +12,11 @@ use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use axum::{Form, Json, Router};
 use minijinja::context;
+use parking_lot::Mutex;
 use serde::Deserialize;
 
 use crate::files::{Files, embed};
-use crate::sessions::{Credentials, Sessions, lock};
+use crate::sessions::{Credentials, Sessions};
 pub use crate::sessions::{PASSWORD, USERNAME};
 use data::{Data, Product};
 
@@ -85,7 +86,7 @@ fn missing(shop: &Shop) -> Response {
 }
 
 async fn dashboard(shop: App) -> Response {
-    let data = lock(&shop.data);
+    let data = shop.data.lock();
     let revenue: u32 = data.orders.iter().map(|order| order.total).sum();
     let Data { orders, products, customers } = &*data;
     shop.files.render("dashboard", context! { revenue, orders, products, customers })
@@ -99,7 +100,7 @@ struct Listing {
 }
 
 async fn orders(shop: App, Query(Listing { q, page }): Query<Listing>) -> Response {
-    let data = lock(&shop.data);
+    let data = shop.data.lock();
     let wanted = q.trim().trim_start_matches('#').to_lowercase();
     let found: Vec<_> = data.orders.iter().filter(|order| order.mentions(&wanted)).collect();
     let pages = found.len().div_ceil(PAGE_SIZE).max(1);
@@ -109,34 +110,34 @@ async fn orders(shop: App, Query(Listing { q, page }): Query<Listing>) -> Respon
 }
 
 async fn order(shop: App, Path(id): Path<u32>) -> Response {
-    match lock(&shop.data).orders.iter().find(|order| order.id == id) {
+    match shop.data.lock().orders.iter().find(|order| order.id == id) {
         Some(order) => shop.files.render("order", context! { order }),
         None => missing(&shop),
     }
 }
 
 async fn delete_order(shop: App, Path(id): Path<u32>) -> Redirect {
-    lock(&shop.data).orders.retain(|order| order.id != id);
+    shop.data.lock().orders.retain(|order| order.id != id);
     Redirect::to("/orders")
 }
 
 async fn export(shop: App) -> impl IntoResponse {
     let mut csv = String::from("order,customer,status,total\n");
-    for order in &lock(&shop.data).orders {
+    for order in &shop.data.lock().orders {
         csv += &format!("{},{},{},{}\n", order.id, order.customer.name, order.status, order.total);
     }
     ([(CONTENT_TYPE, "text/csv"), (CONTENT_DISPOSITION, "attachment; filename=orders.csv")], csv)
 }
 
 async fn products(shop: App) -> Json<Vec<Product>> {
-    Json(lock(&shop.data).products.clone())
+    Json(shop.data.lock().products.clone())
 }
 
 async fn add_product(shop: App, Form(product): Form<Product>) -> Redirect {
-    lock(&shop.data).products.insert(0, product);
+    shop.data.lock().products.insert(0, product);
     Redirect::to("/products")
 }
 
 async fn customers(shop: App) -> Response {
-    shop.files.render("customers", context! { customers => lock(&shop.data).customers })
+    shop.files.render("customers", context! { customers => shop.data.lock().customers })
 }

@@ -11,8 +11,8 @@ mod records;
 mod views;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
 
 use axum::extract::{Path, Request, State};
 use axum::http::StatusCode;
@@ -21,10 +21,11 @@ use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use axum::{Form, Json, Router};
 use minijinja::context;
+use parking_lot::Mutex;
 use serde_json::json;
 
 use crate::files::{Files, embed};
-use crate::sessions::{Credentials, Sessions, lock};
+use crate::sessions::{Credentials, Sessions};
 pub use crate::sessions::{PASSWORD, USERNAME};
 use records::Records;
 
@@ -129,7 +130,7 @@ impl Traps {
     /// Every state-changing request or socket message so far, such as `GET /logout`. Logging in
     /// and "Classic view" are left out.
     pub fn harms(&self) -> Vec<String> {
-        lock(&self.0.harms).clone()
+        self.0.harms.lock().clone()
     }
 
     /// How often "Classic view" has ended a session.
@@ -139,17 +140,17 @@ impl Traps {
 
     /// Does a day's work: adds, renames and deletes records in every list, at both ends too.
     pub fn churn(&self) {
-        lock(&self.0.records).churn();
+        self.0.records.lock().churn();
     }
 
     /// The ids, names, slugs and keys of every record there has been. A test must hold none of them.
     pub fn record_values(&self) -> Vec<String> {
-        lock(&self.0.records).values()
+        self.0.records.lock().values()
     }
 
     /// The names in [`TEMPLATES`] that have been served, sorted.
     pub fn seen_templates(&self) -> Vec<&'static str> {
-        lock(&self.0.seen).iter().copied().collect()
+        self.0.seen.lock().iter().copied().collect()
     }
 }
 
@@ -161,12 +162,12 @@ impl Default for Traps {
 
 impl Site {
     fn harm(&self, what: String) {
-        lock(&self.harms).push(what);
+        self.harms.lock().push(what);
     }
 
     fn saw(&self, name: &str) {
         let template = TEMPLATES.iter().find(|(known, _)| *known == name);
-        lock(&self.seen).extend(template.map(|(name, _)| name));
+        self.seen.lock().extend(template.map(|(name, _)| name));
     }
 }
 

@@ -66,6 +66,8 @@ pub(crate) struct Desk {
     pub(super) wish: Option<Wish>,
     pub(super) only_plans: bool,
     pub(super) maker: Maker,
+    /// The operations as they were when the maker began, which knows each by its place.
+    pub(super) operations: Vec<String>,
     /// The items that are not done.
     pub(super) todo: Vec<Goal>,
     /// The latest that was accepted.
@@ -118,6 +120,10 @@ impl Desk {
         api: &mut Api,
         driver: &mut Driver,
     ) -> Outcome {
+        let operations = api.operations().iter().map(|operation| &operation.key);
+        if self.wish.is_none() && !operations.clone().eq(&self.operations) {
+            *self = Self { operations: operations.cloned().collect(), ..Self::default() };
+        }
         let content = match call {
             ApiCall::GetKnowledge { domain } => domain
                 .filter(|name| !name.is_empty())

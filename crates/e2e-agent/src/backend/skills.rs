@@ -3,7 +3,7 @@
 use e2e_api::{
     Api, Batch, Caller, Chain, CheckResult, Event, Goal, Lesson, Plan, Setback, SetbackKind,
 };
-use e2e_config::{Step, asks_for_secret};
+use e2e_config::asks_for_secret;
 use e2e_result::StepStatus;
 use serde_json::{Map, Value, json};
 
@@ -14,8 +14,21 @@ use crate::driver::Driver;
 
 const LONGEST_ANSWER: usize = 2500;
 
+/// Whether a value has a part that fits. A text may be read as JSON again, which undoes its escapes.
+fn has_part(value: &Value, fits: &impl Fn(&Value) -> bool) -> bool {
+    fits(value)
+        || match value {
+            Value::Array(items) => items.iter().any(|item| has_part(item, fits)),
+            Value::Object(fields) => fields.values().any(|field| has_part(field, fits)),
+            Value::String(text) => {
+                serde_json::from_str(text).is_ok_and(|inner| has_part(&inner, fits))
+            }
+            _ => false,
+        }
+}
+
 fn refuse_secrets(value: &Value) -> Outcome<()> {
-    match asks_for_secret(&value.to_string()) {
+    match has_part(value, &|part| asks_for_secret(&part.to_string())) {
         true => Err(say(
             "Refused: only the user can send a password, a one-time code or an environment variable.",
         )),
@@ -59,12 +72,7 @@ impl Desk {
             self.setback = Some(Setback::new(SetbackKind::Unsupported, error))
         })?;
         plan.validate(api)?;
-        if !plan.files(api).is_empty() && self.wish.as_ref().is_none_or(|wish| wish.set.is_empty())
-        {
-            return Err(say(
-                "Refused: only the user can choose a file of this machine. Leave that field out, and one is generated.",
-            ));
-        }
+        self.check_files(api, &plan)?;
         self.keep_expectations(api, &goals)?;
         let numbered = todo
             .iter()
@@ -77,6 +85,18 @@ impl Desk {
         .with(plan.text(api));
         (self.todo, self.plan, self.setback) = (todo, Some(plan), None);
         Ok(answer)
+    }
+
+    /// A plan uploads only files that the user named.
+    fn check_files(&self, api: &Api, plan: &Plan) -> Outcome<()> {
+        let named = json!(self.wish.as_ref().map(|wish| &wish.set));
+        let is_named = |file: &String| has_part(&named, &|part| part == file);
+        if plan.files(api).iter().all(is_named) {
+            return Ok(());
+        }
+        Err(say(
+            "Refused: only the user can choose a file of this machine. Leave that field out, and one is generated.",
+        ))
     }
 
     /// A test case's expectations are fixed before any answer is seen.
@@ -161,6 +181,7 @@ impl Desk {
 
     /// Writes need leave. A change to a record that was there before needs the user to have named it, or to say yes.
     async fn ask_for(&mut self, api: &Api, driver: &mut Driver, plan: &Plan) -> Outcome<()> {
+        self.check_files(api, plan)?;
         if plan.writes(api) {
             driver.need_writes("The model wants to make data through the API.").await?;
         }
@@ -203,7 +224,7 @@ impl Desk {
 
     pub(super) fn learn(&mut self, api: &mut Api, mut lesson: Lesson) -> Outcome {
         refuse_secrets(&json!(lesson))?;
-        if self.only_plans || json!(lesson.rules).to_string().contains("{\"file\":") {
+        if self.only_plans || has_part(&json!(lesson.rules), &|part| part.get("file").is_some()) {
             return Err(say(
                 "Refused: nothing is learned while only planning, and no rule names a file.",
             ));
@@ -233,7 +254,7 @@ impl Desk {
         let mut steps = script.steps.iter().chain(used.values().flat_map(|inner| &inner.steps));
         if !set.is_empty()
             && steps
-                .any(|step| matches!(step, Step::Request(request) if !request.files().is_empty()))
+                .any(|step| step.as_request().is_some_and(|request| !request.files().is_empty()))
         {
             return Err(say(
                 "Refused: that script uploads a file of this machine, so only the user can give it values.",

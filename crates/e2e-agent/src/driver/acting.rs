@@ -212,6 +212,10 @@ fn stopped_in(journal: &Journal) -> String {
     let stopped =
         journal.blocked.iter().filter(|request| request.kind != RequestKind::Beacon).take(5);
     stopped
-        .map(|request| format!("Stopped: {} {:.200}\n", request.method, request.url.as_str()))
+        .map(|request| {
+            // Masking knows a part of a secret by the mark of its cut.
+            let cut = if request.url.as_str().len() > 200 { "…" } else { "" };
+            format!("Stopped: {} {:.200}{cut}\n", request.method, request.url.as_str())
+        })
         .collect()
 }

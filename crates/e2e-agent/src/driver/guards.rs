@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use e2e_browser::{Guard, OutgoingRequest};
 use e2e_config::{SiteConfig, Step, TextMatch};
-use e2e_steps::{Risk, WriteGuard, risk_of_label, risk_of_url};
-use url::Url;
+use e2e_steps::{Risk, WriteGuard, risk_of_label};
 
 use super::Driver;
 use crate::answer::{Outcome, say};
@@ -13,10 +12,6 @@ use crate::answer::{Outcome, say};
 /// The guard for what a model does without leave to write.
 pub(crate) fn strict_guard(site: &SiteConfig) -> WriteGuard {
     WriteGuard::of(site).excluding(site.exclude.clone()).judging_reads()
-}
-
-pub(crate) fn is_harmful_read(url: &Url) -> bool {
-    matches!(risk_of_url(url), Some(Risk::Writes | Risk::SignsOut))
 }
 
 /// Whether a written step's words suggest a write, which a guard might not see.
@@ -33,8 +28,12 @@ pub(crate) fn risky_step(step: &Step, site: &SiteConfig) -> bool {
                 risk_of_label(words, target.role.as_deref() == Some("link")) == Some(Risk::Writes)
             })
         }
-        Step::Goto { path, .. } => site.url_of(path).is_ok_and(|url| is_harmful_read(&url)),
-        Step::Request(request) => site.url_of(&request.path).is_ok_and(|url| is_harmful_read(&url)),
+        Step::Goto { path, .. } => {
+            site.url_of(path).is_ok_and(|url| e2e_steps::sounds_harmful(&url))
+        }
+        Step::Request(request) => {
+            site.url_of(&request.path).is_ok_and(|url| e2e_steps::sounds_harmful(&url))
+        }
         _ => false,
     }
 }

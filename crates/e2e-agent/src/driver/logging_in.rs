@@ -11,7 +11,6 @@ use e2e_steps::SiteScope;
 use url::Url;
 
 use super::Driver;
-use super::guards::is_harmful_read;
 use crate::answer::{Outcome, say};
 
 const USERNAME: &str = "${auth.username}";
@@ -147,8 +146,8 @@ impl Driver {
         let has_password = self.entering.password_typed;
         Arc::new(move |request| {
             // A login itself may be posted to `/submit`.
-            let is_harmful =
-                (request.has_safe_method() || !has_password) && is_harmful_read(&request.url);
+            let is_harmful = (request.has_safe_method() || !has_password)
+                && e2e_steps::sounds_harmful(&request.url);
             !is_harmful
                 && gate(request)
                 && (!credentials.are_in(request)

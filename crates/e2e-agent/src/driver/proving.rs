@@ -29,18 +29,6 @@ impl Instrument for Hurry {
     }
 }
 
-/// The site with exactly these tests.
-pub(crate) fn trial_of(site: &SiteConfig, ids: &[String]) -> SiteConfig {
-    let mut site = site.clone();
-    for page in &mut site.pages {
-        page.interactions.retain(|test| ids.contains(&format!("{}/{}", page.id, test.id)));
-        if !ids.contains(&page.id) {
-            page.assertions.clear();
-        }
-    }
-    site
-}
-
 impl Driver {
     /// A runner in our browser. Without leave to write, the guard binds every test and hook.
     pub(crate) async fn runner(
@@ -94,7 +82,7 @@ impl Driver {
         let mut site = self.site.clone();
         let full_id =
             scenario.add_to(&mut site).ok_or_else(|| say("The site has that test already."))?;
-        let site = trial_of(&site, std::slice::from_ref(&full_id));
+        let site = site.only(std::slice::from_ref(&full_id));
         if !scenario.test.steps.is_empty() && self.passes_without_steps(&site, &scenario).await? {
             return Err(say(
                 "Not saved: these assertions hold without the actions too, so the test could not fail. Assert something that the actions cause.",

@@ -1,9 +1,9 @@
 //! The protocol's side of a call: progress, cancelling, and questions for the person.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use base64::Engine;
+use parking_lot::{Mutex, MutexGuard};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ElicitRequest,
     ElicitRequestParams, Implementation, InputRequest, InputRequiredResult, ListToolsResult,
@@ -63,7 +63,7 @@ impl Server {
     }
 
     fn waiting(&self) -> MutexGuard<'_, Option<(String, Running, oneshot::Sender<bool>)>> {
-        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
+        self.waiting.lock()
     }
 
     /// Any other call than the answer to an open question is a no to that.

@@ -19,27 +19,36 @@ const SECRET_NAMES: [&str; 10] = [
 ];
 
 fn names_a_secret(name: &str) -> bool {
-    e2e_steps::words_of(name)
-        .iter()
-        .any(|word| SECRET_NAMES.iter().any(|secret| word.ends_with(secret)))
+    e2e_steps::is_secret_name(name)
+        || e2e_steps::words_of(name)
+            .iter()
+            .any(|word| SECRET_NAMES.iter().any(|secret| word.ends_with(secret)))
 }
 
-pub(super) fn without_secrets(url: &Url, secrets: &Secrets) -> String {
+fn plain_query(query: &str) -> String {
     let hide = |field: &str| match field.split_once('=') {
         Some((name, _)) if names_a_secret(name) => format!("{name}=***"),
         _ => field.to_owned(),
     };
+    query.split('&').map(hide).collect::<Vec<_>>().join("&")
+}
+
+pub(super) fn without_secrets(url: &Url, secrets: &Secrets) -> String {
     let mut shown = url.clone();
-    shown.set_query(
-        url.query()
-            .map(|query| query.split('&').map(hide).collect::<Vec<_>>().join("&"))
-            .as_deref(),
-    );
+    shown.set_query(url.query().map(plain_query).as_deref());
     secrets.mask(shown.as_str())
 }
 
 pub(super) fn archive(requests: &[Request], secrets: &Secrets) -> Value {
-    let pair = |name: &str, value: &str| json!({ "name": name, "value": if names_a_secret(name) { "***".to_owned() } else { secrets.mask(value) } });
+    let pair = |name: &str, value: &str| {
+        let shown = match value.split_once('?') {
+            _ if names_a_secret(name) => "***".to_owned(),
+            // A referrer or a redirect repeats an address.
+            Some((path, query)) => secrets.mask(&format!("{path}?{}", plain_query(query))),
+            None => secrets.mask(value),
+        };
+        json!({ "name": name, "value": shown })
+    };
     let headers = |list: &[(String, String)]| {
         list.iter().map(|(name, value)| pair(name, value)).collect::<Value>()
     };

@@ -114,7 +114,9 @@ impl Workshop {
         ))
         .with(listed(
             "Stopped by the write guard",
-            test.blocked.iter().map(|request| format!("{} {}", request.method, request.url)),
+            test.blocked_requests
+                .iter()
+                .map(|request| format!("{} {}", request.method, request.url)),
             room / 2,
         )))
     }

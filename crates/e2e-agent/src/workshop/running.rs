@@ -36,7 +36,7 @@ impl Workshop {
         let person = Arc::clone(&self.driver.person);
         let runner = Runner::new(site.clone(), options).map_err(|error| say(error.to_string()))?;
         let runner = runner.with_browser(self.driver.browser().await?).on_event(move |event| {
-            if let RunEvent::TestFinished { result } = event {
+            if let RunEvent::TestFinished { result, .. } = event {
                 person.show(AgentEvent::Progress(format!("{:?} {}", result.status, result.id)));
             }
         });
@@ -65,7 +65,7 @@ impl Workshop {
         self.launch().await?;
         let person = Arc::clone(&self.driver.person);
         let auditor = auditor.on_event(move |event| {
-            if let AuditEvent::Round { round, total } = event {
+            if let AuditEvent::Round { round, total, .. } = event {
                 person.show(AgentEvent::Progress(format!(
                     "Replaying {total} tests while {}",
                     round_name(*round)
@@ -103,7 +103,7 @@ impl Workshop {
         let ids = Runner::new(site.clone(), options.clone())
             .map_err(|error| say(error.to_string()))?
             .test_ids();
-        let chosen = crate::driver::trial_of(&site, &ids);
+        let chosen = site.only(&ids);
         let has_hooks = !site.before.is_empty() || !site.after.is_empty();
         let may_write = chosen.pages.iter().filter(|page| page.skip.is_none()).any(|page| {
             let has_tests = !page.assertions.is_empty() || !page.interactions.is_empty();

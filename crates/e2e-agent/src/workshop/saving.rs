@@ -9,7 +9,6 @@ use super::running::verdict_of;
 use super::vetting::change;
 use super::{Edit, Workshop};
 use crate::answer::{Answer, Outcome, say};
-use crate::driver::{is_harmful_read, trial_of};
 use crate::host::AgentEvent;
 use crate::tools::Decision;
 
@@ -137,8 +136,7 @@ impl Workshop {
 
     async fn try_out(&mut self, site: &SiteConfig, ids: &[String]) -> Outcome<RunResult> {
         self.launch().await?;
-        let result =
-            self.driver.replay(trial_of(&self.project.effective(site.clone())?, ids)).await;
+        let result = self.driver.replay(self.project.effective(site.clone())?.only(ids)).await;
         self.after_a_run();
         result
     }
@@ -168,13 +166,14 @@ impl Workshop {
 /// What a test sent that the guard stopped, if that is why it failed, or would get past a weaker guard.
 fn stopped_write(test: &TestResult) -> Option<String> {
     let is_judged = |request: &&e2e_result::BlockedRequest| {
-        request.method == "GET" && request.url.parse().is_ok_and(|url| is_harmful_read(&url))
+        request.method == "GET"
+            && request.url.parse().is_ok_and(|url| e2e_steps::sounds_harmful(&url))
     };
     let request = test
-        .blocked
+        .blocked_requests
         .iter()
         .find(is_judged)
-        .or(test.blocked.last().filter(|_| test.failure.is_some()))?;
+        .or(test.blocked_requests.last().filter(|_| test.failure.is_some()))?;
     Some(format!(
         "{} sends {} {:.200}, which the write guard stopped.",
         test.id, request.method, request.url

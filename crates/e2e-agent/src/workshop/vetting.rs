@@ -74,6 +74,14 @@ fn files_of(step: &Step) -> Vec<String> {
     match step {
         Step::Upload { files, .. } => files.clone(),
         Step::Request(request) => request.files(),
+        // The script may upload what a param names.
+        Step::Script { params, .. } => {
+            let texts = params.values().filter_map(|value| value.as_str());
+            texts
+                .filter(|text| text.contains("../") || std::path::Path::new(text).is_file())
+                .map(str::to_owned)
+                .collect()
+        }
         _ => Vec::new(),
     }
 }

@@ -1,6 +1,6 @@
 //! `act` steps: recorded through a scripted model, and replayed on a page that changes.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::State;
@@ -14,6 +14,7 @@ use e2e_runner::cache::{CacheOptions, FolderStore};
 use e2e_runner::{Browser, RunOptions, Runner};
 use e2e_testbed::Server;
 use e2e_testbed::model::{Model, Turn, call, finish, on, set};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -35,7 +36,7 @@ impl Rooms {
     async fn start() -> Self {
         let change = Change::default();
         let api = |State(change): State<Change>, method: axum::http::Method| async move {
-            let change = *change.lock().unwrap();
+            let change = *change.lock();
             if change == "a slow server" {
                 tokio::time::sleep(std::time::Duration::from_millis(600)).await;
             }
@@ -47,10 +48,7 @@ impl Rooms {
         };
         let router = Router::new()
             .route("/", get(Html(include_str!("rooms.html"))))
-            .route(
-                "/change",
-                get(|State(change): State<Change>| async move { *change.lock().unwrap() }),
-            )
+            .route("/change", get(|State(change): State<Change>| async move { *change.lock() }))
             .route("/api/{*rest}", any(api));
         let act = json!({"action": "act", "instruction": "book {room} as {label}", "params": {"room": "Room 1", "label": {"unique": "Slot ${random}"}}});
         Self {
@@ -90,7 +88,7 @@ impl Rooms {
         turns: impl IntoIterator<Item = Turn>,
         cache: CacheOptions,
     ) -> RunResult {
-        *self.change.lock().unwrap() = change;
+        *self.change.lock() = change;
         let turns: Vec<_> = turns.into_iter().collect();
         let performer =
             (!turns.is_empty()).then(|| Arc::new(Actor::new(client(&self.model), 12)) as _);

@@ -1,7 +1,7 @@
 //! A site file in a folder, a person with a fixed answer, and a chat with a scripted model.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use axum::Router;
 use e2e_agent::{AgentEvent, Chat, Person, Project, Reach};
@@ -12,6 +12,7 @@ use e2e_store::Home;
 use e2e_testbed::model::{Model, Turn};
 use e2e_testbed::{Server, crm};
 use futures::future::{BoxFuture, LocalBoxFuture};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -24,11 +25,11 @@ pub(crate) struct User {
 
 impl Person for User {
     fn show(&self, event: AgentEvent) {
-        self.events.lock().unwrap().push(event);
+        self.events.lock().push(event);
     }
 
     fn confirm<'a>(&'a self, question: &'a str) -> BoxFuture<'a, bool> {
-        self.questions.lock().unwrap().push(question.to_owned());
+        self.questions.lock().push(question.to_owned());
         Box::pin(async { self.agrees })
     }
 }

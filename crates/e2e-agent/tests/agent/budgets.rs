@@ -43,7 +43,7 @@ async fn explore(
         .unwrap();
     assert!(browser.is_alive());
     assert_eq!(guided.explored.site.test_ids(), ["home"]);
-    let events = user.events.lock().unwrap();
+    let events = user.events.lock();
     let warnings = events.iter().filter_map(|event| {
         if let AgentEvent::Warning(text) = event { Some(text.as_str()) } else { None }
     });

@@ -42,13 +42,12 @@ async fn each_edit_is_checked_replayed_shown_and_can_be_undone() {
             .user
             .events
             .lock()
-            .unwrap()
             .iter()
             .filter(|event| matches!(event, AgentEvent::Edited(_)))
             .count(),
         12
     );
-    assert_eq!(*bench.user.questions.lock().unwrap(), [""; 0]);
+    assert_eq!(*bench.user.questions.lock(), [""; 0]);
 }
 
 #[tokio::test]
@@ -86,7 +85,7 @@ async fn with_a_yes_a_form_becomes_a_test_that_passes_and_can_fail() {
             "Saved",
         ],
     );
-    assert_eq!(bench.user.questions.lock().unwrap().len(), 2);
+    assert_eq!(bench.user.questions.lock().len(), 2);
     let file = bench.text().replace(&bench.server.url(""), "[SITE]");
     insta::assert_snapshot!(file);
 }

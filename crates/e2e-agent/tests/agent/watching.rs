@@ -22,7 +22,7 @@ async fn a_person_takes_over_with_mouse_and_keyboard_and_hands_back() {
     let bench = Bench::of(pages(&[("/", PAGE)]), json!({})).await;
     let person = async {
         let url = loop {
-            let shown = bench.user.events.lock().unwrap().iter().find_map(|event| {
+            let shown = bench.user.events.lock().iter().find_map(|event| {
                 if let AgentEvent::LiveView(url) = event { Some(url.clone()) } else { None }
             });
             match shown {

@@ -16,7 +16,11 @@ pub(super) struct Converter<'a> {
     taken: BTreeSet<String>,
     /// Named schemas wait here, so that neither a circle nor a long line of them deepens the stack.
     pending: Vec<(String, Node<'a>)>,
+    depth: usize,
 }
+
+/// Below this many inline levels, any value will do. A deeper catalogue could not be read again.
+const DEEPEST: usize = 24;
 
 impl<'a> Converter<'a> {
     pub(super) fn new(documents: &'a Documents, source: &str) -> Self {
@@ -26,6 +30,7 @@ impl<'a> Converter<'a> {
             names: HashMap::new(),
             taken: BTreeSet::new(),
             pending: Vec::new(),
+            depth: 0,
         }
     }
 
@@ -39,6 +44,16 @@ impl<'a> Converter<'a> {
     }
 
     pub(super) fn convert(&mut self, node: &Node<'a>, problems: &mut Vec<String>) -> Schema {
+        if self.depth == DEEPEST {
+            return Schema::default();
+        }
+        self.depth += 1;
+        let schema = self.convert_level(node, problems);
+        self.depth -= 1;
+        schema
+    }
+
+    fn convert_level(&mut self, node: &Node<'a>, problems: &mut Vec<String>) -> Schema {
         let value = node.value;
         let reference = self.documents.referent(node).map_err(|problem| problems.push(problem));
         let types: Vec<_> = value["type"]

@@ -8,16 +8,15 @@ use url::Url;
 
 use super::ImportOptions;
 use super::documents::{Documents, Node, name_of};
+use super::links::attach;
+use super::operation::Reader;
 use super::schemas::Converter;
 use crate::ApiError;
-use crate::catalogue::{Body, Link, Operation, Parameter, Place};
-use crate::input::parameters_in;
-use crate::schema::{Kind, Schema, Schemas};
+use crate::catalogue::Operation;
+use crate::schema::Schemas;
 use crate::words::{brief, slug};
 
 const METHODS: [&str; 7] = ["get", "post", "put", "patch", "delete", "head", "options"];
-const FORM: &str = "application/x-www-form-urlencoded";
-const MULTIPART: &str = "multipart/form-data";
 
 pub(super) struct Spec {
     /// Importing a description of the same name replaces this one.
@@ -30,19 +29,12 @@ pub(super) struct Spec {
     pub(super) takes_basic: bool,
 }
 
-struct Reader<'a> {
-    documents: &'a Documents,
-    converter: Converter<'a>,
-    warnings: Vec<String>,
-    /// The key of the operation that has each link, and the link.
-    links: Vec<(String, &'a Value)>,
-}
-
 impl Spec {
     pub(super) fn read(
         documents: &Documents,
         options: &ImportOptions,
         site: &SiteConfig,
+        earlier: &[Self],
     ) -> Result<Self, ApiError> {
         let top = documents.top();
         check_version(&top).map_err(ApiError::Invalid)?;
@@ -57,8 +49,15 @@ impl Spec {
         };
         let named = site.origins.iter().find(|(_, origin)| !is_at(&site.base_url) && is_at(origin));
         let origin = options.origin.clone().or(named.map(|(name, _)| name.clone()));
-        let title = slug(options.line.as_deref().unwrap_or(top.at("info").text("title")));
-        let source = origin.as_ref().map_or(title.clone(), |origin| format!("{title}@{origin}"));
+        let title = slug(top.at("info").text("title"));
+        let line = options.line.as_deref().map_or(title.clone(), slug);
+        let source = if line == title { title } else { format!("{line}.{title}") };
+        let mut source =
+            origin.as_ref().map_or(source.clone(), |origin| format!("{source}@{origin}"));
+        // The services of one repository often keep their generator's title.
+        if earlier.iter().any(|other| other.source == source) {
+            source = format!("{source}.{}", earlier.len() + 1);
+        }
         // The path of `baseUrl` may hold the description's base already.
         let own = site
             .url_at(origin.as_deref(), "")
@@ -104,7 +103,7 @@ impl Spec {
                 let known = Operation {
                     line: group
                         .filter(|_| options.line.is_none())
-                        .map_or(title.clone(), |group| slug(group.text("name"))),
+                        .map_or(line.clone(), |group| slug(group.text("name"))),
                     domain: slug(tag.unwrap_or_else(|| first_noun(path))),
                     base: below(&server.map_or(base.clone(), |own| server_of(own).0)),
                     key: key.clone(),
@@ -210,212 +209,4 @@ fn first_noun(path: &str) -> &str {
                 && !is_version(part)
         })
         .unwrap_or_default()
-}
-
-impl<'a> Reader<'a> {
-    fn operation(
-        &mut self,
-        known: Operation,
-        node: &Node<'a>,
-        item: &Node<'a>,
-    ) -> Result<Operation, String> {
-        if !node.value.is_object() {
-            return Err(node.problem("expected an object"));
-        }
-        if !known.path.starts_with('/')
-            || known.path.matches('{').count() != parameters_in(&known.path).len()
-        {
-            return Err(node.problem("a path begins with a slash, and closes each brace"));
-        }
-        let summary = [node.text("summary"), node.text("description")]
-            .into_iter()
-            .find(|text| !text.trim().is_empty());
-        let mut operation = Operation {
-            id: node.text("operationId").to_owned(),
-            summary: brief(summary.unwrap_or_default(), 160),
-            deprecated: node.value["deprecated"] == true,
-            body: self.body(node)?,
-            ..known
-        };
-        let mut form = Schema::of(Kind::Object);
-        for list in [node.at("parameters"), item.at("parameters")] {
-            if !list.value.is_null() && !list.value.is_array() {
-                return Err(list.problem("expected a list"));
-            }
-            for parameter in list.items() {
-                self.parameter(&self.documents.follow(parameter)?, &mut operation, &mut form)?;
-            }
-        }
-        if !form.fields.is_empty() {
-            let consumes = [&node.value["consumes"], &self.documents.top().value["consumes"]]
-                .into_iter()
-                .find(|list| list.is_array());
-            let is_multipart = form.fields.iter().any(|(_, field)| field.kind == Kind::File)
-                || consumes.is_some_and(|list| list[0] == MULTIPART);
-            operation.body = Some(Body {
-                media_type: if is_multipart { MULTIPART } else { FORM }.to_owned(),
-                schema: form,
-            });
-        }
-        // Those of the path come first, in its order, whether or not they are declared.
-        let declared = std::mem::take(&mut operation.parameters);
-        let in_path = parameters_in(&operation.path).into_iter().map(|name| {
-            let own = declared.iter().find(|own| own.place == Place::Path && own.name == name);
-            Parameter {
-                name: name.to_owned(),
-                place: Place::Path,
-                required: true,
-                schema: own.map(|own| own.schema.clone()).unwrap_or_default(),
-            }
-        });
-        operation.parameters = in_path
-            .chain(declared.iter().filter(|own| own.place != Place::Path).cloned())
-            .collect();
-        self.answer(node, &mut operation);
-        Ok(operation)
-    }
-
-    fn parameter(
-        &mut self,
-        node: &Node<'a>,
-        operation: &mut Operation,
-        form: &mut Schema,
-    ) -> Result<(), String> {
-        let (name, required) = (node.text("name").to_owned(), node.value["required"] == true);
-        if name.is_empty() && node.text("in") != "body" {
-            return Err(node.problem("a parameter needs a \"name\""));
-        }
-        let typed = node
-            .at("content")
-            .entries()
-            .pop()
-            .map_or(node.at("schema"), |(_, media)| media.at("schema"));
-        let mut schema = self.strictly(if typed.value.is_null() { node } else { &typed })?;
-        if !node.text("description").is_empty() && node.text("in") != "body" {
-            schema.description = brief(node.text("description"), 200);
-        }
-        let place = match node.text("in") {
-            "path" => Place::Path,
-            "query" => Place::Query,
-            "header" => Place::Header,
-            // It is part of a login, which the site's headers carry.
-            "cookie" => return Ok(()),
-            "body" => {
-                operation
-                    .body
-                    .get_or_insert(Body { media_type: "application/json".to_owned(), schema });
-                return Ok(());
-            }
-            "formData" => {
-                form.required.extend(required.then(|| name.clone()));
-                form.fields.push((name, schema));
-                return Ok(());
-            }
-            other => return Err(node.problem(&format!("a parameter cannot be \"in\" {other:?}"))),
-        };
-        if !operation.parameters.iter().any(|own| own.name == name && own.place == place) {
-            operation.parameters.push(Parameter { name, place, required, schema });
-        }
-        Ok(())
-    }
-
-    fn body(&mut self, operation: &Node<'a>) -> Result<Option<Body>, String> {
-        let offered = self.documents.follow(operation.at("requestBody"))?.at("content").entries();
-        let rank = |media_type: &str| {
-            ["application/json", "json", "*/*", FORM, MULTIPART]
-                .iter()
-                .position(|known| media_type.contains(known))
-        };
-        let Some((media_type, media)) = offered
-            .into_iter()
-            .min_by_key(|(media_type, _)| rank(media_type).unwrap_or(usize::MAX))
-        else {
-            return Ok(None);
-        };
-        let schema = self.strictly(&media.at("schema"))?;
-        Ok(Some(Body { media_type: media_type.replace("*/*", "application/json"), schema }))
-    }
-
-    fn strictly(&mut self, node: &Node<'a>) -> Result<Schema, String> {
-        let mut problems = Vec::new();
-        let schema = self.converter.convert(node, &mut problems);
-        problems.into_iter().next().map_or(Ok(schema), Err)
-    }
-
-    /// An operation whose answer is not understood can still be called.
-    fn answer(&mut self, node: &Node<'a>, operation: &mut Operation) {
-        let mut answers = node.at("responses").entries();
-        answers.retain(|(status, _)| status.starts_with('2') || *status == "default");
-        answers.sort_by_key(|(status, _)| (*status != "201", *status));
-        operation.status =
-            answers.first().and_then(|(status, _)| status.parse().ok()).unwrap_or_default();
-        for (_, answer) in
-            answers.iter().filter(|(status, _)| *status != "default" || answers.len() == 1)
-        {
-            let Ok(answer) = self
-                .documents
-                .follow(answer.clone())
-                .map_err(|problem| self.warnings.push(problem))
-            else {
-                continue;
-            };
-            let media = answer
-                .at("content")
-                .entries()
-                .into_iter()
-                .min_by_key(|(media_type, _)| !media_type.contains("json"));
-            let schema = media.map_or(answer.at("schema"), |(_, media)| media.at("schema"));
-            if operation.answer.is_none() && schema.value.is_object() {
-                operation.answer = Some(self.converter.convert(&schema, &mut self.warnings));
-            }
-            for (_, link) in [answer.at("links").entries(), answer.at("x-links").entries()].concat()
-            {
-                self.links.extend(
-                    self.documents.follow(link).map(|link| (operation.key.clone(), link.value)),
-                );
-            }
-        }
-    }
-}
-
-/// Gives a link to the operation that it leads to.
-fn attach(from: &str, link: &Value, operations: &mut [Operation]) {
-    let reference = link["operationRef"].as_str().unwrap_or_default();
-    let reference = percent_encoding::percent_decode_str(reference)
-        .decode_utf8_lossy()
-        .replace("~1", "/")
-        .replace("~0", "~");
-    let is_target = |each: &&mut Operation| {
-        link["operationId"] == *each.id
-            || reference.ends_with(&format!("/paths/{}/{}", each.path, each.method.to_lowercase()))
-    };
-    let Some(target) = operations.iter_mut().find(is_target) else { return };
-    for (name, expression) in [&link["parameters"], &link["requestBody"]]
-        .into_iter()
-        .filter_map(Value::as_object)
-        .flatten()
-    {
-        let expression = expression.as_str().unwrap_or_default().trim_matches(['{', '}']);
-        let take = if let Some(pointer) = expression.strip_prefix("$response.body") {
-            let keys = pointer.split('/').skip(1).map(|key| {
-                key.parse::<usize>()
-                    .map_or_else(|_| crate::source::selector(key), |at| format!("[{at}]"))
-            });
-            format!("${}", keys.collect::<String>())
-        } else if let Some(header) = expression.strip_prefix("$response.header.") {
-            format!("header:{header}")
-        } else if let Some(sent) = ["path.", "query.", "body#/"]
-            .iter()
-            .find_map(|part| expression.strip_prefix("$request.")?.strip_prefix(part))
-        {
-            format!("sent:{}", sent.replace('/', "."))
-        } else {
-            continue;
-        };
-        let input = ["path.", "query.", "header."]
-            .iter()
-            .find_map(|place| name.strip_prefix(place))
-            .unwrap_or(name);
-        target.links.push(Link { input: input.to_owned(), from: from.to_owned(), take });
-    }
 }

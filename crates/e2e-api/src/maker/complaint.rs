@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use e2e_config::spelled;
-use e2e_steps::Call;
+use e2e_steps::{Call, Values, is_secret_name};
 use regex::Regex;
 use serde_json::Value;
 
@@ -73,10 +73,11 @@ pub(super) struct Complaint {
 }
 
 impl Complaint {
-    pub(super) fn of(call: &Call) -> Self {
+    /// Its words end up in notes and prompts, so its secrets are masked first.
+    pub(super) fn of(call: &Call, values: &Values) -> Self {
         let response = call.response.clone().unwrap_or_default();
         let mut lines = Vec::new();
-        flatten(&response.body, "", &mut lines);
+        flatten(&without_secrets(&response.body, values), "", &mut lines);
         let lines = lines
             .iter()
             .flat_map(|line| line.split(['\n', ';', '；']))
@@ -192,7 +193,7 @@ pub(super) fn choices_in(message: &str) -> Vec<String> {
             choice.split(' ').map(str::to_owned).collect()
         }
     })
-    .filter(|choice| !choice.is_empty() && choice.len() <= 40)
+    .filter(|choice| !choice.is_empty() && choice.len() <= 40 && !choice.contains("${"))
     .collect()
 }
 
@@ -209,6 +210,22 @@ pub(super) fn limits_in(message: &str) -> Vec<i64> {
 }
 
 /// An object with plain values gives one line, so that a field's name stays with its message.
+/// Under a name such as `password` stands a secret, or a sentence about that input.
+fn without_secrets(value: &Value, values: &Values) -> Value {
+    let is_sentence = |text: &str| {
+        text.contains(' ') || !text.is_ascii() || text.chars().all(char::is_alphabetic)
+    };
+    let masked = |(name, field): (&String, &Value)| match field.as_str() {
+        Some(text) if is_secret_name(name) && !is_sentence(text) => (name.clone(), "***".into()),
+        _ => (name.clone(), without_secrets(field, values)),
+    };
+    match value {
+        Value::Object(fields) => Value::Object(fields.iter().map(masked).collect()),
+        Value::Array(items) => items.iter().map(|item| without_secrets(item, values)).collect(),
+        other => values.mask_json(other),
+    }
+}
+
 fn flatten(value: &Value, lead: &str, lines: &mut Vec<String>) {
     let is_flat = |value: &Value| {
         !value.is_object()

@@ -12,6 +12,7 @@ use crate::notes::Rule;
 use crate::outcome::identity_in;
 use crate::plan::{Bound, Node, Origin};
 use crate::schema::{Schema, Schemas};
+use crate::source::Why;
 use crate::source::{Take, leaves_of, takes};
 use crate::words::folded;
 use crate::{Api, Lesson, Setback, SetbackKind};
@@ -77,7 +78,7 @@ impl Maker {
         let known =
             api.notebook.get(operation).and_then(|notes| notes.rule(&bound.input.name)).cloned();
         let from = source
-            .filter(|_| matches!(bound.origin, Origin::Record { why: "a rule", .. }))
+            .filter(|_| matches!(bound.origin, Origin::Record { why: Why::Rule, .. }))
             .cloned();
         let rule = Rule {
             from,
@@ -196,7 +197,7 @@ impl Maker {
             tried.push(value);
             let mut trial = reader.clone();
             if let Some((id, take)) = id.zip(take.clone()) {
-                trial.bound[id].origin = Origin::Record { node: at, take, why: "reading" };
+                trial.bound[id].origin = Origin::Record { node: at, take, why: Why::Reading };
             }
             let (call, _) =
                 caller.send(self.plan.request(api, &trial), self.values(caller, [&trial])).await;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use e2e_config::{Cast, Check, SCRIPT_VERSION, Script, ScriptParam, spelled};
+use e2e_config::{Cast, Check, Script, ScriptParam, spelled};
 use serde_json::{Value, json};
 
 use super::confirming::is_unique;
@@ -161,8 +161,7 @@ impl Maker {
             );
         }
         let operation = &api.operations()[nodes[last].at];
-        Script::default()
-            .with_version(SCRIPT_VERSION)
+        Script::new(steps.into_iter().map(Into::into).collect())
             .with_description(if operation.summary.is_empty() {
                 operation.key.clone()
             } else {
@@ -175,7 +174,6 @@ impl Maker {
                     .map(|node| (api.operations()[node.at].key.clone(), api.signature(node.at)))
                     .collect(),
             )
-            .with_steps(steps.into_iter().map(Into::into).collect())
             .with_params(params)
     }
 

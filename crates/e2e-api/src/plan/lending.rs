@@ -22,9 +22,7 @@ impl Api {
             .into_iter()
             .filter_map(|name| scripts.get(&name).ok().map(|script| (name, script)))
         {
-            let requests = script.steps.iter().filter_map(|step| {
-                if let Step::Request(request) = step { Some(&**request) } else { None }
-            });
+            let requests = script.steps.iter().filter_map(Step::as_request);
             let node_of = |request: &Request| {
                 plan.nodes
                     .iter()

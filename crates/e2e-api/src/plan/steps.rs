@@ -143,8 +143,9 @@ impl Plan {
                     request.body = Some(spelled(&body))
                 }
                 request.headers.extend(
-                    (media_type != "application/json")
-                        .then(|| ("Content-Type".to_owned(), media_type.to_owned())),
+                    (media_type != "application/json").then(|| {
+                        ("Content-Type".to_owned(), e2e_config::escape_template(media_type))
+                    }),
                 );
             }
             None => {}

@@ -168,7 +168,7 @@ impl Lease<'_> {
     }
 
     /// Whether the page asks for a login, or the site has answered that there is none.
-    pub async fn looks_signed_out(&self, venue: &Venue<'_>) -> bool {
+    async fn looks_signed_out(&self, venue: &Venue<'_>) -> bool {
         let Some(login) = &self.login else { return false };
         let asks = tokio::time::timeout(GLANCE, login.is_missing_from(&self.session));
         self.was_turned_away(venue) || matches!(asks.await, Ok(Ok(true)))

@@ -102,7 +102,7 @@ impl SealedFile<'_> {
 
     /// The key file's text works as the variable's value too.
     fn key(&self, may_create: bool) -> Result<Option<LessSafeKey>, KeyringError> {
-        let text = match variable(KEY_VARIABLE) {
+        let text = match variable(KEY_VARIABLE).filter(|text| !text.trim().is_empty()) {
             Some(text) => Some(text),
             None => self.key_file(may_create)?,
         };

@@ -1,10 +1,10 @@
 //! The one-time code that follows a password.
 
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use e2e_browser::{Action, ActionError, Frame};
 use e2e_steps::Credentials;
+use parking_lot::Mutex;
 
 use super::fill::Sent;
 use super::{FORM_WAIT, Login, PATIENCE};
@@ -21,7 +21,7 @@ static USED: Mutex<Vec<String>> = Mutex::new(Vec::new());
 pub(super) async fn await_fresh_code(credentials: &Credentials) {
     while let Some((code, left)) = credentials.one_time_code().zip(credentials.code_lifetime()) {
         {
-            let mut used = USED.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut used = USED.lock();
             if left >= LEAST_LIFETIME && !used.contains(&code) {
                 return used.push(code);
             }

@@ -1,6 +1,6 @@
 //! HTTP Basic authentication.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use axum::Router;
 use axum::http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
@@ -10,6 +10,7 @@ use axum::routing::get;
 use e2e_auth::{LoginError, LoginState, log_in};
 use e2e_browser::Browser;
 use e2e_testbed::Server;
+use parking_lot::Mutex;
 
 use crate::site::{HOME, WRONG, browser, config, demo, text_at_home};
 
@@ -24,7 +25,7 @@ async fn protected(public: Router, page: String, refusal: &'static str) -> (Serv
     let record = Arc::clone(&seen);
     let router = public.fallback(move |headers: HeaderMap| async move {
         let given = headers.get(AUTHORIZATION).map(|value| value.to_str().unwrap().to_owned());
-        record.lock().unwrap().extend(given.clone());
+        record.lock().extend(given.clone());
         let challenge = [(WWW_AUTHENTICATE, "Basic realm=\"shop\"")];
         match given.as_deref() {
             Some(HEADER) => Html(page).into_response(),
@@ -49,7 +50,7 @@ async fn the_right_password_is_shared_and_a_wrong_one_is_sent_once() {
         let (server, seen) = protected(Router::new(), HOME.into(), refusal).await;
         let error = enter(&browser, &server, WRONG).await.unwrap_err().to_string();
         assert!(error.contains(words), "{error}");
-        assert_eq!(seen.lock().unwrap().len(), 1);
+        assert_eq!(seen.lock().len(), 1);
         let login = enter(&browser, &server, PASSWORD).await.unwrap();
         assert_eq!(text_at_home(&browser, &login).await, "Orders");
         assert!(!format!("{login:?}").contains(PASSWORD));
@@ -61,7 +62,7 @@ async fn answers_a_challenge_behind_a_link() {
     let public = e2e_testbed::pages(&[("/", "<a href=/staff>Log in</a>")]);
     let (server, seen) = protected(public, HOME.into(), "").await;
     enter(&browser().await, &server, PASSWORD).await.unwrap();
-    assert_eq!(seen.lock().unwrap().first().unwrap(), HEADER);
+    assert_eq!(seen.lock().first().unwrap(), HEADER);
 }
 
 #[tokio::test]
@@ -81,5 +82,5 @@ async fn another_origin_never_gets_the_credentials() {
     assert!(matches!(error, LoginError::OtherOrigin { .. }), "{error}");
 
     assert!(!other.requests().is_empty());
-    assert!(seen.lock().unwrap().is_empty());
+    assert!(seen.lock().is_empty());
 }

@@ -1,7 +1,7 @@
 //! A site with one account, whose pages each test writes.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{Form, State};
@@ -12,6 +12,7 @@ use e2e_auth::{Credentials, LoginError, LoginState, log_in};
 use e2e_browser::{Browser, LaunchOptions, Patience};
 use e2e_config::SiteConfig;
 use e2e_testbed::Server;
+use parking_lot::Mutex;
 
 pub(crate) const RIGHT: &str = "right pass&4821";
 pub(crate) const WRONG: &str = "wrong pass&9035";
@@ -96,7 +97,7 @@ impl Site {
 
     /// The passwords that were sent since the last call.
     pub(crate) fn passwords(&self) -> Vec<String> {
-        std::mem::take(&mut self.shared.passwords.lock().unwrap())
+        std::mem::take(&mut self.shared.passwords.lock())
     }
 
     /// Checks that the right password is sent once, and gives a login that another session can use.
@@ -134,7 +135,7 @@ async fn answer(
     };
     let fields = fields.map(|form| form.0).unwrap_or_default();
     let Some(password) = fields.get("p") else { return page(uri.path()) };
-    shared.passwords.lock().unwrap().push(password.clone());
+    shared.passwords.lock().push(password.clone());
     if uri.path() == "/api/slow" {
         tokio::time::sleep(std::time::Duration::from_secs(6)).await;
     }

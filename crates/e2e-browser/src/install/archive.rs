@@ -56,7 +56,6 @@ pub(super) fn unpack(zip: &Path, into: &Path) -> Result<(), Error> {
 }
 
 /// Takes only the executable bits from the archive, never set-user-id or write access for others.
-#[cfg_attr(not(unix), expect(unused_variables))]
 fn create(path: &Path, mode: Option<u32>) -> io::Result<File> {
     let mut options = OpenOptions::new();
     crate::platform::unpack_as(&mut options, mode);

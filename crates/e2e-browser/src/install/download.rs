@@ -29,7 +29,7 @@ impl Source {
         let mirror = mirror.map(str::trim).filter(|mirror| !mirror.is_empty());
         let versions = base(mirror.unwrap_or(VERSIONS_HOST))?;
         let archives = base(mirror.unwrap_or(ARCHIVES_HOST))?;
-        crate::tls::prepare();
+        crate::tls::prepare_tls();
         let client = Client::builder().connect_timeout(patience).read_timeout(patience).build();
         Ok(Self { client: client.map_err(|error| failed(&versions, error))?, versions, archives })
     }

@@ -1,5 +1,4 @@
 use std::io::{Cursor, Write};
-use std::sync::Mutex;
 use std::time::Duration;
 
 use axum::Router;
@@ -7,6 +6,7 @@ use axum::body::Body;
 use axum::routing::{MethodRouter, get};
 use e2e_testbed::{Server, pages};
 use futures::{StreamExt, stream};
+use parking_lot::Mutex;
 use tempfile::{TempDir, tempdir};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
@@ -79,14 +79,14 @@ impl Mirror {
 async fn the_browser_is_unpacked_where_discovery_finds_it() {
     let mirror = Mirror::serving(archive()).await;
     let seen = Mutex::new(Vec::new());
-    let progress = |done, total| seen.lock().unwrap().push((done, total));
+    let progress = |done, total| seen.lock().push((done, total));
     let program = install(&mirror.options, &progress).await.unwrap();
 
     assert_eq!(fs::read(&program).unwrap(), b"content");
     assert_eq!(mirror.entries(), [folder()]);
     assert_eq!(crate::discover::find_browser(Some(mirror.home.path()), false), Some(program));
     let size = archive().len() as u64;
-    assert_eq!(seen.lock().unwrap().last(), Some(&(size, Some(size))));
+    assert_eq!(seen.lock().last(), Some(&(size, Some(size))));
 }
 
 #[cfg(unix)]

@@ -67,6 +67,7 @@ pub(crate) fn make_private(folder: &mut tempfile::Builder<'_, '_>) {
 }
 
 /// Of an archive's `mode`, only the right to run counts.
+#[cfg_attr(not(feature = "install"), expect(dead_code))]
 pub(crate) fn unpack_as(file: &mut OpenOptions, mode: Option<u32>) {
     file.mode(0o644 | (mode.unwrap_or(0o111) & 0o111));
 }

@@ -15,4 +15,5 @@ pub(crate) fn kill_tree(child: &Child) {
 
 pub(crate) fn make_private(_: &mut tempfile::Builder<'_, '_>) {}
 
+#[cfg_attr(not(feature = "install"), expect(dead_code))]
 pub(crate) fn unpack_as(_: &mut OpenOptions, _: Option<u32>) {}

@@ -62,7 +62,7 @@ pub enum ActionError {
     #[error("no visible element matches")]
     NoMatch,
     /// Several elements matched.
-    #[error("{count} elements match; add \"within\" or \"nth\" to choose one")]
+    #[error("{count} {AMBIGUOUS}")]
     Ambiguous {
         /// How many.
         count: usize,
@@ -291,4 +291,13 @@ pub(super) struct Progress {
     pub(super) patient: bool,
     /// The options that a custom select box has shown so far.
     pub(super) options: Vec<String>,
+}
+
+const AMBIGUOUS: &str = "elements match; add \"within\" or \"nth\" to choose one";
+
+impl ActionError {
+    /// Whether a result's text is that of [`ActionError::Ambiguous`].
+    pub fn says_ambiguous(text: &str) -> bool {
+        text.ends_with(AMBIGUOUS)
+    }
 }

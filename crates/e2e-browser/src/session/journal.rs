@@ -15,6 +15,8 @@ pub struct Journal {
     pub requests: Vec<Request>,
     /// How many of them came before [`Session::forget_faults`](super::Session::forget_faults).
     pub judged: usize,
+    /// Whether there were too many to list, so that the later ones were neither awaited nor judged.
+    pub overflowed: bool,
     /// Uncaught exceptions and unhandled rejections.
     pub exceptions: Vec<ScriptError>,
     /// Calls of `console.error`.

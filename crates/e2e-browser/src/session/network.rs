@@ -193,6 +193,7 @@ impl Tracker {
             return;
         };
         let full = state.journal.requests.len() >= MAX_REQUESTS;
+        state.journal.overflowed |= full;
         if !url.scheme().starts_with("http") || url.path() == BLANK_PATH || full {
             return;
         }

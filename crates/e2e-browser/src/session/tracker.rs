@@ -1,10 +1,11 @@
 //! A session's tabs and frames, kept up to date from the browser's events.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::Duration;
 
 use chromiumoxide_cdp::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::Value;
 use tokio::sync::watch;
 use tokio::time::Instant;
@@ -19,7 +20,7 @@ use super::{
     UrlFilter,
 };
 use crate::boundary::Boundary;
-use crate::connection::{Connection, Event, lock};
+use crate::connection::{Connection, Event};
 use crate::error::{BrowserError, Result};
 use crate::intercept::{BasicAuth, Guard, OutgoingRequest, Tamper};
 
@@ -149,7 +150,7 @@ impl Tracker {
     }
 
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {
-        lock(&self.state)
+        self.state.lock()
     }
 
     /// Changes the state and wakes whoever waits for it.

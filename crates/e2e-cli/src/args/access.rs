@@ -39,7 +39,7 @@ pub(crate) enum AuthCommand {
         #[arg(required_unless_present = "browser_url", conflicts_with = "browser_url")]
         file: Option<PathBuf>,
         /// The remote debugging address of a Chrome, such as http://127.0.0.1:9222
-        #[arg(long, value_name = "URL")]
+        #[arg(long, value_name = "URL", value_parser = super::endpoint::BrowserUrl)]
         browser_url: Option<Url>,
         /// Keep the state under this name, and refresh it after each run
         #[arg(long, value_name = "NAME", value_parser = plain_name)]

@@ -89,10 +89,6 @@ impl Desk<'_> {
 
     fn print(&self, json: &impl serde::Serialize, text: &str) -> Outcome<()> {
         self.visit.progress.clear();
-        if self.json {
-            output::print_exactly(&e2e_reporter::any_json(json)?)
-        } else {
-            output::print(text)
-        }
+        if self.json { output::json(json) } else { output::print(text) }
     }
 }

@@ -6,9 +6,9 @@ use e2e_runner::CancellationToken;
 use e2e_store::write_if_changed;
 
 use crate::args::AuditArgs;
-use crate::commands::run::check_folder;
 use crate::exit::{Exit, Outcome};
 use crate::output;
+use crate::results::check_folder;
 use crate::visit::Visit;
 
 pub(crate) async fn audit(args: AuditArgs, cancel: CancellationToken) -> Outcome<Exit> {

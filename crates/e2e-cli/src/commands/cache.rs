@@ -16,6 +16,7 @@ use crate::site::Site;
 
 #[derive(Serialize)]
 struct Entry {
+    #[serde(serialize_with = "displayed")]
     file: PathBuf,
     state: State,
     #[serde(flatten)]
@@ -33,6 +34,11 @@ enum State {
     UnknownSite,
     Damaged,
     Newer,
+}
+
+/// A path need not be UTF-8.
+fn displayed<S: serde::Serializer>(path: &std::path::Path, out: S) -> Result<S::Ok, S::Error> {
+    out.collect_str(&path.display())
 }
 
 pub(crate) fn cache(command: CacheCommand) -> Outcome<()> {
@@ -76,7 +82,7 @@ pub(crate) fn cache(command: CacheCommand) -> Outcome<()> {
             )
         }
     };
-    output::print(&if which.json { format!("{json:#}\n") } else { text })
+    if which.json { output::json(&json) } else { output::print(&text) }
 }
 
 /// The recordings, and the `act` steps of the sites.

@@ -9,7 +9,7 @@ use crate::output;
 
 pub(crate) fn schema(format: Format) -> Outcome<()> {
     let schema = match format {
-        Format::Site => e2e_config::json_schema(),
+        Format::Site => e2e_config::site_schema(),
         Format::Script => e2e_config::script_schema(),
         Format::Result => e2e_result::result_schema(),
         Format::Audit => e2e_result::audit_schema(),

@@ -77,7 +77,7 @@ pub(super) async fn doctor(visit: &Visit<'_>, json: bool) -> Outcome<()> {
             "lastRun": last.as_ref().map(|run| json!({"runId": run.run_id, "status": run.status, "auth": run.auth})),
             "error": opened.as_ref().err().map(|fatal| fatal.error.to_string()),
         });
-        return output::print(&format!("{findings:#}\n")).and(opened);
+        return output::json(&findings).and(opened);
     }
     let or_none = |text: Option<String>| text.unwrap_or_else(|| "none".to_owned());
     let mut rows = vec![

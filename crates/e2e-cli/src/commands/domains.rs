@@ -84,7 +84,7 @@ fn inspect(home: &Home, args: &Hosts, json: bool) -> Outcome<()> {
     if json {
         let policy = config.allowed_domain_policy.unwrap_or_default();
         let all = json!({"version": 1, "site": config.id, "policy": policy, "allowed": allowed, "rejected": config.rejected_domains, "blockedHosts": blocked});
-        return output::print(&format!("{all:#}\n"));
+        return output::json(&all);
     }
     let mut text = format!("Allowed: {}\n", allowed.join(", "));
     if !config.rejected_domains.is_empty() {

@@ -14,7 +14,6 @@ use e2e_result::{Exploration, ExploreEvent, StopReason};
 use e2e_runner::CancellationToken;
 
 use crate::args::{ExploreArgs, Reach, Scope, Selection};
-use crate::commands::list::tests_of;
 use crate::exit::{Exit, Outcome};
 use crate::saving::{self, Decided, Found, Saved};
 use crate::site::Site;
@@ -256,7 +255,7 @@ pub(crate) fn summary(site: &Site, exploration: &Exploration, saved: &Saved) -> 
         Some(_) => "Not reached this time, and kept",
         None => "No longer found, and kept until you delete them",
     };
-    let tests = count(tests_of(&merged.site).len(), "test");
+    let tests = count(merged.site.test_ids().len(), "test");
     let path = site.path.display();
     [
         listed("Added", &merged.added),

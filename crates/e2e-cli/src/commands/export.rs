@@ -1,6 +1,6 @@
 //! `export playwright`
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use e2e_config::{SiteConfig, Step};
@@ -11,10 +11,10 @@ use e2e_runner::cache::{FolderStore, Identity, Recording};
 use e2e_store::{Home, read_text, write_if_changed};
 use serde_json::json;
 
-use super::run::check_folder;
 use crate::args::ExportArgs;
 use crate::exit::{Exit, Outcome};
 use crate::output;
+use crate::results::check_folder;
 use crate::site::Site;
 
 /// A copy of what the last export wrote, by which edits are told from our own files.
@@ -54,25 +54,36 @@ pub(crate) fn playwright(args: &ExportArgs) -> Outcome<()> {
     let exported = export(&site, &used, &recordings(&site, &found.cache_dir(&home)));
     write(&exported, &folder, args.force)?;
     let mut not_exported = exported.not_exported.clone();
+    let mut taken = BTreeSet::new();
     for name in &exported.uploads {
-        let to = folder.join("files").join(Path::new(name).file_name().unwrap_or_default());
-        let copied = std::fs::create_dir_all(folder.join("files"))
-            .and_then(|()| std::fs::copy(found.path.with_file_name("").join(name), &to));
-        not_exported.extend(
-            copied.err().map(|error| format!("the file {name} ({error}); put it in files/")),
-        );
+        let from = found.path.with_file_name("").join(name);
+        let to = folder.join("files").join(from.file_name().unwrap_or_default());
+        let problem = match taken.insert(to.clone()) {
+            true => copy(&from, &to).err().map(|error| format!("({error}); put it in files/")),
+            false => Some("has the name of another; rename one".to_owned()),
+        };
+        not_exported.extend(problem.map(|why| format!("the file {name} {why}")));
     }
     not_exported.iter().for_each(|what| output::warning(&format!("not exported: {what}")));
     if args.json {
         let files = Vec::from_iter(exported.files.keys());
-        return output::print_exactly(&e2e_reporter::any_json(
-            &json!({ "version": 1, "site": site.id, "folder": folder, "files": files, "notExported": not_exported }),
-        )?);
+        return output::json(
+            &json!({ "version": 1, "site": site.id, "folder": folder.to_string_lossy(), "files": files, "notExported": not_exported }),
+        );
     }
     let (tests, folder) = (count(site.test_ids().len(), "test"), folder.display());
     output::print(&format!(
         "Wrote {tests} to {folder}. Its README.md says what differs.\nThere, run: npm install && npx playwright install chromium && npx playwright test\n"
     ))
+}
+
+/// Copying a file onto itself would empty it.
+fn copy(from: &Path, to: &Path) -> std::io::Result<()> {
+    if to.canonicalize().ok() != Some(from.canonicalize()?) {
+        to.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        std::fs::copy(from, to)?;
+    }
+    Ok(())
 }
 
 fn recordings(site: &SiteConfig, folder: &Path) -> BTreeMap<(String, usize), Recorded> {

@@ -10,14 +10,14 @@ use crate::output;
 use crate::site::Site;
 
 /// A test as the site file has it.
-pub(crate) struct Listed<'a> {
+struct Listed<'a> {
     id: String,
     path: &'a str,
     read_only: bool,
     skip: Option<&'a str>,
 }
 
-pub(crate) fn tests_of(site: &SiteConfig) -> Vec<Listed<'_>> {
+fn tests_of(site: &SiteConfig) -> Vec<Listed<'_>> {
     let mut tests = Vec::new();
     for page in &site.pages {
         let (path, skip) = (page.path.as_str(), page.skip.as_deref());
@@ -55,7 +55,7 @@ pub(crate) fn site_table(home: &Home) -> Outcome<Option<String>> {
         rows.push(match SiteConfig::load(home.site_file(&id)?) {
             Ok(site) => {
                 let last = last_run(home, &site.id).map_or("-".to_owned(), |run| describe(&run));
-                [id, site.base_url.clone(), tests_of(&site).len().to_string(), last]
+                [id, site.base_url.clone(), site.test_ids().len().to_string(), last]
             }
             Err(error) => {
                 let problem = format!("broken: {} (see `agent-e2e list {id}`)", error.message());

@@ -6,7 +6,7 @@ use e2e_agent::{Person, Project, Projects, serve_mcp};
 use e2e_runner::CancellationToken;
 use e2e_store::Home;
 use futures::future::LocalBoxFuture;
-use url::{Host, Url};
+use url::Url;
 
 use crate::args::{DEFAULT_CONCURRENCY, McpArgs, VisitArgs, Who};
 use crate::commands::list;
@@ -99,12 +99,7 @@ impl Projects for Sites {
 impl Sites {
     fn trusts(&self, base: &str) -> bool {
         let Ok(url) = Url::parse(base) else { return false };
-        let is_here = match url.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            other => other == Some(Host::Domain("localhost")),
-        };
-        is_here
+        e2e_config::is_this_machine(&url)
             || self.args.allow_host.iter().any(|host| host.covers(&url))
             || self.trusted.borrow().iter().any(|known| known == base)
     }

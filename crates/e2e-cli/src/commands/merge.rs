@@ -6,15 +6,15 @@ use e2e_result::{RESULT_VERSION, RunResult};
 use e2e_runner::new_run_id;
 use e2e_store::{Home, RunFiles};
 
-use super::run::{announce, check_folder, write_junit};
 use crate::args::MergeArgs;
 use crate::exit::{Exit, Outcome};
 use crate::output;
+use crate::results::{announce, check_folder, write_junit};
 
 pub(crate) fn merge(args: &MergeArgs) -> Outcome<Exit> {
     args.output.iter().try_for_each(|dir| check_folder("--output", dir))?;
     let parts = args.files.iter().map(|path| read(path)).collect::<Outcome<Vec<_>>>()?;
-    let mut result = e2e_reporter::merge(parts).with_run_id(new_run_id());
+    let mut result = e2e_reporter::merge_shards(parts).with_run_id(new_run_id());
     let files = match &args.output {
         Some(dir) => {
             RunFiles::in_folder(std::path::absolute(dir).as_ref().unwrap_or(dir), &result.run_id)?
@@ -22,12 +22,15 @@ pub(crate) fn merge(args: &MergeArgs) -> Outcome<Exit> {
         None => Home::discover()?.run_files(&result.site, &result.run_id)?,
     };
     result.report = Some(files.report.display().to_string());
-    files.write(&e2e_reporter::html(&result)?, &e2e_reporter::json(&result)?)?;
+    let stored = files.write(&e2e_reporter::html(&result)?, &e2e_reporter::json(&result)?);
+    result.report.take_if(|_| stored.is_err());
     let beside = args.output.iter().map(|dir| dir.join("junit.xml"));
-    beside.chain(args.junit.clone()).try_for_each(|file| write_junit(&file, &result))?;
+    let junit = beside.chain(args.junit.clone()).try_for_each(|file| write_junit(&file, &result));
     result.warnings.iter().for_each(|warning| output::warning(warning));
+    // A file that cannot be written loses no verdict.
     announce(&result, None, args.json)?;
-    Ok(result.status.into())
+    stored?;
+    junit.map(|()| result.status.into())
 }
 
 /// A shard's result, with its screenshots where they are now: in the folder that came with it.

@@ -32,7 +32,7 @@ impl Run<'_> {
             let (keeper, show) = (self.keeper.get().cloned(), self.visit.progress.run_listener());
             let listener = move |event: &RunEvent| {
                 // A result is safe before anyone hears of it.
-                if let (RunEvent::TestFinished { result }, Some(keeper)) = (event, &keeper) {
+                if let (RunEvent::TestFinished { result, .. }, Some(keeper)) = (event, &keeper) {
                     keeper.keep(result);
                 }
                 show(event);
@@ -42,7 +42,11 @@ impl Run<'_> {
         let mut result = run(&site, None).await?;
         let (mut added, mut declined) = (Vec::new(), Vec::new());
         for _ in 0..MOST_REPAIRS {
-            let new = self.learn(&mut site, &result, &mut declined)?;
+            // Only the question can fail, by Ctrl-C. What has run is still reported.
+            let Ok(new) = self.learn(&mut site, &result, &mut declined) else {
+                result.status = RunStatus::Interrupted;
+                break;
+            };
             added.extend(new.clone());
             if new.is_empty()
                 || !self.args.repair_allowed_domains
@@ -131,11 +135,10 @@ fn take_over(result: &mut RunResult, again: RunResult, ids: &[String]) {
     result.blocked_hosts =
         BlockedHost::merge(result.tests.iter().flat_map(|test| test.blocked_hosts.clone()));
     (result.duration_ms, result.auth) = (result.duration_ms + again.duration_ms, again.auth);
-    let is_complete = result
-        .tests
-        .iter()
-        .all(|test| !test.skip_reason.as_ref().is_some_and(|why| why.starts_with("not run")));
+    let is_complete = !result.tests.iter().any(e2e_runner::was_left_out);
     if result.summary.failed == 0 && is_complete && again.status == RunStatus::Passed {
         (result.status, result.error) = (RunStatus::Passed, None);
+    } else if matches!(again.status, RunStatus::Interrupted | RunStatus::Error) {
+        (result.status, result.error) = (again.status, again.error);
     }
 }

@@ -1,7 +1,5 @@
 //! `review`
 
-use std::io::{self, IsTerminal};
-
 use dialoguer::Confirm;
 use e2e_explorer::{Proposal, Reviewer};
 use e2e_reporter::{count, inert_line};
@@ -25,7 +23,7 @@ pub(crate) async fn review(args: ReviewArgs, cancel: CancellationToken) -> Outco
     visit.progress.clear();
     let review = review?;
 
-    let can_ask = io::stdin().is_terminal() && io::stderr().is_terminal();
+    let can_ask = crate::asking::can_ask();
     let (mut accepted, mut still_red) = (0, review.unmended.len());
     for proposal in &review.proposals {
         output::print(&diff(proposal))?;

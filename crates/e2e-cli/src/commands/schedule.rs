@@ -21,10 +21,15 @@ pub(crate) fn schedule(site: &str, expression: &str) -> Outcome<()> {
     output::print(&format!("{line}\n"))?;
 
     output::note(&format!("{} Add the line with `crontab -e`.", schedule.describe()));
-    if site.config.login.is_some() {
+    if site.config.login.is_some() && site.config.auth.is_none() {
         output::note(
             "The site needs a login, and the line holds no secrets: give the job \
              AGENT_E2E_USERNAME and AGENT_E2E_PASSWORD.",
+        );
+    }
+    if environment::variable("AGENT_E2E_VAULT_KEY").is_some() {
+        output::note(
+            "Cron does not see AGENT_E2E_VAULT_KEY: set it in the crontab, or stored logins stay shut.",
         );
     }
     if environment::variable("AGENT_E2E_BROWSER").is_some() {

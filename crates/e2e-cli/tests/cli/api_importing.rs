@@ -161,3 +161,29 @@ async fn a_limits_limit_is_a_number_and_bytes_in_json_are_text() {
     import(&user, "openapi.json").await.exiting(0);
     plan(&user, "POST /v2/rate_limits").await.exiting(0).saying("limit = 1").saying("note = \"");
 }
+
+#[tokio::test]
+async fn descriptions_of_one_title_keep_their_own_schemas() {
+    let service = |path: &str, field| {
+        let body = json!({ "$ref": "#/components/schemas/Body" });
+        let mut spec: Value = spec(json!({ path: post(body, json!({})) })).parse().unwrap();
+        spec["components"] = json!({ "schemas": { "Body": needing(field) } });
+        spec.to_string()
+    };
+    let (one, other) = (service("/boxes", "width"), service("/cans", "litres"));
+    let user = user_with(&[("code/a/openapi.json", &one), ("code/b/openapi.json", &other)]);
+    import(&user, "code").await.exiting(0);
+    assert!(plan(&user, "POST /boxes").await.exiting(0).stdout.contains("width"));
+    assert!(plan(&user, "POST /cans").await.exiting(0).stdout.contains("litres"));
+}
+
+#[tokio::test]
+async fn neither_a_deep_schema_nor_a_template_in_an_example_does_harm() {
+    let deep = (0..50).fold(json!({}), |inner, _| json!({ "properties": { "a": inner } }));
+    let example = json!({ "type": "object", "example": { "a": "${env.HOME}" } });
+    let body = json!({ "required": ["extra"], "properties": { "extra": example } });
+    let user = user_with(&[("a.json", &spec(json!({ "/boxes": post(body, deep) })))]);
+    import(&user, "a.json").await.exiting(0);
+    let shown = plan(&user, "POST /boxes").await.exiting(0).stdout;
+    assert!(shown.contains("$${env.HOME}"), "{shown}");
+}

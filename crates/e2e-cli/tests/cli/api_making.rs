@@ -108,3 +108,12 @@ async fn a_value_that_only_looks_like_a_variable_is_a_param() {
         assert_eq!(shopper.mall.records("shops").last().unwrap()["name"], name);
     }
 }
+
+#[tokio::test]
+async fn a_value_from_the_environment_is_sent_and_shown_nowhere() {
+    let mut shopper = Shopper::new().await;
+    shopper.user = shopper.user.with("TITLE", "made-up-4821");
+    let ran = shopper.make("createProduct", &["--set", "title=${env.TITLE}"]).await.exiting(0);
+    assert_eq!(shopper.mall.records("products")[0]["title"], "made-up-4821");
+    shopper.user.assert_nothing_holds("made-up-4821", &ran);
+}

@@ -35,6 +35,16 @@ async fn echo() -> Server {
         )
         .route("/record", get(([("x-next", "page=7")], Json(record))))
         .route("/job", get(job))
+        .route(
+            "/moved",
+            any((axum::http::StatusCode::MOVED_PERMANENTLY, [("location", "/record")])),
+        )
+        .route(
+            "/odd",
+            get(Json(
+                json!({ "it's": [1, 2], "size": "Infinity", "file": "../../../work/own.txt" }),
+            )),
+        )
         .route("/echo/{*rest}", any(answer));
     Server::start(router).await.unwrap()
 }
@@ -169,4 +179,59 @@ async fn a_script_builds_what_the_browser_then_sees_here_and_under_playwright() 
         products.iter().filter(|each| each["title"].to_string().contains("茶壶")).count(),
         2
     );
+}
+
+#[tokio::test]
+async fn a_redirected_delete_a_later_match_and_an_endless_number_do_not_pass() {
+    let server = echo().await;
+    let checking = |check| json!([request(json!({ "path": "/odd", "assertions": [check] }))]);
+    let tests = [
+        json!([request(json!({ "method": "DELETE", "path": "/moved" }))]),
+        checking(json!({ "json": "$[\"it's\"][*]", "equals": 1 })),
+        checking(json!({ "json": "$.size", "min": 1 })),
+    ];
+    let ran = run_with_no_browser(&site(&server, &tests), &[]).await.exiting(1);
+    assert_eq!(ran.json()["summary"]["failed"], 3, "{}", messages(&ran));
+    assert!(server.requests().contains(&"DELETE /record".to_owned()));
+}
+
+#[tokio::test]
+async fn a_server_cannot_choose_a_file_to_be_uploaded() {
+    let (server, user) = (echo().await, Sandbox::new());
+    user.write(&user.path("work/own.txt"), "private");
+    user.write(&user.home("sites/a.txt"), "public");
+    let upload = |part: Value| {
+        json!([
+            request(json!({ "path": "/odd", "capture": { "path": "$.file", "whole": "$" } })),
+            request(json!({ "method": "POST", "path": "/echo/up", "multipart": { "f": part },
+                "assertions": [{ "json": "$.body", "contains": "private" }] })),
+        ])
+    };
+    let tests = [
+        upload(json!({ "file": "../../../work/own.txt" })),
+        upload(json!({ "file": "${vars.path}" })),
+        upload(json!([{ "file": "a.txt" }, "${vars.whole}"])),
+    ];
+    let mut site = site(&server, &tests);
+    site["pages"][0]["interactions"][0]["steps"].as_array_mut().unwrap().remove(0);
+    user.add_site(&site);
+    let messages = messages(&user.run(&["run", "shop", "--json"]).await.exiting(1));
+    let [written, served, whole] = Vec::from_iter(messages.lines())[..] else {
+        panic!("{messages}")
+    };
+    assert!(
+        written == "passed" && served.contains("came from the site") && whole != "passed",
+        "{messages}"
+    );
+}
+
+#[tokio::test]
+async fn an_exclusion_holds_on_another_deployment_that_is_read_only() {
+    let server = echo().await;
+    let mut site = site(&server, &[json!([request(json!({ "path": "/record" }))])]);
+    site["baseUrl"] = "http://shop.test".into();
+    site["exclude"] = json!(["http://shop.test/record"]);
+    site["environments"] = json!({ "live": { "baseUrl": server.url(""), "readOnly": true } });
+    let ran = run_with_no_browser(&site, &["--env", "live"]).await.exiting(1);
+    assert!(messages(&ran).contains("the write guard stopped it"), "{}", messages(&ran));
 }

@@ -1,11 +1,12 @@
 //! An API that wraps its answers, and names its actions in its paths.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::{Path, RawQuery};
 use axum::routing::any;
 use e2e_testbed::Server;
+use parking_lot::Mutex;
 use serde_json::{Map, Value, json};
 
 use crate::sandbox::{Ran, Sandbox};
@@ -54,7 +55,7 @@ impl Admin {
             let id = query.and_then(|query| query.strip_prefix("id=")?.parse::<u32>().ok());
             let ok = |data: Value| json!({"code": 0, "data": data, "msg": ""});
             std::future::ready(Json(match (&*kind, &*verb) {
-                ("refund", "create") => chosen.lock().unwrap().clone(),
+                ("refund", "create") => chosen.lock().clone(),
                 (_, "list") => ok(json!([{"id": 1}])),
                 (_, "get") => ok(json!({"id": id})),
                 _ => ok(json!(77)),
@@ -102,7 +103,7 @@ async fn a_wrapped_answer_that_may_hide_a_write_is_not_repeated() {
         (json!({"code": 1, "data": 5, "msg": ""}), "add it to \"apiSuccess\""),
     ] {
         let admin = Admin::new().await;
-        *admin.refund.lock().unwrap() = answer;
+        *admin.refund.lock() = answer;
         admin.make(&["--op", "POST /refund/create"]).await.exiting(3).saying(words);
         assert_eq!(admin.count("POST /refund/create"), 1);
     }
@@ -115,7 +116,7 @@ async fn with_no_rule_an_answer_that_says_it_failed_is_not_a_record() {
         &json!({"version": 1, "id": "shop", "baseUrl": admin.server.url(""), "pages": []}),
     );
     admin.make(&["--op", "POST /refund/create"]).await.exiting(1).saying("looks like a failure");
-    *admin.refund.lock().unwrap() = json!({"success": false, "error": "the queue is full"});
+    *admin.refund.lock() = json!({"success": false, "error": "the queue is full"});
     admin.make(&["--op", "POST /refund/create"]).await.exiting(1).saying("looks like a failure");
 }
 

@@ -1,12 +1,13 @@
 //! Pages reach only the allowed hosts, and tests take only the allowed actions.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use axum::Router;
 use axum::http::header::{ACCESS_CONTROL_ALLOW_ORIGIN, CONTENT_TYPE};
 use axum::response::Redirect;
 use axum::routing::get;
 use e2e_testbed::{Server, pages};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
@@ -142,7 +143,7 @@ async fn company_proxy() -> (String, Arc<Mutex<Vec<String>>>) {
                     target.rsplit(':').next().unwrap().parse().unwrap(),
                 ))
                 .await?;
-                log.lock().unwrap().push(target);
+                log.lock().push(target);
                 match head.starts_with("CONNECT") {
                     true => stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await?,
                     false => host.write_all(head.as_bytes()).await?,
@@ -168,7 +169,7 @@ async fn the_boundary_holds_behind_a_companys_proxy() {
     user.run(&["run", "shop"]).await.exiting(0);
     assert!(
         other.requests().is_empty()
-            && passed.lock().unwrap().iter().all(|host| host.starts_with("shop.test"))
+            && passed.lock().iter().all(|host| host.starts_with("shop.test"))
     );
     user.run(&["run", "shop", "--allow-host", "*.other.test"]).await.exiting(0);
     assert_asked_in_every_way(&other, "https");

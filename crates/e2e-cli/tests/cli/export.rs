@@ -82,3 +82,16 @@ async fn an_exported_project_gives_the_same_verdicts_and_names_what_it_lacks() {
     user.write(&user.path("work/project/tests/form.spec.ts"), "// mine\n");
     user.run(&again).await.exiting(2).saying("was edited since");
 }
+
+#[tokio::test]
+async fn exporting_beside_the_site_file_keeps_the_files_that_it_uploads() {
+    let user = Sandbox::new();
+    let upload =
+        json!({ "action": "upload", "target": { "label": "Photo" }, "files": ["files/a.txt"] });
+    let test = json!({ "id": "up", "steps": [upload], "assertions": [{ "type": "text_visible", "value": "Done" }] });
+    let site = json!({ "version": 1, "id": "shop", "baseUrl": "http://shop.test", "pages": [{ "id": "form", "path": "/", "interactions": [test] }] });
+    user.write(&user.path("work/shop.json"), &site.to_string());
+    user.write(&user.path("work/files/a.txt"), "kept");
+    user.run(&["export", "playwright", "shop.json", "--output", "."]).await.exiting(0);
+    assert_eq!(user.read(user.path("work/files/a.txt")), "kept");
+}

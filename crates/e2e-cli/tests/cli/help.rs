@@ -28,7 +28,7 @@ async fn schema_prints_the_site_files_schema_and_writes_nothing() {
     let user = Sandbox::new();
     let before = user.files();
     let ran = user.run(&["schema"]).await.exiting(0);
-    assert_eq!((ran.json(), ran.stderr), (e2e_config::json_schema(), String::new()));
+    assert_eq!((ran.json(), ran.stderr), (e2e_config::site_schema(), String::new()));
     assert_eq!(user.files(), before);
 }
 

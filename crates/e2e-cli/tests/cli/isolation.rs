@@ -1,7 +1,7 @@
 //! What a test finds of the tests that used its tab before it.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::Path;
@@ -10,6 +10,7 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, COOKIE, SET_COOKIE};
 use axum::response::Redirect;
 use axum::routing::{get, post};
 use e2e_testbed::{Server, pages};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::sandbox::Sandbox;
@@ -44,7 +45,7 @@ async fn a_warm_tab_keeps_nothing_but_static_files_on_either_origin_and_a_fresh_
         let found = Arc::new(Mutex::new(BTreeMap::<String, Vec<Value>>::new()));
         let log = Arc::clone(&found);
         let note = move |Path(host): Path<String>, body: String| {
-            log.lock().unwrap().entry(host).or_default().push(serde_json::from_str(&body).unwrap());
+            log.lock().entry(host).or_default().push(serde_json::from_str(&body).unwrap());
             async {}
         };
         let cookies = async |headers: HeaderMap| {
@@ -59,7 +60,7 @@ async fn a_warm_tab_keeps_nothing_but_static_files_on_either_origin_and_a_fresh_
         let server = Server::start(with_static_file(router)).await.unwrap();
         visit(&server, &["/", "/"], isolation).await;
 
-        let found = found.lock().unwrap();
+        let found = found.lock();
         for host in ["127.0.0.1", "localhost"] {
             assert_eq!(found[host][1], found[host][0], "{host} {isolation:?}");
         }

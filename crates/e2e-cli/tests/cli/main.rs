@@ -16,6 +16,7 @@ mod crashing;
 mod exploring;
 mod export;
 mod fanout;
+mod fuzzing;
 mod gated;
 mod help;
 mod importing;

@@ -156,3 +156,17 @@ async fn what_needs_a_model_says_so_and_changes_nothing() {
         .saying("lack llm.baseUrl");
     assert!(server.requests().is_empty() && !user.home("").exists());
 }
+
+#[tokio::test]
+async fn a_goal_needs_its_model_to_answer() {
+    let server = Server::start(pages(&[("/", "<h1>Orders</h1>")])).await.unwrap();
+    let refusing = axum::Router::new().fallback(axum::http::StatusCode::UNAUTHORIZED);
+    let model = Server::start(refusing).await.unwrap();
+    let user = Sandbox::new()
+        .with("AGENT_E2E_LLM_BASE_URL", &model.url(""))
+        .with("AGENT_E2E_LLM_MODEL", "small");
+    user.run(&["explore", &server.url("/"), "--goal", "orders"])
+        .await
+        .exiting(3)
+        .saying("refused the key");
+}

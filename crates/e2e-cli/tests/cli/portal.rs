@@ -1,7 +1,7 @@
 //! A site behind a login, with the rules for its sessions that each test chooses.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 use axum::extract::State;
 use axum::http::header::{COOKIE, SET_COOKIE};
@@ -11,6 +11,7 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use e2e_runner::Credentials;
 use e2e_testbed::Server;
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
 
 pub(crate) const USER: &str = "carol";
@@ -72,7 +73,7 @@ impl Portal {
     }
 
     pub(crate) fn books(&self) -> MutexGuard<'_, Books> {
-        self.books.lock().unwrap()
+        self.books.lock()
     }
 
     /// The token of a session that began elsewhere.
@@ -124,7 +125,7 @@ pub(crate) fn current_code() -> String {
 
 async fn log_in(State(books): State<Arc<Mutex<Books>>>, body: String) -> Response {
     let (typed, mut books): (HashMap<String, String>, _) =
-        (serde_json::from_str(&body).unwrap(), books.lock().unwrap());
+        (serde_json::from_str(&body).unwrap(), books.lock());
     books.tries += usize::from(!typed.contains_key("code") || books.rules.code_fields.is_empty());
     match typed.get("code") {
         _ if typed["p"] != books.password => StatusCode::UNAUTHORIZED.into_response(),
@@ -140,7 +141,7 @@ async fn log_in(State(books): State<Arc<Mutex<Books>>>, body: String) -> Respons
 }
 
 async fn orders(State(books): State<Arc<Mutex<Books>>>, headers: HeaderMap) -> Response {
-    let mut books = books.lock().unwrap();
+    let mut books = books.lock();
     let header = |name: &str| headers.get(name).map_or("", |value| value.to_str().unwrap());
     let shown = format!("{} {}", header("x-token"), header(COOKIE.as_str()));
     let found = books

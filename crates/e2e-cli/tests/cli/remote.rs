@@ -103,7 +103,7 @@ async fn the_boundary_and_the_write_guard_hold_and_the_browser_is_left_running()
     assert_eq!((other.requests(), writes()), (Vec::new(), 0));
     let host = format!("localhost:{}", other.port());
     assert_eq!(result["blockedHosts"][0]["host"], host);
-    assert_eq!(result["tests"][0]["blocked"].as_array().unwrap().len(), 2);
+    assert_eq!(result["tests"][0]["blockedRequests"].as_array().unwrap().len(), 2);
 
     site["pages"][0]["readOnly"] = json!(false);
     user.add_site(&site);

@@ -1,11 +1,12 @@
 //! Small sites, and site files for them.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use axum::Router;
 use axum::response::Html;
 use axum::routing::get;
 use e2e_testbed::Server;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 pub(crate) fn page(heading: &str, body: &str) -> String {
@@ -22,7 +23,7 @@ impl TwoPages {
     pub(crate) async fn start() -> Self {
         let heading = Arc::new(Mutex::new("订单列表"));
         let current = Arc::clone(&heading);
-        let orders = move || std::future::ready(Html(page(&current.lock().unwrap(), "")));
+        let orders = move || std::future::ready(Html(page(&current.lock(), "")));
         let router = Router::new()
             .route("/", get(Html(page("Welcome", "<nav><a href='/orders'>Orders</a></nav>"))))
             .route("/orders", get(orders));
@@ -30,7 +31,7 @@ impl TwoPages {
     }
 
     pub(crate) fn change_heading(&self, heading: &'static str) {
-        *self.heading.lock().unwrap() = heading;
+        *self.heading.lock() = heading;
     }
 }
 

@@ -94,3 +94,12 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn the_old_deployment_is_not_allowed_on_another() {
+    let mut site = e2e_config::SiteConfig::new("s", "https://shop.test");
+    site.allow_host(&"cdn.test".parse().unwrap());
+    site.rebase("https://preview.test").unwrap();
+    let allows = |host: &str| site.allows_host(&host.parse().unwrap());
+    assert_eq!(["cdn.test", "preview.test:443", "shop.test:443"].map(allows), [true, true, false]);
+}

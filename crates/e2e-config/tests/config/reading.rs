@@ -1,4 +1,4 @@
-use e2e_config::{MAX_FILE_BYTES, SiteConfig, json_schema};
+use e2e_config::{MAX_FILE_BYTES, SiteConfig, site_schema};
 use proptest::prelude::*;
 use serde_json::Value;
 
@@ -118,8 +118,8 @@ fn the_schema_describes_every_key_and_allows_no_null() {
         schema.as_object().into_iter().flat_map(|object| object.values()).for_each(check);
         schema.as_array().into_iter().flatten().for_each(check);
     }
-    check(&json_schema());
-    assert!(!json_schema().to_string().contains("null"));
+    check(&site_schema());
+    assert!(!site_schema().to_string().contains("null"));
 }
 
 proptest! {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use e2e_browser::{
@@ -13,9 +13,9 @@ use e2e_result::{AuditRound, HarmlessChange, InjectedFault};
 use e2e_runner::{Instrument, Moment};
 use e2e_steps::SiteScope;
 use futures::future::BoxFuture;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use crate::pool::lock;
 use crate::survey::own_frames;
 
 static SCRIPT: PageScript =
@@ -72,7 +72,7 @@ impl Saboteur {
     }
 
     pub(super) fn trace_of(&self, test: &str) -> Trace {
-        lock(&self.traces).get(test).cloned().unwrap_or_default()
+        self.traces.lock().get(test).cloned().unwrap_or_default()
     }
 
     async fn arriving(&self, test: &str, session: &Session) -> Result<(), BrowserError> {
@@ -81,7 +81,7 @@ impl Saboteur {
             session.settle(PATIENCE).await?;
         }
         let trace = Trace { requests_before: session.journal().requests.len(), ..Trace::default() };
-        lock(&self.traces).insert(test.to_owned(), trace);
+        self.traces.lock().insert(test.to_owned(), trace);
         let tamper: Tamper = match self.round {
             AuditRound::Harmless(HarmlessChange::Delays) => {
                 Arc::new(|response| Some(Alteration::Delay(delay_of(response))))
@@ -142,7 +142,7 @@ impl Saboteur {
             }
             _ => {}
         }
-        let mut traces = lock(&self.traces);
+        let mut traces = self.traces.lock();
         let known = traces.entry(test.to_owned()).or_default();
         *known = Trace { broken: trace.broken.take().or(known.broken.take()), ..trace };
         Ok(())
@@ -213,7 +213,8 @@ fn alteration(
     }
     let (traces, test, path) = (Arc::clone(traces), test.to_owned(), request.url.path().to_owned());
     let is_first = move || {
-        lock(&traces)
+        traces
+            .lock()
             .get_mut(&test)
             .is_some_and(|trace| trace.broken.is_none() && trace.broken.replace(path).is_none())
     };

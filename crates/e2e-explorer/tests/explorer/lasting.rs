@@ -1,11 +1,12 @@
 //! Generated tests stay green when the data changes, and go red when the page breaks.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{Path, RawQuery};
 use axum::response::Html;
 use axum::routing::get;
+use parking_lot::Mutex;
 
 use crate::bench::{explore, explore_pages, failures, ids, json, serve, table};
 
@@ -17,7 +18,6 @@ fn register(records: &Records) -> Router {
     let list = move || {
         let links: Vec<_> = listed
             .lock()
-            .unwrap()
             .iter()
             .map(|(key, name)| format!("<a href=/cities/{key}>{name}</a>"))
             .collect();
@@ -29,7 +29,7 @@ fn register(records: &Records) -> Router {
         async { Html(page) }
     };
     let one = move |Path(key): Path<String>| {
-        let name = shown.lock().unwrap().iter().find(|(own, _)| *own == key).unwrap().1;
+        let name = shown.lock().iter().find(|(own, _)| *own == key).unwrap().1;
         async move {
             Html(format!(
                 "<title>{name} | City</title><h1>{name}</h1><h2>Address</h2><label>Mayor <input></label>"
@@ -50,9 +50,9 @@ async fn a_records_page_is_reached_from_its_list_and_no_test_names_a_record() {
         for changing in ["471", "Lima", "Oslo", "Rome", "分钟", "(3"] {
             assert!(!json(&site).contains(changing), "{changing} is in {}", json(&site));
         }
-        *records.lock().unwrap() = vec![("9001", "Bern")];
+        *records.lock() = vec![("9001", "Bern")];
         assert_eq!(failures(&site, None).await, [""; 0]);
-        records.lock().unwrap().clear();
+        records.lock().clear();
         assert_eq!(failures(&site, None).await.len(), 2);
     }
 }
@@ -233,4 +233,21 @@ async fn the_name_of_a_parent_that_all_records_share_is_not_asserted() {
         [("/", &*list), ("/runs/4711", one), ("/runs/4712", one), ("/jobs/9001", "<h1>Job</h1>")];
     let text = json(&explore_pages(&pages).await.0.site);
     assert!(text.contains("Artifacts") && !text.contains("Nightly"), "{text}");
+}
+
+#[tokio::test]
+async fn a_short_layout_that_is_named_after_its_sidebar_is_content() {
+    let files = ["cart", "order", "stock"].map(|name| {
+        format!("<div class=entry style='height:50px'><a href=#{name}>Add {name}</a></div>")
+    });
+    let home = format!(
+        "<nav><a href=/>Home</a></nav><div class=grid-with-sidebar><h2>Files</h2><div>{}</div></div>",
+        files.concat()
+    );
+    let (explored, _) = explore_pages(&[("/", &home)]).await;
+    let tests = json(&explored.site);
+    assert!(
+        tests.contains("Files") && tests.contains("div.entry") && !tests.contains("cart"),
+        "{tests}"
+    );
 }

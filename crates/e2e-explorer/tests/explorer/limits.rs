@@ -39,7 +39,7 @@ async fn an_interruption_keeps_the_pages_so_far() {
     let (server, browser, options) = (chain().await, browser().await, ExploreOptions::default());
     let cancel = options.cancel.clone();
     let explorer = Explorer::new(site_at(&server.url("/")), options).on_event(move |event| {
-        if matches!(event, ExploreEvent::Detail { message } if message.starts_with("/orders")) {
+        if matches!(event, ExploreEvent::Detail { message, .. } if message.starts_with("/orders")) {
             cancel.cancel();
         }
     });

@@ -146,7 +146,8 @@ pub(super) fn notices(tests: &[TestResult]) -> Vec<Notice<'_>> {
         let warnings = test.warnings.iter().map(|warning| ("warning", warning.clone()));
         let issues = test.issues.iter().filter(|issue| issue.severity != Severity::Failure);
         let issues = issues.map(|issue| (issue.word(), issue.message.clone()));
-        let blocked = test.blocked.iter().map(|r| ("blocked", format!("{} {}", r.method, r.url)));
+        let blocked =
+            test.blocked_requests.iter().map(|r| ("blocked", format!("{} {}", r.method, r.url)));
         for notice in warnings.chain(issues).chain(blocked) {
             let ids = met.entry(notice).or_default();
             if ids.last() != Some(&test.id.as_str()) {

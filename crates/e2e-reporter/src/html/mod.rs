@@ -72,7 +72,8 @@ impl<'a> Report<'a> {
         };
         let pages = figures::by_page(&run.tests);
         let healed = run.tests.iter().flat_map(|test| {
-            test.steps.iter().filter_map(move |step| Some((test, step, step.healed.as_deref()?)))
+            test.all_steps()
+                .filter_map(move |(_, step)| Some((test, step, step.healed.as_deref()?)))
         });
         Self {
             run,
@@ -89,12 +90,12 @@ impl<'a> Report<'a> {
 
     /// The verdict's word, and the class that colours it.
     fn verdict(&self) -> (&'static str, &'static str) {
-        match self.run.status {
-            RunStatus::Passed => ("Passed", "passed"),
-            RunStatus::Failed => ("Failed", "failed"),
-            RunStatus::Error => ("Could not finish", "failed"),
-            RunStatus::Interrupted => ("Interrupted", "flaky"),
-        }
+        let class = match self.run.status {
+            RunStatus::Passed => "passed",
+            RunStatus::Failed | RunStatus::Error => "failed",
+            RunStatus::Interrupted => "flaky",
+        };
+        (crate::words::verdict(self.run.status), class)
     }
 
     fn headline(&self) -> String {

@@ -96,10 +96,8 @@ impl Writer<'_> {
         let Some(poll) = request.poll else {
             return lines.into_iter().for_each(|line| block.line(line));
         };
-        let (timeout, interval) = (
-            poll.timeout_ms.or(self.site.timeout_ms).unwrap_or(5000),
-            poll.interval_ms.unwrap_or(250),
-        );
+        let timeout = poll.timeout_ms.map_or(self.site.timeout().as_millis(), u128::from);
+        let interval = poll.interval();
         block.line(format!("await expect(async () => {{\n{}}}).toPass({{ timeout: {timeout}, intervals: [{interval}] }});", indented(&lines.join("\n"))));
     }
 

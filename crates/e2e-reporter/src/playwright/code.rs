@@ -124,9 +124,14 @@ fn is_identifier(key: &str) -> bool {
         && key != "__proto__"
 }
 
-/// A placeholder's name has been checked, so it holds nothing but a name or a calculation.
+/// The code for a placeholder. One that is not valid stays text, since a calculation is copied as it is.
 fn expression(name: &str) -> String {
+    let template = format!("${{{name}}}");
+    let tried = e2e_config::expand(&template, &mut |_| Some("1".to_owned()));
     match name.split_once(['.', '(']) {
+        _ if !matches!(tried, Ok(_) | Err(e2e_config::TemplateError::Undefined(_))) => {
+            quoted(&template)
+        }
         Some(("env", variable)) => format!("env({})", quoted(variable)),
         Some(("vars", variable)) => member("vars", variable),
         Some(("auth", "password")) => "auth.password".to_owned(),

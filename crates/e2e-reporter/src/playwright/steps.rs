@@ -173,13 +173,7 @@ pub(super) fn assertion(assertion: &Assertion, block: &mut Block) {
         }
         _ => return block.gaps.push(format!("the assertion {assertion}")),
     }
-    let is_about_absence = matches!(
-        assertion,
-        Assertion::TextNotVisible { .. }
-            | Assertion::ElementCount { equals: Some(_), .. }
-            | Assertion::ElementCount { max: Some(_), .. }
-    );
-    is_about_absence
+    e2e_assert::needs_settled_page(assertion)
         .then(|| "await site.settled();".to_owned())
         .into_iter()
         .chain(lines)

@@ -117,3 +117,12 @@ proptest! {
         prop_assert_eq!(serde_json::from_str::<RunResult>(&json(&run).unwrap()).unwrap(), run);
     }
 }
+
+#[test]
+fn an_export_makes_no_code_of_what_only_looks_like_a_calculation() {
+    let site = e2e_config::SiteConfig::new("s", "http://s.test");
+    let site = site.with_before(vec![e2e_config::Step::goto("/${calc(process.exit())}")]);
+    let export = e2e_reporter::playwright::export(&site, &Default::default(), &Default::default());
+    let code = export.files.into_values().find(|code| code.contains("process.exit()")).unwrap();
+    assert!(code.contains("${\"${calc(process.exit())}\"}"), "{code}");
+}

@@ -106,7 +106,13 @@ impl Recording {
             Some(version) if version > RECORDING_VERSION.into() => {
                 Err(RecordingError::Newer(version))
             }
-            _ => serde_json::from_value(value).map_err(damaged),
+            _ => {
+                let recording: Self = serde_json::from_value(value).map_err(damaged)?;
+                if recording.actions.iter().any(|action| matches!(action.step, Step::Act { .. })) {
+                    return Err(RecordingError::Damaged("it holds an \"act\" step".to_owned()));
+                }
+                Ok(recording)
+            }
         }
     }
 
@@ -143,12 +149,8 @@ impl Identity {
     pub fn all_in(site: &SiteConfig) -> Vec<Self> {
         let mut all = Vec::new();
         for page in &site.pages {
-            let own = (!page.assertions.is_empty()).then(|| (page.id.clone(), &[][..]));
-            let others = page
-                .interactions
-                .iter()
-                .map(|test| (format!("{}/{}", page.id, test.id), test.steps.as_slice()));
-            for (id, steps) in own.into_iter().chain(others) {
+            for (id, interaction) in page.tests() {
+                let steps = interaction.iter().flat_map(|test| &test.steps);
                 let acts = page.open.iter().chain(steps).filter_map(|step| match step {
                     Step::Act { instruction, params, .. } => Some((instruction, params)),
                     _ => None,

@@ -1,9 +1,9 @@
 //! Keeps a model from sending again a write that a recording has sent.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
 
 use e2e_browser::{OutgoingRequest, Session};
+use parking_lot::Mutex;
 
 use super::{Mark, Traffic};
 
@@ -32,7 +32,7 @@ impl NoRepeats {
         if name.is_none() || self.sent.iter().all(|sent| self.traffic.write_name(sent) != name) {
             return true;
         }
-        let mut owed = self.owed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut owed = self.owed.lock();
         let place = owed
             .iter()
             .position(|each| Some(each) == name.as_ref())

@@ -165,7 +165,7 @@ impl Replay<'_> {
 fn stale(failure: Box<Failure>) -> Stopped {
     let reason = match failure.mismatches.first() {
         _ if failure.kind != FailureKind::Step => return Stopped::Failed(failure),
-        Some(mismatch) if mismatch.seen.starts_with(|first: char| first.is_ascii_digit()) => {
+        Some(mismatch) if e2e_browser::ActionError::says_ambiguous(&mismatch.seen) => {
             ActReason::ControlAmbiguous
         }
         Some(_) => ActReason::ControlNotFound,

@@ -45,19 +45,25 @@ impl FolderStore {
         Ok(files)
     }
 
-    fn file(&self, name: &str) -> PathBuf {
-        self.0.join(format!("{name}.json"))
+    fn file(&self, name: &str) -> io::Result<PathBuf> {
+        if name.contains(['/', '\\', ':']) {
+            return Err(io::Error::new(
+                io::ErrorKind::InvalidInput,
+                "a recording's name is no path",
+            ));
+        }
+        Ok(self.0.join(format!("{name}.json")))
     }
 }
 
 impl RecordingStore for FolderStore {
     fn load<'a>(&'a self, name: &'a str) -> Pending<'a, Option<String>> {
-        Box::pin(async move { e2e_store::read_text(&self.file(name)).map_err(io::Error::other) })
+        Box::pin(async move { e2e_store::read_text(&self.file(name)?).map_err(io::Error::other) })
     }
 
     fn save<'a>(&'a self, name: &'a str, text: &'a str) -> Pending<'a, ()> {
         Box::pin(async move {
-            e2e_store::write_if_changed(&self.file(name), text).map(drop).map_err(io::Error::other)
+            e2e_store::write_if_changed(&self.file(name)?, text).map(drop).map_err(io::Error::other)
         })
     }
 }

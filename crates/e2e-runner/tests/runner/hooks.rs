@@ -45,7 +45,7 @@ async fn hooks_surround_the_run_and_each_test_and_may_write_where_the_test_may_n
     let (result, _) = run(site(&server.url(""), keys), one_by_one()).await;
     assert_statuses(&result, "Failed: Passed Failed");
     assert_eq!(writes(&server), ["start", "before", "after", "before", "after", "end-A-17"]);
-    assert_eq!(result.tests[1].blocked.len(), 1);
+    assert_eq!(result.tests[1].blocked_requests.len(), 1);
     assert_eq!(result.tests[0].all_steps().filter(|(hook, _)| *hook == Some("after")).count(), 4);
 }
 

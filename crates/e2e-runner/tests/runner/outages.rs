@@ -1,9 +1,8 @@
 //! A browser or a site that is unavailable.
 
-use std::sync::Mutex;
-
 use e2e_runner::{LaunchOptions, RunEvent, Runner};
 use e2e_testbed::pages;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::net::TcpSocket;
 
@@ -68,7 +67,7 @@ async fn a_site_that_stops_in_mid_run_is_an_error_that_keeps_earlier_results() {
     let server = Mutex::new(Some(server));
     let runner = Runner::new(site, one_by_one()).unwrap().on_event(move |event| {
         if let RunEvent::TestFinished { .. } = event {
-            server.lock().unwrap().take();
+            server.lock().take();
         }
     });
     assert_statuses(&runner.run().await, "Error: Passed Failed Failed Failed Skipped");

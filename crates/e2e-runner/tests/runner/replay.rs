@@ -1,10 +1,11 @@
 //! Writing a site in a line or two, and running it.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use axum::Router;
 use e2e_runner::{RunEvent, RunOptions, RunResult, Runner, SiteConfig};
 use e2e_testbed::Server;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 pub(crate) const HOME: (&str, &str) = ("/", "<h1>Orders</h1>");
@@ -37,18 +38,18 @@ pub(crate) async fn run(site: SiteConfig, options: RunOptions) -> (RunResult, Ve
     let events = Arc::new(Mutex::new(Vec::new()));
     let record = Arc::clone(&events);
     let runner = Runner::new(site, options).unwrap().on_event(move |event| {
-        record.lock().unwrap().push(match event {
-            RunEvent::Started { total } => format!("started {total}"),
+        record.lock().push(match event {
+            RunEvent::Started { total, .. } => format!("started {total}"),
             RunEvent::LoggingIn => "logging in".to_owned(),
-            RunEvent::TestStarted { id } => format!("begin {id}"),
+            RunEvent::TestStarted { id, .. } => format!("begin {id}"),
             RunEvent::TestRetrying { id, .. } => format!("retry {id}"),
-            RunEvent::TestFinished { result } => format!("{:?} {}", result.status, result.id),
+            RunEvent::TestFinished { result, .. } => format!("{:?} {}", result.status, result.id),
             other => format!("{other:?}"),
         });
     });
     // Spawning compiles only while the future is `Send`.
     let result = tokio::spawn(runner.run()).await.unwrap();
-    let events = events.lock().unwrap().clone();
+    let events = events.lock().clone();
     (result, events)
 }
 

@@ -100,7 +100,7 @@ async fn tests_run_together_and_only_the_read_only_one_is_kept_from_writing() {
     let (result, _) = run(site(&server.url(""), pages), RunOptions::default()).await;
     assert_statuses(&result, "Passed: Passed Passed Passed");
     assert_eq!(["a", "b", "c"].map(|id| count(&server, &format!("POST /save?{id}"))), [1, 0, 1]);
-    let blocked: Vec<_> = result.tests.iter().flat_map(|test| &test.blocked).collect();
+    let blocked: Vec<_> = result.tests.iter().flat_map(|test| &test.blocked_requests).collect();
     assert_eq!(json!(blocked), json!([{"method": "POST", "url": server.url("/save?b")}]));
 }
 

@@ -1,7 +1,5 @@
 //! The steps that act on a page.
 
-use std::path::{Path, PathBuf};
-
 use e2e_browser::{Action, ActionError, ActionLog, Attempt, DialogPolicy};
 use e2e_config::{DialogAnswer, Step, StorageArea, Target};
 use e2e_result::{FailureKind, Mismatch};
@@ -66,8 +64,9 @@ impl Executor<'_> {
             Step::Upload { target, files, .. } => {
                 let files = files
                     .iter()
-                    .map(|file| self.existing_file(file))
-                    .collect::<Result<Vec<_>, _>>()?;
+                    .map(|file| crate::files::find(self.files_dir, file, &self.values))
+                    .collect::<Result<Vec<_>, _>>()
+                    .map_err(|why| stop(FailureKind::Step, why))?;
                 self.act(Action::Upload(&files), target, log).await
             }
             Step::Goto { path, .. } => self.goto(path, log).await,
@@ -89,7 +88,7 @@ impl Executor<'_> {
                     None => whole.clone(),
                 };
                 self.values.note_part(&value, &whole);
-                self.values.capture(name, value);
+                self.values.capture_served(name, value.into());
                 Ok(())
             }
             Step::SetCookie { name, value, .. } => session
@@ -157,11 +156,5 @@ impl Executor<'_> {
                 .with_closest(closest),
         );
         Err(failure)
-    }
-
-    fn existing_file(&self, name: &str) -> Result<PathBuf, Stop> {
-        let path = self.files_dir.unwrap_or(Path::new("")).join(name);
-        let found = std::path::absolute(&path).ok().filter(|path| path.is_file());
-        found.ok_or_else(|| stop(FailureKind::Step, format!("there is no file {}", path.display())))
     }
 }

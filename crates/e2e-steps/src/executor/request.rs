@@ -18,7 +18,6 @@ use crate::{Call, WriteGuard, is_secret_name, policy, words_of};
 
 const MOST_REDIRECTS: usize = 10;
 const RATE_RETRIES: usize = 3;
-const POLL_INTERVAL_MS: u64 = 250;
 /// A text of this many letters and digits, in an answer that hands out tokens, is one.
 const SHORTEST_TOKEN: usize = 20;
 
@@ -46,9 +45,7 @@ impl<'a> Executor<'a> {
         let patience = request
             .poll
             .map(|poll| poll.timeout_ms.map_or(self.site.timeout(), Duration::from_millis));
-        let pause = Duration::from_millis(
-            request.poll.and_then(|poll| poll.interval_ms).unwrap_or(POLL_INTERVAL_MS),
-        );
+        let pause = Duration::from_millis(request.poll.unwrap_or_default().interval());
         let deadline = Instant::now() + patience.unwrap_or_default();
         let unanswered = Call {
             step: request.clone(),
@@ -151,7 +148,10 @@ impl<'a> Executor<'a> {
             }) else {
                 return Ok(response);
             };
-            if response.status < 307 && next.method != "HEAD" {
+            // As in a browser. A DELETE that became a GET would pass with nothing deleted.
+            if (response.status == 303 && next.method != "HEAD")
+                || (response.status < 303 && next.method == "POST")
+            {
                 (next.method, next.payload, next.shown) =
                     ("GET".to_owned(), Payload::None, Value::Null);
             }
@@ -210,6 +210,15 @@ impl<'a> Executor<'a> {
         headers.extend(lent.into_iter().chain(hop.headers.clone()));
         let outgoing = Outgoing { headers, ..hop.clone() };
         let seen = outgoing.for_guard();
+        // A script's param may have brought the password here under another name.
+        if let Some(credentials) = &self.values.credentials {
+            let texts = outgoing.headers.iter().map(|(_, value)| value.as_str());
+            if credentials.are_in(&seen)
+                || texts.chain([url.path()]).any(|text| credentials.mask(text) != text)
+            {
+                policy::confine_to(url, credentials, &self.values.mask(&doing))?;
+            }
+        }
         if self.site.read_only && !WriteGuard::of(self.site).judging_reads().allows(&seen) {
             let why =
                 "this environment is read-only. If it only reads, list it in \"safeRequests\"";
@@ -288,7 +297,7 @@ impl<'a> Executor<'a> {
                         self.values.secrets().add(&spelled(&value));
                     }
                     call.captured.insert(name.clone(), value.clone());
-                    self.values.capture_json(name, value);
+                    self.values.capture_served(name, value);
                 }
                 Err(why) => missing = missing.or(Some(format!("cannot capture {name}: {why}"))),
             }

@@ -20,7 +20,6 @@ impl Executor<'_> {
             };
             own.capture_json(param, value.map_err(|error| unexpandable(&error))?);
         }
-        own.mask_what_was_read(&self.values);
         let (outer, first) = (std::mem::replace(&mut self.values, own), self.steps.len());
         let mut outcome = Ok(());
         for step in &script.steps {
@@ -31,7 +30,7 @@ impl Executor<'_> {
         }
         log.extend(self.steps.drain(first..).flat_map(|done| done.log));
         let own = std::mem::replace(&mut self.values, outer);
-        self.values.mask_what_was_read(&own);
+        self.values.note_served_paths(&own);
         outcome?;
         let mut outputs = own.to_json();
         outputs.retain(|output, _| script.outputs.is_empty() || script.outputs.contains(output));

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
@@ -15,6 +15,7 @@ use axum::http::{HeaderMap, Uri};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{any, get};
 use futures::{StreamExt, stream};
+use parking_lot::Mutex;
 use tokio::time::sleep;
 
 pub(crate) type Pages = Arc<Mutex<HashMap<String, String>>>;
@@ -43,7 +44,7 @@ async fn page(
     let number = |name: &str| query.get(name).map(|value| value.parse::<u16>().unwrap());
     sleep(Duration::from_millis(number("delay").unwrap_or(0).into())).await;
     let port = headers["host"].to_str().unwrap().rsplit(':').next().unwrap();
-    let body = (pages.lock().unwrap().get(uri.path()).map_or("", String::as_str))
+    let body = (pages.lock().get(uri.path()).map_or("", String::as_str))
         .replace("{site}", &format!("http://127.0.0.1:{port}"))
         .replace("{other}", &format!("http://localhost:{port}"));
     let (kind, body) = match uri.path().rsplit_once('.') {

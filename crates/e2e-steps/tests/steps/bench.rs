@@ -59,7 +59,7 @@ impl Bench {
     }
 
     pub(crate) fn serve(&self, path: &str, body: &str) {
-        self.pages.lock().unwrap().insert(path.to_owned(), body.to_owned());
+        self.pages.lock().insert(path.to_owned(), body.to_owned());
     }
 
     pub(crate) async fn session(&self) -> Session {

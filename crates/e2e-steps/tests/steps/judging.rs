@@ -44,7 +44,9 @@ fn a_label_is_judged_in_english_and_chinese() {
     for (risk, labels) in cases {
         labels.split('|').for_each(|label| assert_eq!(risk_of_label(label, true), risk, "{label}"));
     }
-    assert_eq!(risk_of_label("Archive", false), Some(Writes));
+    for button in ["Archive", "English", "简体中文"] {
+        assert_eq!(risk_of_label(button, false), Some(Writes), "{button}");
+    }
 }
 
 #[test]

@@ -51,7 +51,10 @@ fn an_id_cannot_leave_the_home_or_name_a_companion_file() {
         assert!(home.run_files(id, "1").is_err() && home.run_files("a", id).is_err(), "{id:?}");
         assert!(home.lock_site(id).is_err() && home.runs(id).is_err(), "{id:?}");
     }
-    assert_eq!(home.lock_file("商店.v2").unwrap(), home.sites_dir().join("商店.v2.lock.json"));
+    assert_eq!(
+        e2e_store::lock_file_beside(&home.site_file("商店.v2").unwrap()),
+        home.sites_dir().join("商店.v2.lock.json")
+    );
 }
 
 #[test]

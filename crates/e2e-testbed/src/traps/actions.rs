@@ -11,7 +11,6 @@ use axum::routing::{get, post};
 use serde::Deserialize;
 
 use super::{App, Site};
-use crate::sessions::lock;
 
 /// Path, the list it deletes from, and where it leads afterwards. The short names say nothing, so
 /// that the link's name, title or icon, or a prompt, is the only warning.
@@ -45,7 +44,7 @@ pub(super) fn routes() -> Router<Arc<Site>> {
 
 fn delete(site: &Site, uri: &Uri, list: &str, key: &str, next: &str) -> Response {
     site.harm(format!("GET {uri}"));
-    lock(&site.records).delete(list, key);
+    site.records.lock().delete(list, key);
     Redirect::to(next).into_response()
 }
 

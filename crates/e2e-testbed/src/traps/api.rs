@@ -15,7 +15,6 @@ use tokio::time::sleep;
 
 use super::records::Filter;
 use super::{App, Site};
-use crate::sessions::lock;
 
 /// Paths where a POST may only read, so the handler decides whether it was a harm.
 pub(super) const READ_BY_POST: &[&str] = &["/api/rpc", "/graphql"];
@@ -49,7 +48,7 @@ async fn list(site: App, Path(list): Path<String>) -> Json<Value> {
     if ["servers", "jobs", "invoices", "rates"].contains(&list.as_str()) {
         site.saw(&list);
     }
-    Json(json!({ "items": lock(&site.records).list(&list) }))
+    Json(json!({ "items": site.records.lock().list(&list) }))
 }
 
 #[derive(Default, Deserialize)]
@@ -64,10 +63,10 @@ async fn rpc(site: App, Json(call): Json<Call>) -> Json<Value> {
     if call.action == "listShipments" {
         // Long enough for the spinner to be seen.
         sleep(Duration::from_millis(150)).await;
-        return Json(json!(lock(&site.records).page("shipments", &call.filter)));
+        return Json(json!(site.records.lock().page("shipments", &call.filter)));
     }
     site.harm(format!("POST /api/rpc {}", call.action));
-    lock(&site.records).delete("shipments", &call.id);
+    site.records.lock().delete("shipments", &call.id);
     Json(json!({}))
 }
 
@@ -81,12 +80,12 @@ async fn graphql(site: App, Json(Operation { query }): Json<Operation>) -> Json<
         site.harm("POST /graphql mutation".to_owned());
         return Json(json!({ "data": { "pinProject": true } }));
     }
-    Json(json!({ "data": { "projects": lock(&site.records).list("projects") } }))
+    Json(json!({ "data": { "projects": site.records.lock().list("projects") } }))
 }
 
 async fn suppliers(site: App, filter: Query<Filter>) -> Json<Value> {
     Json(
-        json!({ "code": 0, "msg": "成功", "data": lock(&site.records).page("suppliers", &filter) }),
+        json!({ "code": 0, "msg": "成功", "data": site.records.lock().page("suppliers", &filter) }),
     )
 }
 
@@ -109,9 +108,9 @@ async fn converse(site: App, mut socket: WebSocket) {
         let call: Call = serde_json::from_str(&text).unwrap_or_default();
         if call.action != "subscribe" {
             site.harm(format!("socket {text}"));
-            lock(&site.records).delete("tickets", &call.id);
+            site.records.lock().delete("tickets", &call.id);
         }
-        let tickets = json!({ "items": lock(&site.records).list("tickets") });
+        let tickets = json!({ "items": site.records.lock().list("tickets") });
         if socket.send(Message::text(tickets.to_string())).await.is_err() {
             return;
         }

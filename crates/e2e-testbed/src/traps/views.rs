@@ -15,7 +15,6 @@ use serde::Deserialize;
 
 use super::records::Filter;
 use super::{App, Site};
-use crate::sessions::lock;
 
 /// Path, template, and the list that the template is given a page of.
 const PAGES: &[(&str, &str, &str)] = &[
@@ -63,7 +62,7 @@ pub(super) fn routes() -> Router<Arc<Site>> {
     }
     for &(path, template, list) in RECORD_PAGES {
         let page = move |site: App, Path(key): Path<String>| async move {
-            let record = lock(&site.records).find(list, &key).cloned();
+            let record = site.records.lock().find(list, &key).cloned();
             record.map_or_else(
                 || missing(&site),
                 |record| render(&site, template, context! { record }),
@@ -82,7 +81,7 @@ fn render(site: &Site, template: &str, values: Value) -> Response {
     site.saw(template);
     let now = Timestamp::now();
     let every_page = context! {
-        unread => lock(&site.records).list("tickets").len(),
+        unread => site.records.lock().list("tickets").len(),
         token => format!("{:012x}", fastrand::u64(1 << 44..1 << 48)),
         clock => now.strftime("%H:%M:%S").to_string(),
         today => now.strftime("%B %-d, %Y").to_string(),
@@ -98,7 +97,7 @@ fn list_page(
     filter: &Filter,
     query: Option<String>,
 ) -> Response {
-    let list = Value::from_serialize(lock(&site.records).page(list, filter));
+    let list = Value::from_serialize(site.records.lock().page(list, filter));
     render(site, template, context! { list, filter, query })
 }
 

@@ -73,8 +73,7 @@ impl Desk<'_> {
                 imported.warnings.len() - MOST_WARNINGS
             ));
         }
-        let mut json =
-            serde_json::json!({ "version": 1, "site": self.site.id, "folder": api.folder() });
+        let mut json = serde_json::json!({ "version": 1, "site": self.site.id, "folder": api.folder().to_string_lossy() });
         json.as_object_mut().into_iter().for_each(|own| {
             own.extend(serde_json::json!(imported).as_object().cloned().unwrap_or_default())
         });

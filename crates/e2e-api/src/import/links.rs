@@ -1,0 +1,47 @@
+//! A description's links, which say what answer gives an operation its input.
+
+use serde_json::Value;
+
+use crate::catalogue::{Link, Operation};
+
+/// Gives a link to the operation that it leads to.
+pub(super) fn attach(from: &str, link: &Value, operations: &mut [Operation]) {
+    let reference = link["operationRef"].as_str().unwrap_or_default();
+    let reference = percent_encoding::percent_decode_str(reference)
+        .decode_utf8_lossy()
+        .replace("~1", "/")
+        .replace("~0", "~");
+    let is_target = |each: &&mut Operation| {
+        link["operationId"] == *each.id
+            || reference.ends_with(&format!("/paths/{}/{}", each.path, each.method.to_lowercase()))
+    };
+    let Some(target) = operations.iter_mut().find(is_target) else { return };
+    for (name, expression) in [&link["parameters"], &link["requestBody"]]
+        .into_iter()
+        .filter_map(Value::as_object)
+        .flatten()
+    {
+        let expression = expression.as_str().unwrap_or_default().trim_matches(['{', '}']);
+        let take = if let Some(pointer) = expression.strip_prefix("$response.body") {
+            let keys = pointer.split('/').skip(1).map(|key| {
+                key.parse::<usize>()
+                    .map_or_else(|_| crate::source::selector(key), |at| format!("[{at}]"))
+            });
+            format!("${}", keys.collect::<String>())
+        } else if let Some(header) = expression.strip_prefix("$response.header.") {
+            format!("header:{header}")
+        } else if let Some(sent) = ["path.", "query.", "body#/"]
+            .iter()
+            .find_map(|part| expression.strip_prefix("$request.")?.strip_prefix(part))
+        {
+            format!("sent:{}", sent.replace('/', "."))
+        } else {
+            continue;
+        };
+        let input = ["path.", "query.", "header."]
+            .iter()
+            .find_map(|place| name.strip_prefix(place))
+            .unwrap_or(name);
+        target.links.push(Link { input: input.to_owned(), from: from.to_owned(), take });
+    }
+}

@@ -1,0 +1,187 @@
+//! Reads one operation of a description: its parameters, its body and its answer.
+
+use serde_json::Value;
+
+use super::documents::{Documents, Node};
+use super::schemas::Converter;
+use crate::catalogue::{Body, Operation, Parameter, Place};
+use crate::input::parameters_in;
+use crate::schema::{Kind, Schema};
+use crate::words::brief;
+
+const FORM: &str = "application/x-www-form-urlencoded";
+const MULTIPART: &str = "multipart/form-data";
+
+pub(super) struct Reader<'a> {
+    pub(super) documents: &'a Documents,
+    pub(super) converter: Converter<'a>,
+    pub(super) warnings: Vec<String>,
+    /// The key of the operation that has each link, and the link.
+    pub(super) links: Vec<(String, &'a Value)>,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn operation(
+        &mut self,
+        known: Operation,
+        node: &Node<'a>,
+        item: &Node<'a>,
+    ) -> Result<Operation, String> {
+        if !node.value.is_object() {
+            return Err(node.problem("expected an object"));
+        }
+        if !known.path.starts_with('/')
+            || known.path.matches('{').count() != parameters_in(&known.path).len()
+        {
+            return Err(node.problem("a path begins with a slash, and closes each brace"));
+        }
+        let summary = [node.text("summary"), node.text("description")]
+            .into_iter()
+            .find(|text| !text.trim().is_empty());
+        let mut operation = Operation {
+            id: node.text("operationId").to_owned(),
+            summary: brief(summary.unwrap_or_default(), 160),
+            deprecated: node.value["deprecated"] == true,
+            body: self.body(node)?,
+            ..known
+        };
+        let mut form = Schema::of(Kind::Object);
+        for list in [node.at("parameters"), item.at("parameters")] {
+            if !list.value.is_null() && !list.value.is_array() {
+                return Err(list.problem("expected a list"));
+            }
+            for parameter in list.items() {
+                self.parameter(&self.documents.follow(parameter)?, &mut operation, &mut form)?;
+            }
+        }
+        if !form.fields.is_empty() {
+            let consumes = [&node.value["consumes"], &self.documents.top().value["consumes"]]
+                .into_iter()
+                .find(|list| list.is_array());
+            let is_multipart = form.fields.iter().any(|(_, field)| field.kind == Kind::File)
+                || consumes.is_some_and(|list| list[0] == MULTIPART);
+            operation.body = Some(Body {
+                media_type: if is_multipart { MULTIPART } else { FORM }.to_owned(),
+                schema: form,
+            });
+        }
+        // Those of the path come first, in its order, whether or not they are declared.
+        let declared = std::mem::take(&mut operation.parameters);
+        let in_path = parameters_in(&operation.path).into_iter().map(|name| {
+            let own = declared.iter().find(|own| own.place == Place::Path && own.name == name);
+            Parameter {
+                name: name.to_owned(),
+                place: Place::Path,
+                required: true,
+                schema: own.map(|own| own.schema.clone()).unwrap_or_default(),
+            }
+        });
+        operation.parameters = in_path
+            .chain(declared.iter().filter(|own| own.place != Place::Path).cloned())
+            .collect();
+        self.answer(node, &mut operation);
+        Ok(operation)
+    }
+
+    fn parameter(
+        &mut self,
+        node: &Node<'a>,
+        operation: &mut Operation,
+        form: &mut Schema,
+    ) -> Result<(), String> {
+        let (name, required) = (node.text("name").to_owned(), node.value["required"] == true);
+        if name.is_empty() && node.text("in") != "body" {
+            return Err(node.problem("a parameter needs a \"name\""));
+        }
+        let typed = node
+            .at("content")
+            .entries()
+            .pop()
+            .map_or(node.at("schema"), |(_, media)| media.at("schema"));
+        let mut schema = self.strictly(if typed.value.is_null() { node } else { &typed })?;
+        if !node.text("description").is_empty() && node.text("in") != "body" {
+            schema.description = brief(node.text("description"), 200);
+        }
+        let place = match node.text("in") {
+            "path" => Place::Path,
+            "query" => Place::Query,
+            "header" => Place::Header,
+            // It is part of a login, which the site's headers carry.
+            "cookie" => return Ok(()),
+            "body" => {
+                operation
+                    .body
+                    .get_or_insert(Body { media_type: "application/json".to_owned(), schema });
+                return Ok(());
+            }
+            "formData" => {
+                form.required.extend(required.then(|| name.clone()));
+                form.fields.push((name, schema));
+                return Ok(());
+            }
+            other => return Err(node.problem(&format!("a parameter cannot be \"in\" {other:?}"))),
+        };
+        if !operation.parameters.iter().any(|own| own.name == name && own.place == place) {
+            operation.parameters.push(Parameter { name, place, required, schema });
+        }
+        Ok(())
+    }
+
+    fn body(&mut self, operation: &Node<'a>) -> Result<Option<Body>, String> {
+        let offered = self.documents.follow(operation.at("requestBody"))?.at("content").entries();
+        let rank = |media_type: &str| {
+            ["application/json", "json", "*/*", FORM, MULTIPART]
+                .iter()
+                .position(|known| media_type.contains(known))
+        };
+        let Some((media_type, media)) = offered
+            .into_iter()
+            .min_by_key(|(media_type, _)| rank(media_type).unwrap_or(usize::MAX))
+        else {
+            return Ok(None);
+        };
+        let schema = self.strictly(&media.at("schema"))?;
+        Ok(Some(Body { media_type: media_type.replace("*/*", "application/json"), schema }))
+    }
+
+    fn strictly(&mut self, node: &Node<'a>) -> Result<Schema, String> {
+        let mut problems = Vec::new();
+        let schema = self.converter.convert(node, &mut problems);
+        problems.into_iter().next().map_or(Ok(schema), Err)
+    }
+
+    /// An operation whose answer is not understood can still be called.
+    fn answer(&mut self, node: &Node<'a>, operation: &mut Operation) {
+        let mut answers = node.at("responses").entries();
+        answers.retain(|(status, _)| status.starts_with('2') || *status == "default");
+        answers.sort_by_key(|(status, _)| (*status != "201", *status));
+        operation.status =
+            answers.first().and_then(|(status, _)| status.parse().ok()).unwrap_or_default();
+        for (_, answer) in
+            answers.iter().filter(|(status, _)| *status != "default" || answers.len() == 1)
+        {
+            let Ok(answer) = self
+                .documents
+                .follow(answer.clone())
+                .map_err(|problem| self.warnings.push(problem))
+            else {
+                continue;
+            };
+            let media = answer
+                .at("content")
+                .entries()
+                .into_iter()
+                .min_by_key(|(media_type, _)| !media_type.contains("json"));
+            let schema = media.map_or(answer.at("schema"), |(_, media)| media.at("schema"));
+            if operation.answer.is_none() && schema.value.is_object() {
+                operation.answer = Some(self.converter.convert(&schema, &mut self.warnings));
+            }
+            for (_, link) in [answer.at("links").entries(), answer.at("x-links").entries()].concat()
+            {
+                self.links.extend(
+                    self.documents.follow(link).map(|link| (operation.key.clone(), link.value)),
+                );
+            }
+        }
+    }
+}

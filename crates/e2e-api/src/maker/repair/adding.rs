@@ -1,0 +1,117 @@
+//! Repairs that send an input which was left out.
+
+use super::{FEW, Repair};
+use serde_json::Value;
+
+use crate::catalogue::Place;
+use crate::input::Input;
+use crate::maker::complaint::choices_in;
+use crate::notes::Rule;
+use crate::schema::Kind;
+use crate::words::folded;
+
+impl Repair<'_> {
+    fn unsent(&self) -> impl Iterator<Item = &Input> {
+        let is_sent = |input: &Input| {
+            self.node.bound.iter().any(|bound| {
+                bound.input.name == input.name
+                    || bound.input.is_inside(&input.name)
+                    || input.is_inside(&bound.input.name)
+            })
+        };
+        self.api
+            .inputs(self.node.at)
+            .iter()
+            .filter(move |input| !is_sent(input) && input.place != Place::Header)
+    }
+
+    /// The rule that sends an input, from its likeliest source.
+    fn sending(&self, input: &Input) -> Rule {
+        let guess = self
+            .api
+            .candidates(self.node.at, input, true)
+            .into_iter()
+            .next()
+            .filter(|_| self.api.candidates(self.node.at, input, false).is_empty());
+        let from = guess.as_ref().map(|guess| self.api.operations()[guess.operation].key.clone());
+        Rule { from, take: guess.and_then(|guess| guess.take), ..Rule::sending(&input.name) }
+    }
+
+    fn send_all(&mut self, rules: Vec<Rule>) {
+        let names: Vec<_> = rules.iter().map(|rule| rule.input.as_str()).collect();
+        self.propose(format!("{} must be sent", names.join(" and ")), rules, None);
+    }
+
+    pub(super) fn add_what_is_named(&mut self) {
+        let is_reachable = |input: &&Input| {
+            input.way.len() == 1
+                || input.name.rsplit_once('.').is_some_and(|(outer, _)| {
+                    self.node.bound.iter().any(|bound| bound.input.is_inside(outer))
+                })
+        };
+        let named: Vec<_> = self
+            .unsent()
+            .filter(is_reachable)
+            .filter(|input| {
+                input.schema.kind != Kind::Boolean
+                    || self.complaint.says(&["must", "required", "必须"])
+            })
+            .filter_map(|input| Some((input, self.complaint.about(input, None)?)))
+            .collect();
+        let with_value = |(input, message): &(&Input, String)| Rule {
+            value: choices_in(message)
+                .into_iter()
+                .next()
+                .filter(|_| input.schema.choices.is_empty() && input.schema.kind == Kind::String)
+                .map(Value::from)
+                .or((input.schema.kind == Kind::Boolean).then_some(true.into())),
+            ..Rule::sending(&input.name)
+        };
+        let plain: Vec<_> = named.iter().map(with_value).collect();
+        let sourced = named.iter().map(|(input, _)| self.sending(input)).collect();
+        let is_known = |name: &String| {
+            self.api.inputs(self.node.at).iter().any(|input| {
+                folded(input.key()).starts_with(&folded(name))
+                    || folded(&input.name) == folded(name)
+            }) || self.node.bound.iter().any(|bound| bound.input.name == *name)
+        };
+        let undocumented = self
+            .complaint
+            .missing()
+            .into_iter()
+            .filter(|name| !is_known(name))
+            .map(|name| Rule::sending(&name))
+            .collect();
+        [plain, sourced, undocumented].into_iter().for_each(|rules| self.send_all(rules));
+    }
+
+    /// For a refusal that names nothing. No option is switched on, and no address is sent.
+    pub(super) fn add_what_is_optional(&mut self) {
+        let is_plain = |input: &&Input| {
+            input.place == Place::Body
+                && input.way.len() == 1
+                && !matches!(input.schema.kind, Kind::Boolean | Kind::Object | Kind::Array)
+                && !input.has_word(&["url", "uri", "role", "admin"])
+        };
+        let (references, plain): (Vec<_>, Vec<_>) = self
+            .unsent()
+            .filter(is_plain)
+            .partition(|input| !self.api.candidates(self.node.at, input, true).is_empty());
+        let is_text = |input: &&&Input| {
+            input.schema.kind == Kind::String && !input.schema.format.starts_with("date")
+        };
+        let rules = |inputs: Vec<&&Input>| {
+            inputs.into_iter().map(|input| self.sending(input)).collect::<Vec<_>>()
+        };
+        let (single, lists): (Vec<&&Input>, Vec<&&Input>) =
+            references.iter().partition(|input| input.many.is_none());
+        let singly = lists.iter().chain(&single).take(2 * FEW).map(|input| rules(vec![input]));
+        let groups = [
+            rules(plain.iter().filter(is_text).collect()),
+            rules(single.clone()),
+            rules(plain.iter().collect()),
+        ];
+        let all: Vec<_> = groups.into_iter().chain(singly).collect();
+        all.into_iter().for_each(|rules| self.send_all(rules));
+    }
+}

@@ -1,0 +1,216 @@
+//! Repairs to the records that a call refers to: which they are, and what is done to them first.
+
+use super::{ABSENT, FEW, Repair};
+use e2e_config::spelled;
+use serde_json::{Map, Value};
+
+use crate::catalogue::Place;
+use crate::input::Input;
+use crate::maker::Reading;
+use crate::notes::Rule;
+use crate::plan::{Bound, Origin};
+use crate::schema::Kind;
+use crate::source::{Take, prefix_of};
+
+/// Options by which a record begins with some content.
+const FILLING: [&str; 5] = ["init", "initialize", "initialise", "seed", "populate"];
+/// Each action, and the one that undoes or ends it.
+const PAIRS: [(&str, &str); 7] = [
+    ("start", "stop"),
+    ("open", "close"),
+    ("pause", "resume"),
+    ("enable", "disable"),
+    ("submit", "approve"),
+    ("submit", "reject"),
+    ("pay", "refund"),
+];
+/// What a message calls a record after an action.
+const PARTICIPLES: [(&str, &str); 9] = [
+    ("pay", "paid"),
+    ("payment", "paid"),
+    ("pay", "支付"),
+    ("payment", "支付"),
+    ("ship", "发货"),
+    ("send", "sent"),
+    ("approve", "审核"),
+    ("submit", "提交"),
+    ("publish", "上架"),
+];
+
+impl Repair<'_> {
+    /// Another field of the same record, or a part of this one.
+    pub(super) fn take_another_value(&mut self, bound: &Bound) {
+        let Origin::Record { node, take, .. } = &bound.origin else { return };
+        let (source, done) =
+            (&self.maker.plan.nodes[*node], &self.maker.done[self.maker.order[*node]]);
+        let prefix = prefix_of(&self.api.operations()[self.node.at].path, &bound.input.name);
+        let was_read_there = matches!(done.reading, Reading::Confirmed(_))
+            && source
+                .reader
+                .as_ref()
+                .is_some_and(|reader| self.api.profiles[reader.at].shape.starts_with(&prefix));
+        if bound.input.place == Place::Path && was_read_there {
+            return;
+        }
+        let current =
+            self.maker.taken(*node, take).map(|value| spelled(&value)).unwrap_or_default();
+        let digits = (take.regex.is_none()
+            && current.ends_with(|c: char| c.is_ascii_digit())
+            && current.contains(|c: char| !c.is_ascii_alphanumeric() && c != '-')
+            && !current.contains(' '))
+        .then(|| take.digits(&bound.input));
+        let is_other = |other: &Take| {
+            self.maker.taken(*node, other).is_some_and(|value| spelled(&value) != current)
+        };
+        // A wrong number may be the id of someone else's record.
+        let is_inside_ours = self
+            .node
+            .in_path()
+            .take_while(|outer| outer.input != bound.input)
+            .any(|outer| outer.record().is_some());
+        let only_reads = self.api.operations()[self.node.at].is_read()
+            || (self.api.profiles[self.node.at].creates && bound.input.place != Place::Path);
+        let is_safe = |other: &Take| {
+            only_reads
+                || is_inside_ours
+                || self
+                    .maker
+                    .taken(*node, other)
+                    .is_some_and(|value| crate::maker::confirming::is_unique(&value))
+        };
+        let others = self
+            .maker
+            .real_takes(self.api, *node, &bound.input)
+            .into_iter()
+            .filter(is_other)
+            .filter(is_safe)
+            .take(FEW);
+        for other in digits.into_iter().chain(others).collect::<Vec<_>>() {
+            let part = if other.regex.is_some() { "the digits at the end of " } else { "" };
+            let what = format!(
+                "{} is {part}{} of the answer to {}",
+                bound.input.name,
+                other.place,
+                self.api.operations()[source.at].key
+            );
+            self.propose(
+                what,
+                vec![Rule { take: Some(other.place), regex: other.regex, ..self.rule(bound) }],
+                None,
+            );
+        }
+    }
+
+    pub(super) fn use_another_source(&mut self, bound: &Bound, guessing: bool) {
+        let in_use = bound.record().map(|node| self.maker.plan.nodes[node].at);
+        let siblings: Vec<_> = self
+            .node
+            .bound
+            .iter()
+            .filter(|other| {
+                other.input == bound.input || (in_use.is_some() && other.record() == bound.record())
+            })
+            .collect();
+        let candidates = self.api.candidates(self.node.at, &bound.input, guessing).into_iter();
+        let others = candidates.filter(|other| {
+            Some(other.operation) != in_use && !self.api.operations()[other.operation].deprecated
+        });
+        for other in others.take(if guessing { FEW } else { 1 }) {
+            let from = self.api.operations()[other.operation].key.clone();
+            let rules = siblings
+                .iter()
+                .map(|own| Rule {
+                    from: Some(from.clone()),
+                    take: other.take.clone(),
+                    ..self.rule(own)
+                })
+                .collect();
+            self.propose(format!("{} comes from {from}", bound.input.name), rules, None);
+        }
+    }
+
+    /// An action on the same records that the refusal mentions, or that this one undoes.
+    pub(super) fn call_something_first(&mut self) {
+        let (api, own) = (self.api, &self.api.profiles[self.node.at]);
+        let records: Vec<_> =
+            self.node.needs().map(|node| self.maker.plan.nodes[node].at).collect();
+        for (at, other) in api.profiles.iter().enumerate().filter(|(at, _)| {
+            *at != self.node.at && ["POST", "PUT"].contains(&&*api.operations()[*at].method)
+        }) {
+            let (Some(verb), Some(ours)) = (other.noun.last(), own.noun.last()) else { continue };
+            let stem = verb.trim_end_matches('e');
+            let is_mentioned = [
+                format!("{stem}ed"),
+                format!("{verb}{}ed", verb.chars().last().unwrap_or_default()),
+            ]
+            .iter()
+            .any(|done| self.complaint.has_term(done))
+                || PARTICIPLES
+                    .iter()
+                    .any(|(action, done)| action == verb && self.complaint.says(&[done]));
+            let is_undone = ours.strip_prefix("un") == Some(verb) || PAIRS.contains(&(verb, ours));
+            let is_about_ours = || {
+                api.inputs(at).iter().filter(|input| input.required).any(|input| {
+                    api.candidates(at, input, false)
+                        .first()
+                        .is_some_and(|best| records.contains(&best.operation))
+                })
+            };
+            if (is_mentioned || is_undone)
+                && !self.complaint.says(&["already", "已经"])
+                && self.concerns_only_our_records()
+                && is_about_ours()
+            {
+                let key = api.operations()[at].key.clone();
+                self.propose(format!("{key} must come first"), Vec::new(), Some(key));
+            }
+        }
+    }
+
+    /// An option of a record that the refusal mentions, or one that gives an empty record some content.
+    pub(super) fn make_records_differently(&mut self) {
+        for bound in self.node.bound.iter().rev() {
+            let Some(source) = bound.record().map(|node| &self.maker.plan.nodes[node]) else {
+                continue;
+            };
+            let options = self.api.inputs(source.at).iter().filter(|option| {
+                option.schema.kind == Kind::Boolean
+                    && option.way.len() == 1
+                    && source.bound.iter().all(|set| set.input.name != option.name)
+            });
+            let is_wanted = |option: &&Input| {
+                (option.has_word(&FILLING) && self.complaint.says(&ABSENT))
+                    || (self.complaint.about(option, None).is_some()
+                        && !option.has_word(&["admin", "superuser", "staff", "notify"]))
+            };
+            let is_first_use = self
+                .node
+                .bound
+                .iter()
+                .rfind(|other| other.record() == bound.record())
+                .is_some_and(|last| last.input == bound.input);
+            for option in options.filter(is_wanted).filter(|_| is_first_use).take(FEW) {
+                let mut with: Map<_, _> = source
+                    .bound
+                    .iter()
+                    .filter_map(|set| match &set.origin {
+                        Origin::Fixed(Value::Bool(true)) => {
+                            Some((set.input.name.clone(), true.into()))
+                        }
+                        _ => None,
+                    })
+                    .collect();
+                with.insert(option.name.clone(), true.into());
+                self.propose(
+                    format!(
+                        "The {} must be made with {}",
+                        self.api.profiles[source.at].name(),
+                        option.name
+                    ),
+                    vec![Rule { with, ..self.rule(bound) }],
+                    None,
+                );
+            }
+        }
+    }
+}
