@@ -65,7 +65,12 @@
       part("control").textContent = driving ? "Hand back" : "Take over";
       part("status").textContent = driving ? "You are in control" : state.url ? "Watching" : "No page is open yet";
       part("address").textContent = state.url;
-      if (state.picture) picture.src = `data:image/jpeg;base64,${state.picture}`;
+      if (state.picture) {
+        // A click on a picture that is still loading has no size to be scaled by.
+        const next = Object.assign(new Image(), { src: `data:image/jpeg;base64,${state.picture}` });
+        await next.decode().catch(() => {});
+        picture.src = next.src;
+      }
       setTimeout(refresh, PAUSE_MS);
     } catch {
       driving = false;

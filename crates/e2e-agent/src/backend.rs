@@ -37,7 +37,8 @@ pub struct Wish {
 impl Wish {
     /// Data, in words.
     pub fn new(words: &str) -> Self {
-        Self { words: words.trim().to_owned(), ..Self::default() }
+        let lines = words.trim().lines().flat_map(|line| line.split('\r')).map(str::trim_end);
+        Self { words: Vec::from_iter(lines).join("\n"), ..Self::default() }
     }
 
     /// What its script lists among its `uses`. A test case is long and may hold anything, so it is a hash.

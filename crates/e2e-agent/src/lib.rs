@@ -1,5 +1,19 @@
 //! Every prompt and tool that a model gets: guided exploring, `act`, making data, chat, and an MCP server.
 //!
+//! An embedder needs only [`Actor`], which does the `act` steps that have no recording yet:
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! use e2e_llm::{Client, Endpoint};
+//! use e2e_runner::{RunOptions, cache::CacheOptions};
+//!
+//! let client = Client::new(Endpoint::new("http://localhost:8080/v1", "small"))?;
+//! let actor = Arc::new(e2e_agent::Actor::new(client, 50));
+//! let options = RunOptions::default().with_cache(CacheOptions::default().with_performer(Some(actor)));
+//! # Ok::<(), e2e_llm::LlmError>(())
+//! ```
+//!
 //! A model never judges. What it adds is replayed by the runner and saved as plain steps. The crate
 //! knows nothing of terminals.
 

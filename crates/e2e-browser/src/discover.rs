@@ -222,16 +222,15 @@ mod tests {
 
     #[test]
     fn windows_prefers_a_users_own_chrome_to_the_preinstalled_edge() {
-        let vars =
-            [("ProgramFiles(x86)", "C:/P"), ("LOCALAPPDATA", "C:/L"), ("USERPROFILE", "C:/U")];
+        let vars = [("ProgramFiles(x86)", "/P"), ("LOCALAPPDATA", "/L"), ("USERPROFILE", "/U")];
         assert_in_order(
             &candidates("windows", &vars, false),
             &[
                 "/own/chrome-headless-shell-*/chrome-headless-shell.exe",
-                "C:/L/Google/Chrome/Application/chrome.exe",
-                "C:/P/Microsoft/Edge/Application/msedge.exe",
-                "C:/L/ms-playwright/chromium-*/chrome-*/chrome.exe",
-                "C:/U/.cache/puppeteer/chrome/*/chrome-*/chrome.exe",
+                "/L/Google/Chrome/Application/chrome.exe",
+                "/P/Microsoft/Edge/Application/msedge.exe",
+                "/L/ms-playwright/chromium-*/chrome-*/chrome.exe",
+                "/U/.cache/puppeteer/chrome/*/chrome-*/chrome.exe",
             ],
         );
     }

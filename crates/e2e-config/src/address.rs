@@ -31,7 +31,7 @@ pub enum SiteUrlError {
 /// Reads a URL as people type it. Without a scheme, a private host or one with a port other than 443
 /// gets `http`, and any other `https`.
 pub fn parse_site_url(text: &str) -> Result<Url, SiteUrlError> {
-    let text = text.trim();
+    let text = &with_plain_colons(text.trim());
     if text.starts_with(['/', '\\', '.']) && !text.starts_with("//") {
         return Err(url::ParseError::EmptyHost.into());
     }
@@ -46,6 +46,13 @@ pub fn parse_site_url(text: &str) -> Result<Url, SiteUrlError> {
         return parse_web_url(&format!("http://{text}"));
     }
     Ok(secure)
+}
+
+/// A Chinese input method types a wide colon. Only in a path may it be meant.
+fn with_plain_colons(text: &str) -> String {
+    let host = text.find('/').filter(|at| text[*at..].starts_with("//")).map_or(0, |at| at + 2);
+    let path = text[host..].find(['/', '?', '#']).map_or(text.len(), |at| host + at);
+    text[..path].replace('：', ":") + &text[path..]
 }
 
 /// Whether a URL names the machine that we run on.
@@ -86,6 +93,8 @@ pub fn site_id_for(url: &Url) -> String {
         .host_str()
         .unwrap_or("site")
         .replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
+    // A host's name may be longer than an id.
+    let dashed = &dashed[..dashed.len().min(190)];
     let host = Some(dashed.trim_matches('-')).filter(|host| !host.is_empty()).unwrap_or("0");
     let port = if is_device_name(host) { url.port_or_known_default() } else { url.port() };
     port.map_or_else(|| host.to_owned(), |port| format!("{host}-{port}"))

@@ -28,6 +28,9 @@ const OPTIONS: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
+/// Each takes over 100 bytes once it is read, however short it is.
+const MOST_VALUES: usize = 2_000_000;
+
 pub(crate) const SMALLEST_FILE: &str =
     r#"{"version": 1, "id": "shop", "baseUrl": "https://shop.example.com", "pages": []}"#;
 
@@ -47,13 +50,22 @@ pub(crate) fn parse(text: &str) -> Result<ast::Value<'_>, Located> {
     Err(mistyped_punctuation(text, &span).unwrap_or((span, fault)))
 }
 
-/// Refuses deep nesting before anything recurses. Returns the first string that holds a raw control
+/// Refuses deep nesting before anything recurses, and too many values before they fill the memory. Returns the first string that holds a raw control
 /// character, which the parser would let through.
 fn scan(text: &str) -> Result<Option<Located>, Located> {
     let mut scanner = Scanner::new(text, &ScannerOptions::default());
-    let (mut depth, mut broken_string) = (0_usize, None);
+    let (mut depth, mut values, mut broken_string) = (0_usize, 0, None);
     while let Ok(Some(token)) = scanner.scan() {
         let span = scanner.token_start()..scanner.token_end();
+        values +=
+            usize::from(matches!(token, Token::Comma | Token::OpenBrace | Token::OpenBracket));
+        if values > MOST_VALUES {
+            let message = format!("the file has more than {MOST_VALUES} values");
+            return Err((
+                span,
+                Fault::new(message, "check that it is the right file, or split it"),
+            ));
+        }
         match token {
             Token::OpenBrace | Token::OpenBracket => depth += 1,
             Token::CloseBrace | Token::CloseBracket => depth = depth.saturating_sub(1),

@@ -1,6 +1,22 @@
 //! Explores a site without changing it, writes tests for what it finds, and replays each before it
 //! is kept. It also audits a suite, by breaking pages in the browser and counting what is caught.
 //!
+//! ```no_run
+//! # async fn explore() -> Result<(), Box<dyn std::error::Error>> {
+//! use e2e_explorer::{Auditor, ExploreOptions, Explorer};
+//! use e2e_runner::{Browser, LaunchOptions, RunOptions, SiteConfig};
+//!
+//! let browser = Browser::launch(&LaunchOptions::default()).await?;
+//! let site = SiteConfig::new("shop", "http://localhost:8000");
+//! let site = Explorer::new(site, ExploreOptions::default()).explore(&browser).await?.site;
+//! std::fs::write("shop.json", serde_json::to_string_pretty(&site)?)?;
+//!
+//! let audit = Auditor::new(site, RunOptions::default())?.audit(&browser).await?;
+//! println!("caught {} of {} faults", audit.caught, audit.injected);
+//! # Ok(())
+//! # }
+//! ```
+//!
 //! The crate knows nothing of models, terminals or the home folder.
 
 mod assertions;

@@ -1,6 +1,14 @@
 //! Turns a [`RunResult`](e2e_result::RunResult) into HTML, JSON, JUnit XML and text for a terminal,
 //! merges the results of shards, and writes a site as a Playwright project.
 //!
+//! ```
+//! fn save(result: &e2e_result::RunResult) -> Result<(), Box<dyn std::error::Error>> {
+//!     std::fs::write("report.html", e2e_reporter::html(result)?)?;
+//!     std::fs::write("junit.xml", e2e_reporter::junit(result)?)?;
+//!     Ok(())
+//! }
+//! ```
+//!
 //! Whatever a page said stays text in each of them. The crate writes no files and reads only
 //! screenshots. It does not know about browsers or the runner.
 

@@ -89,3 +89,10 @@ fn the_base_url_is_the_first_origin() {
         parse(SHOP).site_origins().iter().map(url::Origin::ascii_serialization).collect();
     assert_eq!(origins, ["https://shop.example.com", "https://api.example.com"]);
 }
+
+#[test]
+fn a_wide_colon_is_a_colon_outside_the_path() {
+    for typed in ["localhost：8000/a：b", "http：//localhost：8000/a：b"] {
+        assert_eq!(parse_site_url(typed).unwrap().as_str(), "http://localhost:8000/a%EF%BC%9Ab");
+    }
+}

@@ -80,6 +80,7 @@ fn input_past_the_limits_is_refused() {
         |text: &str| SiteConfig::parse(text, "site.json").unwrap_err().message().to_owned();
     assert_eq!(message(&" ".repeat(MAX_FILE_BYTES + 1)), "the file is larger than 16 MiB");
     assert_eq!(message(&"[".repeat(100_000)), "nested more than 64 levels deep");
+    assert_eq!(message(&"0,".repeat(2_000_001)), "the file has more than 2000000 values");
     assert!(
         message(&SHOP.replace("$.code", &format!("$[?{}", "(".repeat(100_000))))
             .contains("JSONPath")
