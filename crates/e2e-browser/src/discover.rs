@@ -143,7 +143,7 @@ impl Machine<'_> {
 
     /// A relative path would start in the current folder, which must not choose a program to run.
     fn folder(&self, variable: &str) -> Option<PathBuf> {
-        (self.var)(variable).map(PathBuf::from).filter(|path| path.is_absolute())
+        (self.var)(variable).map(PathBuf::from).filter(|path| path.has_root())
     }
 }
 

@@ -117,15 +117,17 @@ fn rebase(site: &mut SiteConfig, base_url: &str) -> Result<(), SiteUrlError> {
     for patterns in [&mut site.background_requests, &mut site.include, &mut site.exclude] {
         patterns.iter_mut().for_each(move_pattern);
     }
-    // The site's own host is always allowed, and the old one was listed only as that.
-    let old_host = HostPattern::of(&old).filter(|_| !same_host);
-    site.allowed_domains.iter_mut().for_each(|hosts| {
-        hosts.retain(|entry| {
-            !entry
-                .parse()
-                .is_ok_and(|entry| old_host.as_ref().is_some_and(|old| old.includes(&entry)))
-        });
-    });
+    // The old host was listed only as the site's own.
+    if let (false, Some(old_host), Some(host)) = (same_host, HostPattern::of(&old), url.host_str())
+    {
+        let is_old = |entry: HostPattern| entry.name() == old_host.name() && entry.covers(&old);
+        let port = url.port_or_known_default().unwrap_or_default();
+        for entry in site.allowed_domains.iter_mut().flatten() {
+            if entry.parse().is_ok_and(is_old) {
+                *entry = format!("{host}:{port}");
+            }
+        }
+    }
     move_issues(&mut site.known_issues);
     for request in &mut site.safe_requests {
         request.origin.iter_mut().for_each(move_origin);

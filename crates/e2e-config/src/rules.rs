@@ -127,7 +127,7 @@ fn check_site_id(id: &str) -> Checked {
     } else {
         return Ok(());
     };
-    let help = "use letters of any script, digits and dashes, as in \"shop-example-com\"";
+    let help = "use only letters, digits and dashes, as in \"shop-example-com\"";
     refuse(format!("the site's id cannot be used as a file name: {cause}"), help)
 }
 

@@ -356,6 +356,16 @@ pub struct Page {
     pub interactions: Vec<Interaction>,
 }
 
+impl Page {
+    /// The id of each of its tests, with the interaction unless it is the page's own.
+    #[doc(hidden)]
+    pub fn tests(&self) -> impl Iterator<Item = (String, Option<&Interaction>)> {
+        let own = (!self.assertions.is_empty()).then(|| (self.id.clone(), None));
+        let others = self.interactions.iter();
+        own.into_iter().chain(others.map(|test| (format!("{}/{}", self.id, test.id), Some(test))))
+    }
+}
+
 /// Something to do on a page. It is the test `PAGE/ID`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -386,14 +396,4 @@ pub struct Interaction {
         deserialize_with = "crate::network::known_issues"
     )]
     pub known_issues: Vec<KnownIssue>,
-}
-
-impl Page {
-    /// The id of each of its tests, with the interaction unless it is the page's own.
-    #[doc(hidden)]
-    pub fn tests(&self) -> impl Iterator<Item = (String, Option<&Interaction>)> {
-        let own = (!self.assertions.is_empty()).then(|| (self.id.clone(), None));
-        let others = self.interactions.iter();
-        own.into_iter().chain(others.map(|test| (format!("{}/{}", self.id, test.id), Some(test))))
-    }
 }

@@ -163,6 +163,12 @@ impl Step {
         matches!(self, Self::Request(_) | Self::Script { .. })
     }
 
+    /// What a `request` step sends.
+    #[doc(hidden)]
+    pub fn as_request(&self) -> Option<&Request> {
+        if let Self::Request(request) = self { Some(request) } else { None }
+    }
+
     /// The element that it is about, if it has one.
     pub fn target(&self) -> Option<&Target> {
         match self {
@@ -218,12 +224,4 @@ pub enum StorageArea {
     Local,
     /// `sessionStorage`.
     Session,
-}
-
-impl Step {
-    /// What a `request` step sends.
-    #[doc(hidden)]
-    pub fn as_request(&self) -> Option<&Request> {
-        if let Self::Request(request) = self { Some(request) } else { None }
-    }
 }

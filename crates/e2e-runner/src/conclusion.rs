@@ -46,7 +46,7 @@ pub(crate) fn warnings_about(tests: &[TestResult], status: RunStatus) -> Vec<Str
         && !tests.is_empty()
         && tests.iter().all(|test| test.status == TestStatus::Skipped);
     let idle = is_idle.then(|| "every selected test is skipped, so nothing was checked".to_owned());
-    // They say why the next run will need the model again.
+    // Among them is why the next run will need the model again, which a green run would hide.
     let of_acts = tests
         .iter()
         .filter(|test| !test.acts.is_empty())

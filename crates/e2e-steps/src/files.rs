@@ -24,10 +24,16 @@ pub(crate) fn find(folder: Option<&Path>, name: &str, values: &Values) -> Result
     let real = path.canonicalize().ok().filter(|real| real.is_file());
     let real = real.ok_or_else(|| format!("there is no file {}", path.display()))?;
     // A cloned site file must not get at the model's key, the vault's or the environment.
-    if real.starts_with("/proc") || real.parent().is_some_and(|home| home.ends_with(".agent-e2e")) {
+    if real.starts_with("/proc") || real.parent().is_some_and(is_home) {
         return Err(format!("{} may hold keys, so it is never uploaded", path.display()));
     }
     std::path::absolute(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))
+}
+
+fn is_home(folder: &Path) -> bool {
+    let named =
+        std::env::var_os("AGENT_E2E_HOME").and_then(|home| std::fs::canonicalize(home).ok());
+    folder.ends_with(".agent-e2e") || named.is_some_and(|home| home == folder)
 }
 
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>, String> {

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use e2e_browser::Session;
-use e2e_config::{SiteConfig, Step, asks_for_password};
+use e2e_config::{SiteConfig, Step};
 use e2e_result::FailureKind;
 use futures::future::BoxFuture;
 use url::Url;
 
-use crate::Credentials;
 use crate::stop::{Stop, stop};
+use crate::{Credentials, Values};
 
 type Ask = dyn Fn(Step) -> BoxFuture<'static, bool> + Send + Sync;
 
@@ -54,12 +54,14 @@ pub(crate) async fn permit(
 pub(crate) async fn confine(
     step: &Step,
     expanded: &Step,
-    credentials: Option<&Credentials>,
+    values: &Values,
     session: &Session,
     site: &SiteConfig,
 ) -> Result<(), Stop> {
-    let is_secret = asks_for_password(&serde_json::json!(step).to_string());
-    let Some(credentials) = credentials.filter(|_| is_secret) else { return Ok(()) };
+    let is_secret = values.asks_for_password(&serde_json::json!(step).to_string());
+    let Some(credentials) = values.credentials.as_ref().filter(|_| is_secret) else {
+        return Ok(());
+    };
     let mut places = vec![session.url()];
     match expanded {
         Step::Goto { path, .. } => places = Vec::from_iter(site.url_of(path).map(String::from)),

@@ -26,6 +26,8 @@ pub struct Values {
     read: Arc<Mutex<BTreeMap<String, SecretString>>>,
     /// The texts from pages and answers that could lead out of a folder. Scripts inherit them.
     served_paths: BTreeSet<String>,
+    /// The variables that got the password through a script's param.
+    with_password: BTreeSet<String>,
 }
 
 impl Values {
@@ -42,13 +44,15 @@ impl Values {
             typed,
             read,
             served_paths: BTreeSet::new(),
+            with_password: BTreeSet::new(),
         }
         .masking(Secrets::default())
     }
 
     /// The same account and secrets, with no variables and a new `${random}`.
     pub fn afresh(&self) -> Self {
-        Self { random: random(), captured: BTreeMap::new(), typed: BTreeMap::new(), ..self.clone() }
+        let (captured, typed, with_password) = Default::default();
+        Self { random: random(), captured, typed, with_password, ..self.clone() }
     }
 
     /// Like [`Values::afresh`], with a list of secrets that grows by itself, so that each of many
@@ -119,6 +123,7 @@ impl Values {
             self.capture_json(&name, value);
         }
         self.note_served_paths(earlier);
+        self.with_password.extend(earlier.with_password.clone());
         let read = earlier.read.lock().clone();
         self.read.lock().extend(read);
         self
@@ -171,7 +176,8 @@ impl Values {
     /// The same for a value that the site gave, and may have made up.
     pub(crate) fn capture_served(&mut self, name: &str, value: Value) {
         let text = spelled(&value);
-        if crate::files::leads_out(&text) {
+        // A bare "/" is a common value, and would stand for every absolute path.
+        if crate::files::leads_out(&text) && text != "/" {
             self.served_paths.insert(text);
         }
         self.capture_json(name, value);
@@ -186,6 +192,20 @@ impl Values {
 
     pub(crate) fn note_served_paths(&mut self, other: &Self) {
         self.served_paths.extend(other.served_paths.clone());
+    }
+
+    /// Whether a text's templates stand for the password, under whatever name.
+    pub(crate) fn asks_for_password(&self, text: &str) -> bool {
+        e2e_config::asks_for_password(text)
+            || self.with_password.iter().any(|name| text.contains(&format!("${{vars.{name}}}")))
+    }
+
+    pub(crate) fn holds_password(&self, variable: &str) -> bool {
+        self.with_password.contains(variable)
+    }
+
+    pub(crate) fn note_password_in(&mut self, variable: &str) {
+        self.with_password.insert(variable.to_owned());
     }
 
     /// The value of `${vars.NAME}`, with its JSON type.

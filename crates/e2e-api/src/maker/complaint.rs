@@ -209,7 +209,6 @@ pub(super) fn limits_in(message: &str) -> Vec<i64> {
         .collect()
 }
 
-/// An object with plain values gives one line, so that a field's name stays with its message.
 /// Under a name such as `password` stands a secret, or a sentence about that input.
 fn without_secrets(value: &Value, values: &Values) -> Value {
     let is_sentence = |text: &str| {
@@ -226,6 +225,7 @@ fn without_secrets(value: &Value, values: &Values) -> Value {
     }
 }
 
+/// An object with plain values gives one line, so that a field's name stays with its message.
 fn flatten(value: &Value, lead: &str, lines: &mut Vec<String>) {
     let is_flat = |value: &Value| {
         !value.is_object()

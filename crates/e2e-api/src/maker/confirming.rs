@@ -12,8 +12,7 @@ use crate::notes::Rule;
 use crate::outcome::identity_in;
 use crate::plan::{Bound, Node, Origin};
 use crate::schema::{Schema, Schemas};
-use crate::source::Why;
-use crate::source::{Take, leaves_of, takes};
+use crate::source::{Take, Why, leaves_of, takes};
 use crate::words::folded;
 use crate::{Api, Lesson, Setback, SetbackKind};
 

@@ -80,6 +80,15 @@ pub enum ActionError {
     Browser(#[from] BrowserError),
 }
 
+const AMBIGUOUS: &str = "elements match; add \"within\" or \"nth\" to choose one";
+
+impl ActionError {
+    /// Whether a result's text is that of [`ActionError::Ambiguous`].
+    pub fn says_ambiguous(text: &str) -> bool {
+        text.ends_with(AMBIGUOUS)
+    }
+}
+
 pub(super) type Result<T> = std::result::Result<T, ActionError>;
 
 impl Session {
@@ -291,13 +300,4 @@ pub(super) struct Progress {
     pub(super) patient: bool,
     /// The options that a custom select box has shown so far.
     pub(super) options: Vec<String>,
-}
-
-const AMBIGUOUS: &str = "elements match; add \"within\" or \"nth\" to choose one";
-
-impl ActionError {
-    /// Whether a result's text is that of [`ActionError::Ambiguous`].
-    pub fn says_ambiguous(text: &str) -> bool {
-        text.ends_with(AMBIGUOUS)
-    }
 }

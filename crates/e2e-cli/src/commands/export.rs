@@ -1,6 +1,6 @@
 //! `export playwright`
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use e2e_config::{SiteConfig, Step};
@@ -54,11 +54,12 @@ pub(crate) fn playwright(args: &ExportArgs) -> Outcome<()> {
     let exported = export(&site, &used, &recordings(&site, &found.cache_dir(&home)));
     write(&exported, &folder, args.force)?;
     let mut not_exported = exported.not_exported.clone();
-    let mut taken = BTreeSet::new();
+    let mut taken = BTreeMap::new();
     for name in &exported.uploads {
         let from = found.path.with_file_name("").join(name);
         let to = folder.join("files").join(from.file_name().unwrap_or_default());
-        let problem = match taken.insert(to.clone()) {
+        let real = from.canonicalize().ok();
+        let problem = match *taken.entry(to.clone()).or_insert(real.clone()) == real {
             true => copy(&from, &to).err().map(|error| format!("({error}); put it in files/")),
             false => Some("has the name of another; rename one".to_owned()),
         };

@@ -192,7 +192,7 @@ async fn a_redirected_delete_a_later_match_and_an_endless_number_do_not_pass() {
     ];
     let ran = run_with_no_browser(&site(&server, &tests), &[]).await.exiting(1);
     assert_eq!(ran.json()["summary"]["failed"], 3, "{}", messages(&ran));
-    assert!(server.requests().contains(&"DELETE /record".to_owned()));
+    assert!(messages(&ran).contains("301") && !server.requests().concat().contains("/record"));
 }
 
 #[tokio::test]

@@ -96,6 +96,34 @@ async fn a_stored_password_goes_only_where_it_was_stored_for_or_the_user_says() 
 }
 
 #[tokio::test]
+async fn a_script_does_not_carry_a_stored_password_elsewhere_under_another_name() {
+    let (_portal, user) = with_a_vault().await;
+    let (other, mut site) = (Portal::start(Rules::default()).await, user.shop());
+    let elsewhere = other.server.url("");
+    let send = |to: &str| json!({"action": "request", "path": format!("{to}/?${{vars.word}}")});
+    for (name, to) in [("near", ""), ("far", elsewhere.as_str())] {
+        let script =
+            json!({"version": 1, "description": name, "params": {"word": {}}, "steps": [send(to)]});
+        user.write(&user.home(&format!("api/shop/scripts/{name}.json")), &script.to_string());
+    }
+    let call = |name, word| json!({"action": "script", "name": name, "params": {"word": word}});
+    site["origins"] = json!({"other": elsewhere});
+    for (steps, code) in [
+        (json!([call("far", "${auth.basic}")]), 1),
+        (json!([call("near", "${auth.password}"), send(&elsewhere)]), 1),
+        (json!([call("far", "plain")]), 0),
+    ] {
+        site["pages"][0]["before"] = steps;
+        user.add_site(&site);
+        let ran = user.run(&["run", "shop"]).await.exiting(code);
+        if code == 1 {
+            ran.saying("the stored password is not for");
+        }
+        assert_eq!(other.server.requests().is_empty(), code == 1);
+    }
+}
+
+#[tokio::test]
 async fn a_password_that_comes_with_a_url_goes_to_no_other_origin() {
     let (portal, other) =
         (Portal::start(Rules::default()).await, Portal::start(Rules::default()).await);

@@ -103,3 +103,11 @@ fn the_old_deployment_is_not_allowed_on_another() {
     let allows = |host: &str| site.allows_host(&host.parse().unwrap());
     assert_eq!(["cdn.test", "preview.test:443", "shop.test:443"].map(allows), [true, true, false]);
 }
+
+#[test]
+fn a_list_of_hosts_stays_valid_on_another_deployment_and_keeps_other_ports() {
+    let mut site = e2e_config::SiteConfig::new("s", "https://shop.test");
+    site.allowed_domains = Some(vec!["shop.test".into(), "shop.test:9000".into()]);
+    site.rebase("http://preview.test").unwrap();
+    assert_eq!(site.allowed_domains.unwrap(), ["preview.test:80", "shop.test:9000"]);
+}

@@ -16,8 +16,7 @@ impl Executor<'_> {
         let before = session.journal();
         let expanded = step.expanded(&mut |placeholder| self.values.lookup(placeholder));
         let expanded = expanded.map_err(|error| unexpandable(&error))?;
-        policy::confine(step, &expanded, self.values.credentials.as_ref(), session, self.site)
-            .await?;
+        policy::confine(step, &expanded, &self.values, session, self.site).await?;
         let outcome = self.perform(&expanded, log).await;
         let after = session.journal();
         let dialogs = after.dialogs.iter().skip(before.dialogs.len()).map(|dialog| {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use e2e_assert::{Response, Verdict, extract, judge_response};
 use e2e_browser::{Patience, Session};
-use e2e_config::{Request, asks_for_password, spelled};
+use e2e_config::{Request, spelled};
 use e2e_result::{Failure, FailureKind, Mismatch};
 use serde_json::{Value, json};
 use tokio::time::Instant;
@@ -148,12 +148,15 @@ impl<'a> Executor<'a> {
             }) else {
                 return Ok(response);
             };
-            // As in a browser. A DELETE that became a GET would pass with nothing deleted.
-            if (response.status == 303 && next.method != "HEAD")
-                || (response.status < 303 && next.method == "POST")
-            {
-                (next.method, next.payload, next.shown) =
-                    ("GET".to_owned(), Payload::None, Value::Null);
+            match (response.status, next.method.as_str()) {
+                (307 | 308, _) | (_, "GET" | "HEAD") => {}
+                (303, _) | (_, "POST") => {
+                    (next.method, next.payload, next.shown) =
+                        ("GET".to_owned(), Payload::None, Value::Null);
+                }
+                // As a GET, a DELETE could pass with nothing deleted. Sent on, it could delete
+                // the list that the server only meant to show.
+                _ => return Ok(response),
             }
             if url.origin() != next.url.origin() {
                 next.headers.clear();
@@ -195,7 +198,7 @@ impl<'a> Executor<'a> {
         // The browser's login takes the place of the site's token, and needs none of its variables.
         shared.retain(|(name, _)| session.is_none() || !is_secret_name(name));
         if let Some(credentials) = &self.values.credentials
-            && asks_for_password(&json!([request, shared]).to_string())
+            && self.values.asks_for_password(&json!([request, shared]).to_string())
         {
             policy::confine_to(url, credentials, &doing)?;
         }
@@ -210,15 +213,6 @@ impl<'a> Executor<'a> {
         headers.extend(lent.into_iter().chain(hop.headers.clone()));
         let outgoing = Outgoing { headers, ..hop.clone() };
         let seen = outgoing.for_guard();
-        // A script's param may have brought the password here under another name.
-        if let Some(credentials) = &self.values.credentials {
-            let texts = outgoing.headers.iter().map(|(_, value)| value.as_str());
-            if credentials.are_in(&seen)
-                || texts.chain([url.path()]).any(|text| credentials.mask(text) != text)
-            {
-                policy::confine_to(url, credentials, &self.values.mask(&doing))?;
-            }
-        }
         if self.site.read_only && !WriteGuard::of(self.site).judging_reads().allows(&seen) {
             let why =
                 "this environment is read-only. If it only reads, list it in \"safeRequests\"";

@@ -14,11 +14,15 @@ impl Executor<'_> {
         let script = script.map_err(|why| stop(FailureKind::Step, why))?;
         let mut own = self.values.afresh();
         for (param, definition) in &script.params {
-            let value = match (params.get(param), &definition.default) {
-                (Some(given), _) => self.values.expand_json(given),
-                (None, default) => own.expand_json(&default.clone().unwrap_or_default()),
+            let (values, template) = match params.get(param) {
+                Some(given) => (&mut self.values, given.clone()),
+                None => (&mut own, definition.default.clone().unwrap_or_default()),
             };
-            own.capture_json(param, value.map_err(|error| unexpandable(&error))?);
+            let value = values.expand_json(&template).map_err(|error| unexpandable(&error))?;
+            if values.asks_for_password(&template.to_string()) {
+                own.note_password_in(param);
+            }
+            own.capture_json(param, value);
         }
         let (outer, first) = (std::mem::replace(&mut self.values, own), self.steps.len());
         let mut outcome = Ok(());
@@ -41,6 +45,9 @@ impl Executor<'_> {
                 stop(FailureKind::Step, format!("it has no output {output:?}, only {known}"))
             })?;
             self.values.capture_json(variable, value.clone());
+            if own.holds_password(output) {
+                self.values.note_password_in(variable);
+            }
         }
         Ok(())
     }
