@@ -1,5 +1,6 @@
 # docker build --file Containerfile --tag agent-e2e .
-# docker run --rm --init --volume "$PWD:/tests" agent-e2e run shop-example-com
+# docker run --rm --init --volume "$PWD:/tests" \
+#   --env AGENT_E2E_USERNAME --env AGENT_E2E_PASSWORD agent-e2e run shop-example-com
 
 FROM rust:1.95-bookworm AS build
 WORKDIR /source

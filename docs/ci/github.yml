@@ -40,6 +40,8 @@ jobs:
         with:
           name: tool
           path: tool
+      # Only Chinese pages need it.
+      - run: sudo apt-get update && sudo apt-get install --yes fonts-noto-cjk
       - env:
           AGENT_E2E_USERNAME: ${{ secrets.AGENT_E2E_USERNAME }}
           AGENT_E2E_PASSWORD: ${{ secrets.AGENT_E2E_PASSWORD }}
