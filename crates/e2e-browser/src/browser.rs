@@ -308,6 +308,16 @@ mod tests {
     }
 
     #[tokio::test]
+    async fn a_page_can_draw_with_webgl() {
+        let page = "<canvas id=c></canvas><script>document.title = c.getContext('webgl')</script>";
+        let server = e2e_testbed::Server::start(e2e_testbed::pages(&[("/", page)])).await.unwrap();
+        let browser = Browser::launch(&LaunchOptions::default()).await.unwrap();
+        let session = browser.session(SessionOptions::default()).await.unwrap();
+        session.goto(&server.url("/").parse().unwrap()).await.unwrap();
+        assert_eq!(session.identity().await.unwrap().title, "[object WebGLRenderingContext]");
+    }
+
+    #[tokio::test]
     async fn the_port_channel_that_windows_uses_drives_a_page() {
         let site = e2e_testbed::pages(&[("/", "<title>Over a port</title>")]);
         let server = e2e_testbed::Server::start(site).await.unwrap();

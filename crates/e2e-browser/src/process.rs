@@ -64,6 +64,10 @@ const HEADLESS_SWITCHES: &[&str] = &[
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
 ];
 
+/// The in-process GPU's thread sets this while the browser starts. If it is new, the environment may
+/// move in memory while another thread reads it, and the browser crashes. Empty, it changes nothing.
+const SET_AT_START: &str = "VK_ICD_FILENAMES";
+
 const LOG_FILE: &str = "browser.log";
 
 /// How we talk to the browser. With pipes it opens no port and exits when we do, even by SIGKILL.
@@ -117,6 +121,9 @@ impl Process {
         command.stderr(std::fs::File::create(folder.path().join(LOG_FILE))?);
         // What the browser puts in the temporary folder goes when its own folder does.
         command.env("TMPDIR", folder.path());
+        if !extras.headed {
+            command.env(SET_AT_START, std::env::var_os(SET_AT_START).unwrap_or_default());
+        }
         for (name, _) in std::env::vars_os() {
             if name.to_string_lossy().starts_with("AGENT_E2E_") {
                 command.env_remove(name);
