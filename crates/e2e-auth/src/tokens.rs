@@ -64,8 +64,14 @@ impl Entry {
         let is_named = SECRET_WORDS.iter().any(|word| self.is_named(word))
             || words_of(&self.name).contains(&"sid".to_owned());
         let value = self.value.strip_prefix("Bearer ").unwrap_or(&self.value);
-        let is_word =
-            !value.contains([' ', '@']) && !value.starts_with('/') && !value.contains("://");
+        // A cookie that remembers where to go after the login has its address percent-encoded.
+        let path = value.split("%3F").next().unwrap_or(value).replace("%2F", "/");
+        let is_an_encoded_address = !is_named
+            && (path.contains("%3A//") || (path.starts_with('/') && !path.contains(['=', '%'])));
+        let is_word = !value.contains([' ', '@'])
+            && !value.starts_with('/')
+            && !value.contains("://")
+            && !is_an_encoded_address;
         let is_random = value.contains(|c: char| c.is_ascii_digit())
             && value.contains(|c: char| c.is_ascii_alphabetic());
         let is_long = value.len() >= UNNAMED_TOKEN
@@ -162,5 +168,22 @@ pub(crate) fn replaced(before: &StorageState, after: &StorageState) -> Vec<Entry
 pub(crate) fn add_tokens(state: &StorageState, secrets: &Secrets) {
     for entry in entries_of(state).iter().filter(|entry| entry.is_secret()) {
         secrets.add(entry.value.strip_prefix("Bearer ").unwrap_or(&entry.value));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_encoded_address_in_a_cookie_is_no_token() {
+        let is_secret = |name: &str, value: &str| {
+            let (name, value) = (name.to_owned(), value.to_owned());
+            Entry { place: Place::Cookie, name, value, http_only: true }.is_secret()
+        };
+        assert!(!is_secret("redirect_to", "%2Facme%2Fshop%2Fissues%3Fpage%3D2"));
+        assert!(!is_secret("back", "https%3A%2F%2Fexample.com%2Forders"));
+        assert!(is_secret("session", "%2Fq7Zt0aLm3%2FxY9"));
+        assert!(is_secret("x", "%2Fq7Zt0aLm3%2BxY9%3D"));
     }
 }

@@ -67,7 +67,7 @@ function seekOption() {
       focused instanceof HTMLInputElement &&
       !focused.readOnly &&
       !focused.value &&
-      (focused.role === "combobox" || selectBoxOf(focused) !== null),
+      (focused.role === "combobox" || focused.type === "search" || selectBoxOf(focused) !== null),
   };
 }
 

@@ -79,10 +79,10 @@ function queryTest(query, visibility) {
     const test = textTest(text, "contained");
     // A table draws a fixed column of buttons in a copy of each row, whose other cells are hidden.
     const namesATestRow = role === "row" && typeof text === "string" && TEST_MARKER.test(text);
+    const holdsIt = (/** @type {Element} */ element) =>
+      isShowable(element) && test(normalizeText(element.textContent ?? ""));
     tests.push((element) =>
-      visibility === "visible" && !namesATestRow
-        ? textPasses(element, test)
-        : isShowable(element) && test(normalizeText(element.textContent ?? "")),
+      visibility === "visible" ? textPasses(element, test) || (namesATestRow && holdsIt(element)) : holdsIt(element),
     );
   }
   if (notText !== undefined) {

@@ -107,10 +107,10 @@ function rowChoiceAmong(elements, nth) {
       return (
         parts.find((each) => each.matches("a, button") && CHOOSES.test(visibleTextOf(each))) ??
         parts.find((each) => each.matches("[type=radio], [type=checkbox]")) ??
-        // In a window of its own, a record's name is the link that chooses it.
-        (pick
+        // Unless the whole row takes a click, a record's name is the link that chooses it.
+        (pick && styleOf(row).cursor === "pointer"
           ? undefined
-          : parts.find((each) => each.matches(":is(td, th) > a") && isWorthPicking(visibleTextOf(each)))) ??
+          : parts.find((each) => each.matches("a") && isWorthPicking(visibleTextOf(each)))) ??
         (row.closest("table")?.matches("[class*=month], [class*=year]") || row.querySelector("td[title]")
           ? []
           : row.children[0])

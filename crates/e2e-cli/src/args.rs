@@ -21,9 +21,6 @@ pub(crate) use self::model::{CacheCommand, Caching, ChatArgs, Guidance, McpArgs}
 pub(crate) use self::site::{SiteArgs, Who};
 use crate::exit;
 
-/// How long exploring may take unless `--time-limit` says otherwise.
-const DEFAULT_TIME_LIMIT: NonZeroU32 = NonZeroU32::new(300).expect("300 is not zero");
-
 const DEFAULT_DEPTH: usize = 5;
 
 /// Explores a web site once, writes its tests as JSON and replays them in Chromium.
@@ -286,9 +283,9 @@ pub(crate) struct Scope {
     /// Never open pages at or below this path (repeatable; saved in the site file)
     #[arg(long, value_name = "PATTERN", value_parser = NonEmptyStringValueParser::new())]
     pub(crate) exclude: Vec<String>,
-    /// Stop exploring after this long, and save what there is
-    #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIME_LIMIT)]
-    pub(crate) time_limit: NonZeroU32,
+    /// Stop exploring after this long, and save what there is [default: 300, or 600 with --allow-writes]
+    #[arg(long, value_name = "SECONDS")]
+    pub(crate) time_limit: Option<NonZeroU32>,
     /// Say what is made of each page and each control
     #[arg(long)]
     pub(crate) verbose: bool,

@@ -83,9 +83,10 @@ function describeField(members, root, all, visible) {
   const sameName = all.filter((each) => attribute("name") && isTickable(each) && each.getAttribute("name") === name);
   const peers = item?.members.every(isTickable) ? item.members : sameName;
   const isInGroup = kind === "toggle" && field.role !== "switch" && (peers.length > 1 || name.endsWith("[]"));
+  const input = native instanceof HTMLInputElement || native instanceof HTMLTextAreaElement ? native : null;
   // The labels of these are about a part of the widget, or about one of its options.
   const prefersCaption =
-    ["radio", "file", "long"].includes(kind) || twoBoxPickerOf(field) || (!native.matches("[id]") && !isInGroup);
+    ["radio", "file"].includes(kind) || (kind === "long" && !input?.labels?.length) || twoBoxPickerOf(field) || isSelectBox(field) || (!native.matches("[id]") && !isInGroup);
   const own = kind === "radio" ? "" : (labelsOf(native)[0] ?? (isTickable(field) ? attribute("title") : ""));
   const caption =
     row?.heading ||
@@ -95,7 +96,6 @@ function describeField(members, root, all, visible) {
     placeholderOf(native) ||
     attribute("name");
   const { values, checked, isMultiple } = readElement(handleOf(field), null);
-  const input = native instanceof HTMLInputElement || native instanceof HTMLTextAreaElement ? native : null;
   const range = closestWhere(
     parentOf(field),
     (each) => each === root || (/range/i.test(classNameOf(each)) && each.querySelectorAll("input").length === 2),
@@ -192,6 +192,8 @@ function describeControls(root, all, save, visible) {
     !all.some((field) => field.contains(each)) &&
     !(each.matches("form :is([type=submit], button:not([type]))") || routeOf(each)) &&
     ADDS_A_ROW.test(wordsOnControl(each)) &&
+    // The "+" of a field for a number.
+    !ancestorMatching(each, /input-?number|stepper|spinner/i, 2) &&
     !hasRowsAlready(each);
   const hidesFields = (/** @type {Element} */ each) =>
     each.matches("details:not([open]) > summary, [class*=collapse i][aria-expanded=false]") &&

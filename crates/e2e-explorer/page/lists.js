@@ -3,11 +3,8 @@
 
 const APPLIES = phrasesIn("apply-labels");
 const SORTS = phrasesIn("sort-labels");
-const PAGE_TURNER = /(chevron|angle|arrow|caret|navigate)[-_]?(right|next|forward)|(^|[\s_-])right($|\s)/i;
-const PAGE_RETURNER = /(chevron|angle|arrow|caret|navigate)[-_]?(left|before|back)|(^|[\s_-])left($|\s)/i;
 const SORTABLE_MARK = /(^|[\s_-])(sort|sorters?|sortable|sorting|orderable)($|[\s_-])/i;
 const UNSORTABLE_MARK = /unsortable|no-?sort|sorting_disabled|orderable-none/i;
-const VIEWING_ICON = /(^|[\s_-])(eye|view)(?![_-](slash|off|close|invisible))($|[\s_-])/i;
 const LIST_ICON = /filter|funnel|search|magnif|sort|download|export/i;
 const CHOOSABLE = "label, option, [role=option], [role=radio], [role=menuitemradio], [role=menuitemcheckbox]";
 
@@ -27,7 +24,7 @@ function kindOfListControl(element) {
   if (element instanceof HTMLSelectElement) return "choice";
   if (element instanceof HTMLInputElement && element.matches(FIELD)) {
     const isForWords = ["text", "search", "email", "tel"].includes(element.type) && !element.readOnly;
-    return isForWords ? "text" : null;
+    return choosesAnId(element) ? "choice" : isForWords ? "text" : null;
   }
   if (element.role === "combobox") return element.querySelector(FIELD) ? null : "choice";
   if (element.matches(NATIVE_CONTROL)) return routeOf(element) ? "link" : "button";
@@ -51,28 +48,6 @@ function isAnotherListsField(field) {
   const leaves = action !== null && chromeOf(field) !== null && action.pathname !== location.pathname;
   const inHeader = chromeOf(field) && field.closest("header, [role=banner]");
   return Boolean(leaves || (field instanceof HTMLInputElement && !selectBoxOf(field) && (isInAFrame || inHeader)));
-}
-
-/** @param {Element} element whether it is an arrow that points onward, beside one that points back */
-function isNextArrow(element) {
-  const icons = iconsOf(element);
-  if (visibleTextOf(element) || !PAGE_TURNER.test(icons) || /double|last|d-arrow/i.test(icons)) return false;
-  const bar = parentOf(parentOf(element) ?? element) ?? element;
-  const others = [...bar.querySelectorAll(NATIVE_CONTROL)].filter((each) => each !== element);
-  return others.length < 16 && others.some((each) => PAGE_RETURNER.test(iconsOf(each)));
-}
-
-/**
- * @param {Element} element
- * @returns {number | null} how surely it turns to the next page, with 0 the surest
- */
-function pagingRankOf(element) {
-  const title = normalizeText(element.getAttribute("title") ?? "");
-  if (isNextPage(element) || (title && (NEXT_PAGE_LABEL.test(title) || NEXT_LABEL.test(title)))) return 0;
-  if (isNextArrow(element)) return 1;
-  const isSecond = visibleTextOf(element) === "2";
-  const names = `${classNameOf(element)} ${element.getAttribute("href") ?? ""} ${element.ariaLabel ?? ""}`;
-  return isSecond && (ancestorMatching(element, PAGER_CLASS, 4) || /page|[?&]p=/i.test(names)) ? 2 : null;
 }
 
 /**
@@ -148,8 +123,11 @@ function viewListControls(rowHandles, look) {
 function listControlTarget(handle) {
   const element = elementOf(handle);
   const visible = descendantsOf(document.body).filter((each) => isVisible(each));
-  if (element.matches(`${FIELD}, [role=combobox]`) || isSelectBox(element))
-    return fieldTarget(element, visible) ?? targetFor(element, visible);
+  if (element.matches(`${FIELD}, [role=combobox]`) || isSelectBox(element)) {
+    const root = element.closest("form") ?? document.body;
+    const item = formItemOf(element, root, fieldsAmong(visible));
+    return fieldTarget(element, visible, item ? [formItemTarget(item, root)] : []) ?? targetFor(element, visible);
+  }
   const header = element.closest("th, [role=columnheader]");
   if (!header) return targetFor(element, visible, { literal: pagingRankOf(element) !== null });
   // A header's name and classes say how it is sorted at the moment, so only its words are used.
@@ -245,9 +223,7 @@ function applyTarget(handle) {
 function waysToRecord(handle, row) {
   const record = elementOf(handle);
   const visible = descendantsOf(document.body).filter((each) => isVisible(each));
-  const isCopy = (/** @type {Element} */ each) =>
-    roleOf(each) === "row" && each.parentElement !== record.parentElement && each.textContent === record.textContent;
-  const ways = [record, ...visible.filter(isCopy)].flatMap((copy) => {
+  const ways = copiesOfRow(record, visible).flatMap((copy) => {
     const own = ownLinkOf(copy, null);
     const title = titleOfRow(copy).closest("a[href]");
     const inside = descendantsOf(copy).filter((each) => isVisible(each) && isEnabled(each));
@@ -257,15 +233,13 @@ function waysToRecord(handle, row) {
     return inside.flatMap((control) => {
       const isControl = control.matches(NATIVE_CONTROL) || looksClickable(control, new Set());
       const said = isControl ? purposeOf(control) : undefined;
-      const hasAnEye = isControl && !wordsOnControl(control) && VIEWING_ICON.test(iconsOf(control));
       const asALink = [own, title].includes(control) ? (isOwn(control) ? "link" : "related") : null;
-      const purpose = hasAnEye ? "view" : said === "view" || said === "edit" ? said : asALink;
+      const purpose = said === "view" || said === "edit" ? said : asALink;
       if (!purpose) return [];
       const scopes =
         copy === record ? [row] : [1, 2, 3].map((names) => ({ css: longPathTo(copy, names), nth: row.nth }));
-      const targets = scopes.flatMap((within) =>
-        placesInRow(control, copy, purpose).map((it) => ({ ...it, within, nth: 0 })),
-      );
+      const bases = purpose === said ? targetsByLooks(control, ACTION_ICON) : placesInRow(control, copy);
+      const targets = scopes.flatMap((within) => bases.map((it) => ({ ...it, within, nth: 0 })));
       const target = targets.find((each) => resolveTarget(each, visible)[0] === control);
       return target ? [{ purpose, words: wordsOnControl(control), link: routeOf(control), target }] : [];
     });
@@ -281,27 +255,14 @@ function waysToRecord(handle, row) {
 }
 
 /**
- * @param {Element} control
+ * @param {Element} link
  * @param {Element} row
- * @param {string} purpose
- * @returns {Target[]} what may find the same control in any row
+ * @returns {Target[]} what may find the link at the same place in any row
  */
-function placesInRow(control, row, purpose) {
-  const [role, name, css] = [roleOf(control), nameOf(control), kindSelectorOf(control)];
-  const cell = childrenOf(row).findIndex((each) => isInside(control, each));
-  const inCell = isDataRow(row) ? `${childrenOf(row)[cell].localName}:nth-child(${cell + 1}) ${css}` : pathTo(control);
-  const title = control.getAttribute("title");
-  if (["link", "related"].includes(purpose)) return [{ css: inCell }, { css: inCell, text: { regex: "\\S" } }];
-  // A button is never named by its place, which "Delete" takes in a row that lacks this one.
-  const icon = [control, ...descendantsOf(control).slice(0, 6)]
-    .flatMap(stableClassesOf)
-    .find((each) => VIEWING_ICON.test(each) || /edit|pencil/i.test(each));
-  return /** @type {Target[]} */ (
-    [
-      role && name && { role, name },
-      visibleTextOf(control) && { css, text: visibleTextOf(control) },
-      title && { css: `${css}[title=${JSON.stringify(title)}]` },
-      icon && { css: `${css}:is(.${icon}, :has(.${icon}))` },
-    ].filter(Boolean)
-  );
+function placesInRow(link, row) {
+  const cell = childrenOf(row).findIndex((each) => isInside(link, each));
+  const css = isDataRow(row)
+    ? `${childrenOf(row)[cell].localName}:nth-child(${cell + 1}) ${kindSelectorOf(link)}`
+    : pathTo(link);
+  return [{ css }, { css, text: { regex: "\\S" } }];
 }

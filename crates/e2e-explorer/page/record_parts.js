@@ -1,9 +1,8 @@
-// The parts of a list and of a record's page: columns, cells, labelled values, boxes to tick, the pager and "Undo".
+// The parts of a list and of a record's page: columns, cells, labelled values, boxes to tick and "Undo".
 
 const UNDOES = phrasesIn("undo-labels");
 const HEADER = "thead th, [role=columnheader]";
 const CHECKBOX = "input[type=checkbox]:not([role=switch]), [role=checkbox]";
-const CURRENT_PAGE = ":is([aria-current=page], .active, .is-active, .current, .this-page, .selected)";
 
 /**
  * @param {Element | undefined} part a row or a header
@@ -11,7 +10,11 @@ const CURRENT_PAGE = ":is([aria-current=page], .active, .is-active, .current, .t
  */
 function headersAround(part) {
   const box = closestWhere(part ?? null, (each) => each.querySelector(HEADER) !== null);
-  return [...(box?.querySelectorAll(HEADER) ?? [])];
+  const headers = [...(box?.querySelectorAll(HEADER) ?? [])];
+  if (!part || !headers.length || part.closest("table")?.contains(headers[0])) return headers;
+  // A table of one record's values has none, and the nearest are those of another list.
+  const isAbove = boxOf(headers[0]).top <= boxOf(part).top && dialogOf(headers[0]) === dialogOf(part);
+  return isAbove ? headers : [];
 }
 
 /**
@@ -87,26 +90,6 @@ function cellThatOpens(row) {
   const isPlain = (/** @type {Element} */ cell) =>
     visibleTextOf(cell) && !cell.querySelector(`${NATIVE_CONTROL}, ${FIELD}`) && styleOf(cell).cursor === "pointer";
   return isDataRow(row) && styleOf(row).cursor === "pointer" ? cellsOf(row).find(isPlain) : undefined;
-}
-
-/**
- * @param {Element[]} visible
- * @returns {{pages: number, next: Target | null}} the highest page that the pager names, and the way to the next
- */
-function pagerAmong(visible) {
-  const parts = visible.filter((each) => !dialogOf(each) && ancestorMatching(each, PAGER_CLASS, 4));
-  const items = parts.filter((each) => each.matches(`${NATIVE_CONTROL}, li`));
-  // The choice of a page's size has numbers too, which stand elsewhere.
-  const second = parts.find((each) => visibleTextOf(each) === "2");
-  const numbers = second?.parentElement ? childrenOf(second.parentElement).map(visibleTextOf) : [];
-  const pages = Math.max(1, ...numbers.filter((text) => /^\d+$/.test(text)).map(Number));
-  const control = items.findLast((each) => each.matches(NATIVE_CONTROL) && isNextPage(each));
-  const named = control && targetFor(control, visible, { literal: true });
-  const usable = ":not([class*=disabled], [class*=disabled] > *)";
-  if (named && !named.nth) return { pages, next: { ...named, css: (named.css ?? "") + usable, nth: 0 } };
-  const current = parts.find((each) => each.matches(CURRENT_PAGE) && /^\d+$/.test(visibleTextOf(each)));
-  const pager = current && ancestorMatching(parentOf(current) ?? current, PAGER_CLASS, 3);
-  return { pages, next: pager ? { css: `${selectorOf(pager)} ${CURRENT_PAGE} + ${usable}`, nth: 0 } : null };
 }
 
 /** @returns {Target | null} the control of a passing message by which the last change can be taken back */

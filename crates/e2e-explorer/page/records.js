@@ -4,10 +4,11 @@
 const PURPOSES = [
   ["delete", phrasesIn("delete-record-labels"), /trash|delete|shanchu/i],
   ["edit", phrasesIn("edit-record-labels"), /edit|pencil|bianji/i],
-  ["view", phrasesIn("view-record-labels"), null],
+  ["view", phrasesIn("view-record-labels"), /(^|[\s_#."-])(eye|view)(?![_-](slash|off|close|invisible))($|[\s_"-])/i],
   ["more", phrasesIn("more-labels"), /more|ellipsis|kebab|dots|icon-actions/i],
   ["new", phrasesIn("new-record-labels"), null],
 ];
+const ACTION_ICON = new RegExp(PURPOSES.flatMap(([, , icons]) => icons?.source ?? []).join("|"), "i");
 const AGREES = phrasesIn("agree-labels");
 const DELETES_TICKED = phrasesIn("delete-selected-labels");
 const IN_BULK = phrasesIn("bulk-labels");
@@ -17,10 +18,17 @@ let controlsSeen = null;
 /** @type {WeakSet<Element>} all that was visible then */
 let elementsSeen = new WeakSet();
 
-/** @param {Element} element */
+/**
+ * @param {Element} element
+ * @returns {string} for an icon whose name goes on with its record's, as in "Edit Acme Ltd", only the first word
+ */
 function wordsOnControl(element) {
+  if (visibleTextOf(element)) return visibleTextOf(element);
   const titled = element.hasAttribute("title") ? element : element.querySelector("[title]");
-  return visibleTextOf(element) || nameOf(element) || normalizeText(titled?.getAttribute("title") ?? "");
+  const name = nameOf(element) || normalizeText(titled?.getAttribute("title") ?? "");
+  const [first, , third] = name.split(" ");
+  const fits = PURPOSES.some(([, labels, icons]) => labels.test(first) && icons?.test(iconsOf(element)));
+  return third && fits && closestWhere(element, isDataRow) ? first : name;
 }
 
 /**
@@ -114,9 +122,32 @@ function markedRecord(mentions, marker, visible) {
     // One list shows a record once, but may be drawn several times for the sake of its fixed columns.
     const found = resolveTarget(target, visible);
     const areCopies = roleOf(element) === "row" && found.every((each) => each.textContent === element.textContent);
-    if (found.length === 1 || areCopies) return { element, target };
+    if (found.includes(element) && (found.length === 1 || areCopies)) return { element, target };
   }
   return null;
+}
+
+/**
+ * @param {Element} control
+ * @param {RegExp} icons what the name of its icon must say, if that is to find it
+ * @returns {Target[]} what finds it by its words or its icon. None goes by its place, which "Delete" takes in a row that
+ *   lacks this control.
+ */
+function targetsByLooks(control, icons) {
+  const [role, name, text] = [roleOf(control), nameOf(control), visibleTextOf(control)];
+  const [css, title] = [kindSelectorOf(control), control.getAttribute("title")];
+  const words = wordsOnControl(control);
+  // "Delete" may be named "Delete Acme Ltd".
+  const namesItsRecord = /^\w+$/.test(words) && name.startsWith(`${words} `) && closestWhere(control, isDataRow);
+  return /** @type {Target[]} */ (
+    [
+      // A box to tick is often named after its record.
+      role && name && role !== "checkbox" && { role, name: namesItsRecord ? { regex: `^${words} ` } : name },
+      text && { css, text },
+      title && !namesItsRecord && { css: `${css}[title=${JSON.stringify(title)}]` },
+      ...targetsByIcon(control, icons),
+    ].filter(Boolean)
+  );
 }
 
 /**
@@ -126,21 +157,9 @@ function markedRecord(mentions, marker, visible) {
  * @returns {Target | null} a target that finds only this control, or only links to the same address
  */
 function controlTarget(control, record, visible) {
-  const [role, name, text] = [roleOf(control), nameOf(control), visibleTextOf(control)];
-  const [css, title] = [kindSelectorOf(control), control.getAttribute("title")];
-  const icon = [control, ...descendantsOf(control).slice(0, 6)]
-    .flatMap(stableClassesOf)
-    .find((each) => PURPOSES.some(([, , icons]) => icons?.test(each)));
-  const bases = /** @type {Target[]} */ (
-    [
-      // A box to tick is often named after its record.
-      role && name && role !== "checkbox" && { role, name },
-      text && { css, text },
-      title && { css: `${css}[title=${JSON.stringify(title)}]` },
-      icon && { css: `${css}:is(.${icon}, :has(.${icon}))` },
-      record && control.matches(`${CHECKBOX}, label`) && { css: `:nth-child(-n+2):is(td, th, [role*=cell]) ${css}` },
-    ].filter(Boolean)
-  );
+  const bases = targetsByLooks(control, ACTION_ICON);
+  if (record && control.matches(`${CHECKBOX}, label`))
+    bases.push({ css: `:nth-child(-n+2):is(td, th, [role*=cell]) ${kindSelectorOf(control)}` });
   const scopes = record ? [record] : [undefined, ...scopesOf(control)];
   const targets = scopes.flatMap((within) => bases.map((base) => (within ? { ...base, within } : base)));
   for (const target of targets) {
@@ -216,6 +235,17 @@ function proofAmong(mentions, marker, dialog) {
 }
 
 /**
+ * @param {Element} row
+ * @param {Element[]} visible
+ * @returns {Element[]} it, and the rows in which its table draws it again for the sake of fixed columns
+ */
+function copiesOfRow(row, visible) {
+  const isCopy = (/** @type {Element} */ each) =>
+    roleOf(each) === "row" && each.parentElement !== row.parentElement && each.textContent === row.textContent;
+  return [row, ...visible.filter(isCopy)];
+}
+
+/**
  * @param {string | null} marker that of the record to look at; with none, it is the list's first
  */
 function viewRecords(marker) {
@@ -226,9 +256,7 @@ function viewRecords(marker) {
   const mentions = content.filter((each) => marker && hasOwnText(each) && visibleTextOf(each).includes(marker));
   const marked = marker ? markedRecord(mentions, marker, visible) : null;
   const record = marker ? marked?.element : rows[0];
-  const isCopy = (/** @type {Element} */ each) =>
-    roleOf(each) === "row" && each.parentElement !== record?.parentElement && each.textContent === record?.textContent;
-  const copies = record ? [record, ...visible.filter(isCopy)] : [];
+  const copies = record ? copiesOfRow(record, visible) : [];
   const link = copies.map((copy) => ownLinkOf(copy, marker)).find(Boolean);
   const tickBox = copies.filter(isDataRow).map(tickBoxOf).find(Boolean);
 
@@ -259,7 +287,7 @@ function viewRecords(marker) {
     if (!inRecord && (pops ? item !== null && isDataRow(item) : isAnothers || isTheSites)) return [];
     /** @type {(Purpose | undefined)[]} */
     const purposes = [control === link ? "link" : control === tickBox ? "tick" : purposeOf(control)];
-    if (!inRecord && isNew && AGREES.test(words) && !IN_BULK.test(words)) purposes.push("agree");
+    if ((!inRecord || pops) && isNew && AGREES.test(words) && !IN_BULK.test(words)) purposes.push("agree");
     return purposes.flatMap((purpose) => {
       if (!purpose) return [];
       const target =

@@ -10,7 +10,8 @@ const HEADER_CLASS = /(^|\s)((app|site|main|global|top|el|layui|ant-layout|layou
 const FOOTER_CLASS = /(^|\s)((app|site|main|global|page|el|layui|ant-layout|layout)[_-])?footer($|\s)/i;
 const DIALOG_CLASS = /(^|[\s_-])(modal|dialog|drawer|message-box|popconfirm|lightbox|layer)($|\s)/i;
 const TRANSIENT_CLASS =
-  /(^|[\s_-])(toast|toastify|snackbar|notification|notice|flash|alert|tooltip|el-message|ant-message)($|[\s_-])/i;
+  /(^|[\s_-])(toast|toastify|snackbar|notification|notice|flash|alert|el-message|ant-message)($|[\s_-])/i;
+const TOOLTIP_CLASS = /(^|[\s_-])tooltip($|[\s_-])/i;
 const SEVERITY_CLASS = /(^|[\s_-])(success|info|warning|error|danger|debug)($|\s)/i;
 const PAGER_CLASS = /pagina|pager|paging|laypage/i;
 const TAB_BAR_CLASS = /(^|[\s_-])(tabs?|tabbar|tablist|tab-title)($|[\s_-])/i;
@@ -109,11 +110,13 @@ const isTransient = memo((element) => {
   if (!parent || element === document.body) return false;
   const live =
     ["alert", "status", "tooltip", "timer", "marquee"].includes(roleOf(element)) || element.localName === "time";
+  // What has a tooltip is often classed so too, but does not float.
+  const isATooltip = TOOLTIP_CLASS.test(classNameOf(element)) && ["absolute", "fixed"].includes(styleOf(element).position);
   return (
     isTransient(parent) ||
     live ||
     // A short table of notices or alerts is a list of records.
-    ((TRANSIENT_CLASS.test(classNameOf(element)) || isFlashList(element)) &&
+    ((TRANSIENT_CLASS.test(classNameOf(element)) || isATooltip || isFlashList(element)) &&
       boxOf(element).height < 200 &&
       !element.querySelector("th") &&
       !element.closest("table"))

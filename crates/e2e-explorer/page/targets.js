@@ -95,6 +95,24 @@ function scopesOf(element) {
 }
 
 /**
+ * @param {Element} control
+ * @param {RegExp} [meaning] what the icon's name must say
+ * @returns {Target[]} for each name of its icon, the controls of its kind with that icon
+ */
+function targetsByIcon(control, meaning = /./) {
+  const marks = [control, ...descendantsOf(control).slice(0, 6)].flatMap((each) => [
+    ...stableClassesOf(each).map((name) => `.${name}`),
+    ...["data-icon", "data-testid", "aria-label", "href"].flatMap((attribute) => {
+      const name = each === control ? null : each.getAttribute(attribute);
+      return name && /^#?[a-z][a-z -]{1,40}$/i.test(name) ? `[${attribute}="${name}"]` : [];
+    }),
+  ]);
+  return marks
+    .filter((mark) => meaning.test(mark))
+    .map((mark) => ({ css: `${kindSelectorOf(control)}:is(${mark}, :has(${mark}))` }));
+}
+
+/**
  * @param {Element} element
  * @param {Element[]} visible
  * @param {{literal?: boolean, named?: boolean}} [options] `literal` keeps the digits of a name; without `named`,
@@ -122,6 +140,7 @@ function targetFor(element, visible, { literal = false, named = true } = {}) {
       typeof title === "string" && { css: `${kindSelectorOf(element)}[title=${JSON.stringify(title)}]` },
       /[.#[]/.test(selectorOf(element)) && { css: selectorOf(element) },
       { css: pathTo(element) },
+      ...(field || visibleTextOf(element) ? [] : targetsByIcon(element)),
     ].filter(Boolean)
   );
   const isIt = (/** @type {Element | undefined} */ found) =>

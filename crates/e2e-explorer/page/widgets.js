@@ -2,7 +2,7 @@
 
 const FORM_CONTROL = `${FIELD}, [role=combobox], [role=radio], [role=checkbox]`;
 const CODE_EDITOR = ".CodeMirror, .ace_editor, .monaco-editor";
-const EDITOR_TOOLS = "[role=toolbar], [role=menubar], [class*=toolbar], [class*=-tooltip]:has(input)";
+const EDITOR_TOOLS = "[role=toolbar], [role=menubar], [class*=toolbar], .ql-tooltip";
 const POPUP_CLASS = /picker|calendar|laydate|dropdown|popper|select2?-drop/i;
 const CALENDAR_CLASS = /date|time(?!s)|calendar|flatpickr|(^|[\s_-])picker($|\s)/i;
 const TWO_BOX_CLASS = /selector|transfer|dual|shuttle|picklist/i;
@@ -48,6 +48,17 @@ function isBareCalendar(element) {
 
 /**
  * @param {Element} element
+ * @returns {Element | undefined} the hidden field beside it, if it shows a record that is chosen with a button
+ */
+function fieldOfBareChooser(element) {
+  if (!/chooser|lookup/i.test(classNameOf(element)) || element.querySelector(FIELD)) return undefined;
+  const beside = [element.nextElementSibling, element.previousElementSibling];
+  const hidden = beside.find((each) => each?.matches("input[type=hidden][name]")) ?? undefined;
+  return element.querySelector(NATIVE_CONTROL) ? hidden : undefined;
+}
+
+/**
+ * @param {Element} element
  * @returns {Element | null} the box around it in which options are moved from one list to another
  */
 function twoBoxPickerOf(element) {
@@ -63,7 +74,7 @@ function twoBoxPickerOf(element) {
  */
 function fieldsAmong(visible) {
   const isWhole = (/** @type {Element} */ each) =>
-    isSelectBox(each) || each.matches(CODE_EDITOR) || isBareCalendar(each) || editedBodyOf(each) !== null;
+    isSelectBox(each) || each.matches(CODE_EDITOR) || isBareCalendar(each) || Boolean(fieldOfBareChooser(each) ?? editedBodyOf(each));
   const isField = (/** @type {Element} */ each) => {
     const picker = each.matches(FORM_CONTROL) && twoBoxPickerOf(each);
     if (picker) return each === picker.querySelector("select[multiple]");
@@ -98,7 +109,7 @@ function fieldsAmong(visible) {
 function nativeOf(field) {
   return isSelectBox(field)
     ? (selectBeside(field) ?? field.querySelector("[role=combobox]") ?? field.querySelector("input") ?? field)
-    : field;
+    : (fieldOfBareChooser(field) ?? field);
 }
 
 /** @param {Element} field */
@@ -134,7 +145,7 @@ function formatOf(field) {
  * @returns {Element | undefined} the control beside it that opens a list of records, of which it takes one
  */
 function chooserOf(field, box) {
-  if (!field.matches("input:is([type=text], :not([type]))")) return undefined;
+  if (!field.matches("input:is([type=text], :not([type]))") && !fieldOfBareChooser(field)) return undefined;
   const chooses = (/** @type {Element} */ each) =>
     each.matches(NATIVE_CONTROL) &&
     isVisible(each) &&
@@ -142,6 +153,14 @@ function chooserOf(field, box) {
       /lookup/i.test(classNameOf(each)) ||
       (field.matches("[readonly]") && /search/i.test(each.innerHTML)));
   return descendantsOf(box).find(chooses);
+}
+
+/** @param {Element} field whether it only shows a record's name, while a hidden field beside it sends the id */
+function choosesAnId(field) {
+  const hidden = field.parentElement?.querySelectorAll(":scope > input[type=hidden][name]") ?? [];
+  const isNameless = field.matches("input:is([type=text], :not([type])):not([name], [readonly])");
+  if (!isNameless || hidden.length !== 1 || field.parentElement?.localName === "form") return false;
+  return !CALENDAR_CLASS.test(looksOf(field)) && !SEARCH_FIELD.test(`${placeholderOf(field)} ${classAndIdOf(field)}`);
 }
 
 /**
@@ -157,9 +176,10 @@ function kindOfField(field, box) {
   if (isTickable(field)) return "toggle";
   if (field instanceof HTMLSelectElement || isSelectBox(field)) return "choice";
   if (isBareCalendar(field)) return "calendar";
+  if (fieldOfBareChooser(field)) return "chooser";
   const isDated = CALENDAR_CLASS.test(looksOf(field)) || field.hasAttribute("lay-key");
   if (isDated && type === "text") return field.matches("[readonly]") ? "calendar" : "text";
-  if (field.role === "combobox") return "choice";
+  if (field.role === "combobox" || choosesAnId(field)) return "choice";
   if (chooserOf(field, box)) return "chooser";
   if (field.matches("input[readonly]") && CHOICE_PROMPT.test(placeholderOf(field))) return "chooser";
   if (field.matches("[readonly]") || ["week", "search"].includes(type)) return "other";

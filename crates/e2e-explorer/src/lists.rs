@@ -37,7 +37,7 @@ use crate::tab::{Job, JobResult, loads_in};
 /// About how many page loads it takes to find and replay the most important tests of one list.
 pub(crate) const LOADS_PER_LIST: f64 = 24.0;
 /// A list's control is given up after this many tasks for one operation.
-const MOST_TASKS: usize = 5;
+const MOST_TASKS: usize = 8;
 /// Tasks run in waves of this size, between which the time is checked.
 const WAVE: usize = 12;
 

@@ -28,6 +28,7 @@ pub(crate) static SCRIPT: LazyLock<PageScript> = LazyLock::new(|| {
         include_str!("../page/outline.js"),
         include_str!("../page/records.js"),
         include_str!("../page/record_parts.js"),
+        include_str!("../page/pager.js"),
         include_str!("../page/widgets.js"),
         include_str!("../page/captions.js"),
         include_str!("../page/fields.js"),

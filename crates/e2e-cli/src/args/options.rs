@@ -59,15 +59,22 @@ impl RunArgs {
 
 impl ExploreArgs {
     pub(crate) fn options(&self) -> ExploreOptions {
-        explore_options(&self.reach, &self.guidance)
+        let usual = explore_options(&self.reach, &self.guidance);
+        let given = self.scope.time_limit.map(|limit| Duration::from_secs(limit.get().into()));
+        let time_limit = given.unwrap_or(usual.time_limit);
+        usual
             .with_include(self.scope.include.clone())
             .with_exclude(self.scope.exclude.clone())
-            .with_time_limit(Duration::from_secs(self.scope.time_limit.get().into()))
+            .with_time_limit(time_limit)
     }
 }
 
 fn explore_options(reach: &Reach, guidance: &Guidance) -> ExploreOptions {
-    ExploreOptions::default()
+    let usual = ExploreOptions::default();
+    // Whoever allows writes wants depth, which a large site gets only once its pages have been found.
+    let time_limit = usual.time_limit * if guidance.allow_writes { 2 } else { 1 };
+    usual
+        .with_time_limit(time_limit)
         .with_depth(reach.depth)
         .with_max_pages(reach.max_pages)
         .with_goal(guidance.goal.clone())

@@ -37,6 +37,13 @@ impl FlowTab<'_> {
             }
             Held::Toggle(is_on) => Some(Assertion::element_checked(target()?, *is_on))
                 .filter(|_| field.checked == *is_on),
+            // A form may show the file's name in a field of its own.
+            Held::File(stem) if !field.is_bare => {
+                let name = self.expand(stem);
+                let shown = escape_template(&field.value).replace(&name, stem);
+                let is_the_name = field.value.split('.').next() == Some(&name);
+                Some(Assertion::element_value(target()?, shown)).filter(|_| is_the_name)
+            }
             Held::File(stem) => {
                 self.shown_file(field, target()?, stem).map(Assertion::element_visible)
             }

@@ -41,14 +41,15 @@ impl FlowTab<'_> {
                 view = self.view_of(None).await?;
             }
             for (at, purpose) in way.iter().enumerate() {
-                let control = kind.next_click(&view, at, *purpose).filter(|it| kind.may_follow(it));
+                let control = kind.next_click(&view, &way[..at], *purpose).filter(|it| kind.may_follow(it));
                 let Some(control) = control.cloned() else { continue 'ways };
                 has_left = true;
                 if self.peek(&control).await.is_err() {
                     continue 'ways;
                 }
                 // With a marker that no record has, no list on this page counts as the record.
-                view = self.view().await?;
+                let is_on_the_list = way[..=at] == [Purpose::More];
+                view = self.view_of((!is_on_the_list).then_some(self.marker.as_str())).await?;
             }
             let can_delete = kind.delete_control(&view, way, had_delete).is_some();
             if way == BY_TICKING {
@@ -249,7 +250,7 @@ impl Kind {
         had_delete: bool,
     ) -> Option<&'v Control> {
         if way != BY_TICKING {
-            return self.next_click(view, way.len(), Purpose::Delete);
+            return self.next_click(view, way, Purpose::Delete);
         }
         let mut named = view.controls.iter().filter(|it| it.purpose == Purpose::DeleteTicked);
         named.next().or_else(|| only(view.brought_up(Purpose::Delete)).filter(|_| !had_delete))

@@ -30,20 +30,27 @@ impl FlowTab<'_> {
     }
 
     /// Finds out how the list shows the new record, and notes that in `list`. A search is preferred,
-    /// since the list may grow, and best is one by the field with this `label`. Nothing is recorded.
+    /// since the list may grow, and best is one by the field with this `label`. `known` are searches
+    /// that may take a panel. Nothing is recorded.
     pub(super) async fn locate(
         &mut self,
         list: &mut Cleanup,
+        known: &[Vec<Step>],
         label: &str,
     ) -> FlowResult<Option<Located>> {
         let start = self.position();
         list.search.clear();
         let plain = self.show(list).await?;
-        let mut searches = plain.searches.clone();
-        searches.sort_by_key(|it| !it.words.to_lowercase().contains(&label.to_lowercase()));
+        let mut fields = plain.searches.clone();
+        fields.sort_by_key(|it| !it.words.to_lowercase().contains(&label.to_lowercase()));
+        let by_fields = fields.iter().take(MOST_SEARCH_FIELDS).map(|it| self.steps_for(it));
+        let is_typing = |step: &Step| matches!(step, Step::Fill { .. });
+        let by_panels =
+            known.iter().filter(|steps| fields.is_empty() || !steps.get(1).is_some_and(is_typing));
+        let searches = Vec::from_iter(by_fields.chain(by_panels.take(MOST_SEARCH_FIELDS).cloned()));
         let mut found = None;
-        for (at, search) in searches.iter().take(MOST_SEARCH_FIELDS).enumerate() {
-            let searching = list.clone().with_search(self.steps_for(search));
+        for (at, search) in searches.into_iter().enumerate() {
+            let searching = list.clone().with_search(search);
             let view =
                 if at == 0 { self.search(&searching).await } else { self.show(&searching).await };
             if let Some(view) = view.ok().filter(|view| view.record.is_some()) {
@@ -52,7 +59,10 @@ impl FlowTab<'_> {
             }
             // A list may remember what it was searched for.
             let mut undoing = searching.search;
-            undoing[1] = Step::fill(self.template(&search.field), "");
+            undoing.drain(..undoing.iter().position(is_typing).unwrap_or_default());
+            if let Some(Step::Fill { value, .. }) = undoing.first_mut() {
+                value.clear();
+            }
             let _ = self.read_through(&undoing).await;
         }
         let found = match found {

@@ -60,6 +60,7 @@ impl Flow<'_> {
         if list.pager.pages > 1
             && !can_be_paged
             && list.searches.is_empty()
+            && self.kind.searches.is_empty()
             && !list.is_newest_first
         {
             return Err("left alone, since its list has many pages and no search, so a new record might not be found again".to_owned());

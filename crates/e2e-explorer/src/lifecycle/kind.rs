@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use e2e_config::{Cleanup, Page, Step, Target};
+use e2e_config::{Assertion, Cleanup, Interaction, Page, Step, Target};
 use e2e_vocabulary::List;
 use url::Url;
 
@@ -25,6 +25,8 @@ pub(super) struct Kind {
     pub(super) title: String,
     pub(super) form_address: String,
     pub(super) columns: Vec<Column>,
+    /// The steps of the list's tests of searching, with the marker as their value.
+    pub(super) searches: Vec<Vec<Step>>,
     /// The places of links that the crawl did not dare to follow.
     pub(super) avoided_links: BTreeSet<String>,
     /// Those of the records' pages that it opened.
@@ -60,7 +62,8 @@ impl Kind {
         let record_pages =
             record_pages.filter(|it| it.trim_end_matches('/').ends_with(ID)).collect();
         let list = Cleanup::default().with_path(page.path.clone()).with_open(page.open.clone());
-        Self { list, avoided_links, record_pages, ..Self::default() }
+        let searches = page.interactions.iter().filter_map(steps_to_search).collect();
+        Self { list, searches, avoided_links, record_pages, ..Self::default() }
     }
 
     /// All that says what the records are: the list's address, the way there, and the "New" control.
@@ -139,6 +142,17 @@ impl Kind {
     }
 }
 
+/// The steps by which a test searches its list, changed to search for the marker.
+fn steps_to_search(test: &Interaction) -> Option<Vec<Step>> {
+    test.assertions.iter().find(|it| matches!(it, Assertion::ListSearched { .. }))?;
+    let steps = test.steps.iter().map(|step| match step {
+        Step::CaptureList { .. } => Step::settle(),
+        Step::Fill { target, .. } => Step::fill(target.clone(), Cleanup::MARKER),
+        other => other.clone(),
+    });
+    Some(steps.collect())
+}
+
 /// A link's path and route, with their ids left open.
 pub(super) fn place_of(link: &Url) -> String {
     let route = link.fragment().and_then(|route| link.join(route).ok());
@@ -165,8 +179,9 @@ pub(super) fn check_fields(form: &Form) -> FlowResult<()> {
         let is_a_choice = matches!(field.kind, FieldKind::Choice | FieldKind::Radio);
         let needs_a_person =
             field.required && !field.has_value() && List::PersonFields.matches(&field.label);
+        let may_send = List::SendingFields.matches(&field.label) && !field.declines_to_send();
         field.kind == FieldKind::Password
-            || (is_a_choice && (needs_a_person || List::SendingFields.matches(&field.label)))
+            || (is_a_choice && (needs_a_person || may_send))
             || (field.kind != FieldKind::Toggle && List::ProtectedFields.matches(&field.label))
     };
     match form.fields.iter().find(is_protected) {

@@ -57,14 +57,19 @@ impl Kind {
         if purpose == Purpose::More { controls.next() } else { only(controls) }
     }
 
-    /// The control for the click with this number on a way.
+    /// The control for the click that follows those which are `done` of a way.
     pub(super) fn next_click<'v>(
         &self,
         view: &'v View,
-        at: usize,
+        done: &[Purpose],
         purpose: Purpose,
     ) -> Option<&'v Control> {
-        if at == 0 { view.in_record(purpose) } else { self.control(view, purpose) }
+        match done {
+            [] => view.in_record(purpose),
+            // A row's menu is drawn inside the row, or anywhere else.
+            [Purpose::More] => view.in_record(purpose).or_else(|| self.control(view, purpose)),
+            _ => self.control(view, purpose),
+        }
     }
 }
 
@@ -78,10 +83,15 @@ impl FlowTab<'_> {
         way: &[Purpose],
     ) -> FlowResult<View> {
         for (at, purpose) in way.iter().enumerate() {
-            let control = kind.next_click(&view, at, *purpose).ok_or("no such control")?;
-            // The request for a row's menu may look like a write, and this row has shown the marker.
-            let is_own_menu = control.in_record && *purpose == Purpose::More;
-            let access = if is_own_menu { Access::Write } else { Access::Read };
+            let control = kind.next_click(&view, &way[..at], *purpose).ok_or("no such control")?;
+            // The request for a row's menu may look like a write, and a form may lock its record.
+            let is_own = match purpose {
+                Purpose::Link => control.words.contains(&self.marker),
+                Purpose::More => control.in_record,
+                Purpose::Edit => !kind.is_row_in_doubt,
+                _ => false,
+            };
+            let access = if is_own { Access::Write } else { Access::Read };
             // A link without the marker may lead to the record's parent, whose page lists it too.
             let opens_own_row = control.words.is_empty() && !kind.is_row_in_doubt;
             let may_be_anothers = *purpose == Purpose::Link
@@ -198,7 +208,7 @@ impl FlowTab<'_> {
         }
         self.check_details(&view, saved).await;
         let edit = kind.control(&view, Purpose::Edit).ok_or("no control to edit it")?;
-        self.click(edit.target.as_ref(), Access::Read).await?;
+        self.click(edit.target.as_ref(), Access::Write).await?;
         let view = self.view().await?;
         self.prove_ownership(&view).await?;
         self.own_form(&view).ok_or("no form with the marker".to_owned())

@@ -39,7 +39,10 @@ impl FlowTab<'_> {
                 Some(self.template(&shown.target).with_text(Some(text.into())))
             });
             // A title has no label.
-            let unique = saved.text_of(label).filter(|text| text.contains("${"));
+            let unique = match held {
+                Held::File(stem) => Some(stem),
+                _ => saved.text_of(label).filter(|text| text.contains("${")),
+            };
             let targets = Vec::from_iter(beside.chain(unique.map(|it| Target::text(it.as_str()))));
             checks.extend(self.check_of_first_found(targets).await);
         }

@@ -62,7 +62,7 @@ pub(super) fn format_of(field: &FormField) -> Format {
         _ if is_date && is_time => Format::DateTime,
         _ if is_date => Format::Date,
         _ if List::NumberFields.matches(&own_words) => Format::Number,
-        _ if field.hints.contains("input-number") => Format::Number,
+        _ if field.hints.contains("input-number") || is_an_amount(&field.value) => Format::Number,
         _ if is_time => Format::Time,
         _ if List::EmailFields.matches(&own_words) => Format::Named("email"),
         _ if List::PhoneFields.matches(&own_words) => Format::Named("phone"),
@@ -94,6 +94,7 @@ impl Typing<'_> {
             Format::Color => vec![if self.is_edit { "#b07235" } else { "#3572b0" }.to_owned()],
             Format::Number => self.numbers(),
             Format::Named(name) => self.named(name),
+            Format::Plain if self.lists_amounts() => [self.numbers(), self.texts()].concat(),
             Format::Plain => self.texts(),
         };
         texts.into_iter().map(Input::Text).collect()
@@ -259,6 +260,13 @@ impl Typing<'_> {
         }
     }
 
+    /// Whether the list shows only amounts for this field, which are no numbers of records.
+    fn lists_amounts(&self) -> bool {
+        !self.examples.is_empty()
+            && self.examples.iter().all(|it| is_an_amount(it))
+            && !List::NameColumns.matches(&self.field.caption)
+    }
+
     /// Whether the list shows only codes with a number for this field.
     fn wants_a_code(&self) -> bool {
         let is_numbered =
@@ -278,6 +286,15 @@ impl Typing<'_> {
             ..Field::default()
         }
     }
+}
+
+/// Whether a text is a number, and neither as long as a code nor padded like one.
+fn is_an_amount(text: &str) -> bool {
+    let whole = text.split('.').next().unwrap_or(text).replace(',', "");
+    let is_padded = whole.len() > 1 && whole.starts_with('0');
+    whole.parse::<i32>().is_ok_and(|it| it < 1_000_000)
+        && text.replace(',', "").parse::<f64>().is_ok()
+        && !is_padded
 }
 
 /// An address is none: another record's may be a real one, which the site might contact.

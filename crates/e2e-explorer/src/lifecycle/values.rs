@@ -116,6 +116,7 @@ fn is_left_alone(field: &FormField, kind: &Kind, lessons: &Lessons) -> bool {
     let is_spared = (is_extra && !lessons.allows_extras())
         || (lessons.caution == Caution::OnlyRequired && !holds_a_marker(field) && !field.required);
     lesson.is_given_up
+        || (field.declines_to_send() && !is_text)
         || is_unknown_group
         || grants_rights
         || (field.is_in_row && is_sensitive(&field.section))
@@ -163,6 +164,8 @@ pub(super) fn inputs(
     match field.kind {
         FieldKind::Text | FieldKind::Long => typing.inputs(),
         FieldKind::Choice if field.is_empty_choice => Vec::new(),
+        // Once it has a record, its button may be in a menu.
+        FieldKind::Chooser if field.is_bare && field.button.is_none() => Vec::new(),
         FieldKind::Choice if field.is_typeable && !field.is_multiple => {
             picks.into_iter().chain(typing.inputs().into_iter().take(1)).collect()
         }

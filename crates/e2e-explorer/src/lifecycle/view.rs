@@ -288,7 +288,9 @@ impl View {
     pub(super) fn brought_up(&self, purpose: Purpose) -> impl Iterator<Item = &Control> {
         self.controls.iter().filter(move |it| {
             let is_reachable = it.in_dialog || it.pops || !self.has_dialog;
-            it.purpose == purpose && it.is_new && !it.in_record && is_reachable
+            // A question may pop up inside the row that it is about.
+            let is_elsewhere = !it.in_record || purpose == Purpose::Agree;
+            it.purpose == purpose && it.is_new && is_elsewhere && is_reachable
         })
     }
 }
@@ -319,6 +321,13 @@ impl FormField {
     /// Whether it shows a value, and not just a prompt such as "Please select".
     pub(super) fn has_value(&self) -> bool {
         self.value.contains(char::is_alphanumeric) && !List::ChoicePrompts.matches(&self.value)
+    }
+
+    /// Whether it is a choice such as "Send reminders" that says no.
+    pub(super) fn declines_to_send(&self) -> bool {
+        let checked = self.options.iter().find(|option| option.checked);
+        let answer = checked.map_or(&self.value, |option| &option.label);
+        List::SendingFields.matches(&self.label) && List::NoLabels.matches(answer)
     }
 
     /// Whether it is a switch such as "Send a notification".

@@ -7,10 +7,12 @@ use e2e_config::ValueKind;
 use e2e_vocabulary::{List as Words, words_of};
 
 use super::controls::Control;
+use super::task::Operation;
 use crate::names::slug;
 
 /// A column with fewer different values could be in order by chance.
 const FEWEST_TO_SORT: usize = 3;
+const MANY_WORDS: usize = 8;
 
 /// The columns of a list that have a name and hold values. One of tokens or passwords is left out.
 pub(super) struct Columns<'a>(Vec<Column<'a>>);
@@ -133,12 +135,22 @@ impl<'a> Columns<'a> {
         columns.into_iter().map(|it| it.name).collect()
     }
 
+    /// The columns to try in a panel.
+    pub(super) fn suited_to(&self, operation: Operation) -> Vec<&'a str> {
+        if operation == Operation::Search { self.to_search() } else { self.to_filter() }
+    }
+
     /// The columns whose order can be checked: one of each sort of value, and then the others. A status or
     /// another record's name is left out, since it is often sorted by an id that only happens to agree today.
     pub(super) fn to_sort(&self, is_offered: impl Fn(&&str) -> bool) -> Vec<&'a str> {
+        let first_text = self.iter().find(|it| it.kind == ValueKind::Text).map(|it| it.name);
         let columns = self.iter().filter(|it| {
+            // So many words are hardly in the order of their ids by chance, unless they are numbered.
+            let has_many_words = it.distinct >= MANY_WORDS
+                && it.filled.iter().all(|cell| !cell.text.contains(|it: char| it.is_ascii_digit()));
+            let is_its_name = it.names_the_record() || (first_text == Some(it.name) && it.distinct == it.rows);
             let is_own = match it.kind {
-                ValueKind::Text | ValueKind::Any => it.names_the_record() && it.is_distinctive(),
+                ValueKind::Text | ValueKind::Any => (is_its_name || has_many_words) && it.is_distinctive(),
                 _ => true,
             };
             is_own && distinct_values(&it.filled) >= FEWEST_TO_SORT && is_offered(&it.name)

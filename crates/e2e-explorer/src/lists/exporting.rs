@@ -22,11 +22,15 @@ const BEGINS_WITHIN: Duration = Duration::from_secs(2);
 const ARRIVES_WITHIN: Duration = Duration::from_secs(20);
 
 impl Trial<'_> {
-    pub(super) async fn export(&mut self, control: &Target) -> Tried<Interaction> {
+    pub(super) async fn export(&mut self, control: &Target, is_a_menu: bool) -> Tried<Interaction> {
         let session = self.tab.session;
         session.keep_downloads().await.map_err(|error| error.to_string())?;
         self.controls().await?;
         self.click(control).await?;
+        if is_a_menu {
+            let item = next_control(self.new_controls().await?).ok_or("no export was found")?;
+            self.click(&self.target_of(&item).await?).await?;
+        }
         for _ in 0..MOST_CLICKS {
             if !session.downloads().is_empty() {
                 break;

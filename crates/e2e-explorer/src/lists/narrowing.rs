@@ -27,13 +27,7 @@ impl Trial<'_> {
         column: Option<&str>,
     ) -> Tried<Vec<Interaction>> {
         let controls = self.controls().await?;
-        let mut button = None;
-        for control in controls.iter().filter(|it| it.kind == ControlKind::Text) {
-            if self.target_of(control).await.as_ref() == Ok(field) {
-                button = self.apply_button(control).await;
-                break;
-            }
-        }
+        let button = self.apply_button(self.control_at(field, &controls).await?).await;
         self.search_columns(&SearchField { field: field.clone(), button }, column).await
     }
 
@@ -133,7 +127,8 @@ impl Trial<'_> {
         if let Some(select_box) = self.select_box_for(column, &value, &controls) {
             return self.filter_by_select_box(column, select_box).await;
         }
-        if has_symbols && let Some(link) = self.links_for_symbols(column, &controls).first() {
+        // The first may be "All".
+        if has_symbols && let Some(link) = self.links_for_symbols(column, &controls).last() {
             self.click_on(link).await?;
             return self.symbol_test(column).await;
         }
@@ -193,7 +188,7 @@ impl Trial<'_> {
         let links = controls
             .iter()
             .filter(|it| has_symbols && it.column.is_none() && names_in_link(it, column));
-        links.filter(|it| self.stays_on_the_page(it)).collect()
+        links.filter(|it| self.stays_on_the_page(it)).take(MOST_OPTIONS).collect()
     }
 
     pub(super) async fn filter_by_select_box(

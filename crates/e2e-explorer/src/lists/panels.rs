@@ -27,16 +27,13 @@ pub(super) struct Panel {
 }
 
 impl Trial<'_> {
-    /// Tries a panel with one column. If it is for filtering, the next column becomes a further task.
+    /// Tries a panel with one column. The next column becomes a further task.
     pub(super) async fn use_panel(&mut self, panel: &Panel) -> TrialResult {
         let mut column = panel.column.clone();
-        let mut result = match Box::pin(self.follow_panel(panel, &mut column)).await {
-            Ok(tests) => TrialResult { tests, ..TrialResult::default() },
-            Err(why) => TrialResult::failed(why),
-        };
+        let mut result = TrialResult::of(Box::pin(self.follow_panel(panel, &mut column)).await);
         let used = Vec::from_iter(panel.used.iter().chain(&column).cloned());
-        let has_more = used.len() < Columns::of(&self.before).to_filter().len();
-        if panel.operation == Operation::Filter && column != panel.column && has_more {
+        let has_more = used.len() < Columns::of(&self.before).suited_to(panel.operation).len();
+        if column != panel.column && has_more {
             result.tasks.push(Task::Panel(Panel { used, ..panel.clone() }));
         }
         result
@@ -50,8 +47,7 @@ impl Trial<'_> {
     ) -> Tried<Vec<Interaction>> {
         let (opener, operation, list) = (&panel.opener, panel.operation, self.before.clone());
         let columns = Columns::of(&list);
-        let mut wanted =
-            if operation == Operation::Search { columns.to_search() } else { columns.to_filter() };
+        let mut wanted = columns.suited_to(operation);
         wanted.retain(|name| panel.used.iter().all(|used| used != name));
         let at_first = self.controls().await?;
         if panel.is_a_select_box {

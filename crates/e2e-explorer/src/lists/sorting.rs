@@ -7,7 +7,8 @@ use e2e_vocabulary::List as Words;
 use super::columns::{Columns, id_for, is_similar_name};
 use super::controls::{Control, ControlKind};
 use super::panels::{chooses_a_column, item_for_a_column};
-use super::trial::{Trial, Tried};
+use super::task::Task;
+use super::trial::{Trial, TrialResult, Tried};
 use crate::assertions::escaped;
 
 const ORDERS: [SortOrder; 2] = [SortOrder::Ascending, SortOrder::Descending];
@@ -64,16 +65,31 @@ impl Trial<'_> {
         Ok(())
     }
 
+    /// Tries a menu with the column after those that are `used`. The next becomes a further task.
+    pub(super) async fn use_sort_menu(&mut self, opener: &Target, is_a_select_box: bool, used: usize) -> TrialResult {
+        let tried = Box::pin(self.sort_by_menu(opener, is_a_select_box, used)).await;
+        let mut result = TrialResult::of(tried.map(|test| vec![test]));
+        // A list with one order to offer gets a task for each direction.
+        if used + 1 < Columns::of(&self.before).to_sort(|_| true).len().max(2) {
+            result.tasks.push(Task::SortMenu { opener: opener.clone(), is_a_select_box, used: used + 1 });
+        }
+        result
+    }
+
     /// Chooses a column in a menu, a dialog or a select box. A list with no columns is sorted by its titles.
-    pub(super) async fn sort_by_menu(
+    async fn sort_by_menu(
         &mut self,
         opener: &Target,
         is_a_select_box: bool,
+        used: usize,
     ) -> Tried<Interaction> {
         let list = self.before.clone();
         let mut wanted = Columns::of(&list).to_sort(|_| true);
         // Only an order that the list does not have yet can show that sorting works.
         wanted.sort_by_key(|name| orders_of(&list, Some(name)).is_ok_and(|it| !it.is_empty()));
+        wanted.drain(..used.min(wanted.len().saturating_sub(1)));
+        // The tasks take turns, so that both directions are tested.
+        let prefers_descending = used % 2 == 1;
         let at_first = self.controls().await?;
         let offered = match is_a_select_box {
             true => vec![self.control_at(opener, &at_first).await?.clone()],
@@ -82,14 +98,15 @@ impl Trial<'_> {
                 self.new_controls().await?
             }
         };
-        let (column, used) = self.choose_order(&offered, &wanted).await?;
+        let (column, control) = self.choose_order(&offered, &wanted).await?;
         let column = column.as_deref();
         let earlier = orders_of(&list, column)?;
         let mut order = self.order_of(column).await.unwrap_or_default();
-        if order.is_none_or(|order| earlier.contains(&order)) {
-            let other = ORDERS.into_iter().find(|order| !earlier.contains(order));
+        if prefers_descending || order.is_none_or(|order| earlier.contains(&order)) {
+            let mut others = ORDERS.into_iter().filter(|order| !earlier.contains(order));
+            let other = if prefers_descending { others.next_back() } else { others.next() };
             self.choose_direction(other.unwrap_or(SortOrder::Descending)).await?;
-            if let Some(button) = self.apply_button(used).await {
+            if let Some(button) = self.apply_button(control).await {
                 self.click(&button).await?;
             }
             order = self.order_of(column).await?;

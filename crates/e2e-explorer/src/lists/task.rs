@@ -59,6 +59,8 @@ pub(super) enum Task {
     SortMenu {
         opener: Target,
         is_a_select_box: bool,
+        /// How many columns earlier tasks have tried in it.
+        used: usize,
     },
     Turn {
         control: Target,
@@ -72,6 +74,8 @@ pub(super) enum Task {
     Export {
         control: Target,
         is_untrusted: bool,
+        /// Whether it is a menu of actions, which may have no export.
+        is_a_menu: bool,
     },
 }
 
@@ -88,7 +92,7 @@ impl Operation {
 
     pub(super) fn most_tests(self) -> usize {
         match self {
-            Self::Search | Self::Filter | Self::Sort => 3,
+            Self::Search | Self::Filter | Self::Sort => 5,
             _ => 1,
         }
     }
@@ -253,10 +257,11 @@ impl Trial<'_> {
                 let task = Task::Export {
                     control: opener,
                     is_untrusted: !control.says(Words::ExportLabels),
+                    is_a_menu: false,
                 };
                 exports.push((!control.says(Words::ExportFormats), task));
             } else if sorts {
-                tasks.push(Task::SortMenu { opener, is_a_select_box });
+                tasks.push(Task::SortMenu { opener, is_a_select_box, used: 0 });
             } else {
                 let column = control.column.clone();
                 let to_filter = columns.to_filter();
@@ -265,8 +270,10 @@ impl Trial<'_> {
                     .map_or(!to_filter.is_empty(), |it| to_filter.contains(&it.as_str()));
                 let can_search =
                     column.as_ref().is_none_or(|it| columns.can_be_searched(it) && !can_filter);
+                // A panel that is called "Search" may have choices too.
+                let may_filter = filters || (column.is_none() && !control.labels.is_empty());
                 let wanted =
-                    [(Operation::Search, can_search), (Operation::Filter, can_filter && filters)];
+                    [(Operation::Search, can_search), (Operation::Filter, can_filter && may_filter)];
                 tasks.extend(wanted.into_iter().filter(|(_, can)| *can).map(|(operation, _)| {
                     Task::Panel(Panel {
                         used: Vec::new(),
@@ -280,5 +287,11 @@ impl Trial<'_> {
         }
         exports.sort_by_key(|(names_no_format, _)| *names_no_format);
         tasks.extend(exports.into_iter().take(2).map(|(_, task)| task));
+        let is_a_menu = |it: &&Control| it.kind == ControlKind::Button && it.says(Words::MoreLabels);
+        if let Some(menu) = controls.iter().find(is_a_menu).filter(|_| !has(tasks, Operation::Export))
+            && let Ok(control) = self.target_of(menu).await
+        {
+            tasks.push(Task::Export { control, is_untrusted: false, is_a_menu: true });
+        }
     }
 }

@@ -41,6 +41,10 @@ pub(crate) struct TrialResult {
 }
 
 impl TrialResult {
+    pub(super) fn of(tried: Tried<Vec<Interaction>>) -> Self {
+        tried.map_or_else(Self::failed, |tests| Self { tests, ..Self::default() })
+    }
+
     pub(super) fn failed(why: String) -> Self {
         Self { failure: Some(why), ..Self::default() }
     }
@@ -87,8 +91,8 @@ impl<'a> Trial<'a> {
         };
         let outcome = Box::pin(trial.do_task()).await;
         // A replay judges no GET, and so would send what was stopped here.
-        let mut result =
-            trial.check_nothing_was_stopped().and(outcome).unwrap_or_else(TrialResult::failed);
+        let stopped = trial.check_nothing_was_stopped(outcome.is_ok());
+        let mut result = stopped.and(outcome).unwrap_or_else(TrialResult::failed);
         if !result.tests.is_empty() {
             let shown = symptoms_on(tab.session, tab.site).await.unwrap_or_default();
             result
@@ -128,12 +132,12 @@ impl<'a> Trial<'a> {
             Task::Filter { column } => vec![self.filter(column).await?],
             Task::Panel(panel) => return Ok(self.use_panel(panel).await),
             Task::Sort { column } => vec![self.sort_by_header(column).await?],
-            Task::SortMenu { opener, is_a_select_box } => {
-                vec![self.sort_by_menu(opener, *is_a_select_box).await?]
+            Task::SortMenu { opener, is_a_select_box, used } => {
+                return Ok(self.use_sort_menu(opener, *is_a_select_box, *used).await);
             }
             Task::Turn { control } => vec![self.turn_page(control).await?],
             Task::Open { control, nth, .. } => vec![self.open_record(control, *nth).await?],
-            Task::Export { control, .. } => vec![self.export(control).await?],
+            Task::Export { control, is_a_menu, .. } => vec![self.export(control, *is_a_menu).await?],
         };
         Ok(TrialResult { tests, ..TrialResult::default() })
     }
@@ -259,7 +263,7 @@ impl<'a> Trial<'a> {
                 "it sends a message on a socket, where no guard sees what it does".to_owned()
             );
         }
-        self.check_nothing_was_stopped()
+        self.check_nothing_was_stopped(true)
     }
 
     /// Clicks what a literal target finds.
@@ -317,7 +321,9 @@ impl<'a> Trial<'a> {
             .with_known_issues(known_issues)
     }
 
-    fn check_nothing_was_stopped(&self) -> Tried<()> {
+    /// If the task `works` all the same, a record's page may send a POST by itself, such as a lock or a count of views.
+    fn check_nothing_was_stopped(&self, works: bool) -> Tried<()> {
+        let may_post = works && matches!(self.job.task, Task::Open { is_a_link: true, .. });
         let blocked = self.tab.session.journal().blocked;
         let (by_itself, since) = blocked.split_at(self.stopped_before.min(blocked.len()));
         let Some(request) = since.iter().find(|request| {
@@ -326,7 +332,7 @@ impl<'a> Trial<'a> {
                 true => old == *request,
                 false => old.url.path() == request.url.path(),
             };
-            request.kind != RequestKind::Beacon && !by_itself.iter().any(is_the_pages_own)
+            request.kind != RequestKind::Beacon && (request.has_safe_method() || !may_post) && !by_itself.iter().any(is_the_pages_own)
         }) else {
             return Ok(());
         };
