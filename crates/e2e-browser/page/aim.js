@@ -35,6 +35,22 @@ function reaches(hit, element) {
   return widget !== null && boxOf(widget).height <= Math.max(boxOf(element).height * 2, 48);
 }
 
+/**
+ * A table may draw a fixed column a second time, in another table that lies over the first.
+ * @param {Element} element
+ * @returns {Element | undefined} the same element in the copy of its row
+ */
+function fixedCopyOf(element) {
+  const [row, table] = [element.closest("td")?.parentElement, element.closest("table")];
+  const widget = closestWhere(table, (each) => each.querySelector("[class*=fixed] tbody") !== null);
+  if (!(row instanceof HTMLTableRowElement) || !table || !widget || widget === document.body) return undefined;
+  const copies = [...widget.querySelectorAll("table")].flatMap((other) => {
+    const copy = other !== table && other.rows.length === table.rows.length && other.rows[row.rowIndex];
+    return copy && Math.abs(boxOf(copy).top - boxOf(row).top) < 3 ? descendantsOf(copy) : [];
+  });
+  return copies.find((each) => each.isEqualNode(element) && isVisible(each));
+}
+
 /** @param {Element} element */
 function isAnimating(element) {
   return document.getAnimations().some(({ effect, playState }) => {
@@ -101,8 +117,13 @@ function aimAt(handle, needs, scroll, again) {
   const tiny = boxOf(element).width < 4 || boxOf(element).height < 4 || appearanceOf(element).clipper;
   const face = (tiny && drawnControlOf(element)) || element;
   if (scroll) face.scrollIntoView({ block: scroll, inline: scroll, behavior: "instant" });
-  const isOpen = (/** @type {Element | null} */ hit) => reaches(hit, face) && !removesAChoice(hit, face);
-  const open = () => pointsOn(face).find(({ x, y }) => isOpen(elementAt(x, y)));
+  const openOn = (/** @type {Element | undefined} */ part) =>
+    part &&
+    pointsOn(part).find(({ x, y }) => {
+      const hit = elementAt(x, y);
+      return reaches(hit, part) && !removesAChoice(hit, part);
+    });
+  const open = () => openOn(face) ?? openOn(fixedCopyOf(face));
   let point = open();
   if (!point && !scroll && !again) {
     face.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
@@ -146,6 +167,7 @@ let clickWatch = null;
 function watchClick(handle) {
   const element = elementOf(handle);
   const face = drawnControlOf(element);
+  const ways = [element, face, fixedCopyOf(face ?? element)];
   clickWatch?.stop.abort();
   const watch = { missed: /** @type {string | null} */ (null), stop: new AbortController() };
   clickWatch = watch;
@@ -153,7 +175,7 @@ function watchClick(handle) {
   const check = (event) => {
     const hit = event.composedPath().find((each) => each instanceof Element) ?? null;
     if (!event.isTrusted || !hit) return;
-    if (!watch.missed && (reaches(hit, element) || (face && reaches(hit, face)))) return watch.stop.abort();
+    if (!watch.missed && ways.some((way) => way && reaches(hit, way))) return watch.stop.abort();
     watch.missed ??= hit.localName;
     event.preventDefault();
     event.stopImmediatePropagation();

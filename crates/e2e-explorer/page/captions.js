@@ -29,6 +29,18 @@ function captionsIn(box, all) {
 
 /**
  * @param {Element} field
+ * @returns {string[]} its labels or, with none, a text such as "Name:" that stands just before it
+ */
+function namesOfField(field) {
+  const labels = labelsOf(nativeOf(field));
+  let before = field.previousSibling;
+  while (before && !before.textContent?.trim()) before = before.previousSibling;
+  const words = normalizeText(before?.textContent ?? "");
+  return labels.length || !/^.{1,30}[:：]$/.test(words) ? labels : [normalizeLabel(words)];
+}
+
+/**
+ * @param {Element} field
  * @param {Element} root
  * @param {Element[]} all
  * @returns {{box: Element, caption: Element, members: Element[]} | null} the smallest box with the field and a caption

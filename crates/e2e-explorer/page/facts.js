@@ -367,7 +367,8 @@ function isSearchField(field) {
  */
 function searchButtonOf(field) {
   const box = field.closest("form") ?? parentOf(parentOf(field) ?? field);
-  const buttons = box ? descendantsOf(box).filter((each) => roleOf(each) === "button" && isVisible(each)) : [];
+  const isAButton = (/** @type {Element} */ each) => roleOf(each) === "button" || (each.matches("a") && !routeOf(each));
+  const buttons = box ? descendantsOf(box).filter((each) => isAButton(each) && isVisible(each)) : [];
   return buttons.find((each) => SEARCH_LABEL.test(visibleTextOf(each) || nameOf(each)));
 }
 

@@ -4,6 +4,7 @@ const SAVES = phrasesIn("save-labels");
 const GOES_ON = phrasesIn("next-step-labels");
 const ADDS = phrasesIn("new-record-labels");
 const COMPLAINT_CLASS = /error|invalid|danger|negative/i;
+const MARKED_INVALID = ":is(input, textarea):is([aria-invalid=true], .is-invalid, [class*=form-danger])";
 const ADDS_A_ROW = phrasesIn("add-row-labels");
 
 /**
@@ -15,6 +16,8 @@ function complaintsIn(box) {
     each.role === "alert" || (COMPLAINT_CLASS.test(classAndIdOf(each)) && !each.querySelector(FORM_CONTROL));
   return descendantsOf(box)
     .filter((each) => hasOwnText(each) && isVisible(each) && !each.closest(`label, ${NATIVE_CONTROL}`))
+    // A list may show a state in red.
+    .filter((each) => !isInAList(each) || each.closest("td")?.querySelector(FIELD) || each.closest("form"))
     .filter((each) => closestWhere(each, complains))
     .map((each) => excerpt(visibleTextOf(each), 200));
 }
@@ -87,7 +90,7 @@ function describeField(members, root, all, visible) {
   // The labels of these are about a part of the widget, or about one of its options.
   const prefersCaption =
     ["radio", "file"].includes(kind) || (kind === "long" && !input?.labels?.length) || twoBoxPickerOf(field) || isSelectBox(field) || (!native.matches("[id]") && !isInGroup);
-  const own = kind === "radio" ? "" : (labelsOf(native)[0] ?? (isTickable(field) ? attribute("title") : ""));
+  const own = kind === "radio" ? "" : (namesOfField(field)[0] ?? (isTickable(field) ? attribute("title") : ""));
   const caption =
     row?.heading ||
     (prefersCaption && item?.members.length === members.length && itemCaption) ||
@@ -139,7 +142,8 @@ function describeField(members, root, all, visible) {
     complaint:
       complaintsIn(box)[0] ??
       (item ? complaintsIn(widestBoxOf(item.members, root, all))[0] : undefined) ??
-      (input?.matches(":user-invalid") ? input.validationMessage : ""),
+      (input?.matches(":user-invalid") ? input.validationMessage : undefined) ??
+      (box.querySelector(MARKED_INVALID) || field.matches(MARKED_INVALID) ? "it is marked as invalid" : ""),
     ...partsOf(field, box, visible, boxes),
     ...(isInGroup && { target: fieldTarget(field, visible, boxes, true) }),
   };
@@ -228,12 +232,12 @@ function describeControls(root, all, save, visible) {
 /**
  * @param {Element[]} visible
  * @param {WeakSet<Element> | null} earlier the controls that were there at the last look
+ * @param {Target | null} outerSave the button of the dialog around this document's frame
  * @returns the largest form that has a button to save it, or one in a dialog
  */
-function readForm(visible, earlier) {
-  const fields = fieldsAmong(visible);
-  const goesOn = (/** @type {Element} */ button) =>
-    GOES_ON.test(wordsOnControl(button)) && !ancestorMatching(button, PAGER_CLASS, 4);
+function readForm(visible, earlier, outerSave) {
+  const fields = fieldsAmong(visible).filter((each) => !ticksARow(each) && !ancestorMatching(each, PAGER_CLASS, 5));
+  const goesOn = (/** @type {Element} */ button) => GOES_ON.test(wordsOnControl(button));
   const rank = (/** @type {Element} */ button) =>
     Number(goesOn(button)) * 4 +
     Number(!button.matches("[type=submit], form button:not([type])")) +
@@ -242,7 +246,7 @@ function readForm(visible, earlier) {
   const buttons = visible
     .filter((each) => each.matches(NATIVE_CONTROL) && !routeOf(each))
     .filter((each) => SAVES.test(wordsOnControl(each)) || goesOn(each))
-    .filter((each) => !IN_BULK.test(wordsOnControl(each)) && !popupOf(each))
+    .filter((each) => !IN_BULK.test(wordsOnControl(each)) && !popupOf(each) && !ancestorMatching(each, PAGER_CLASS, 4))
     .sort((one, other) => rank(one) - rank(other));
   const forms = buttons.flatMap((button) => {
     const holdsFields = (/** @type {Element} */ box) => fields.some((field) => box.contains(field));
@@ -252,6 +256,14 @@ function readForm(visible, earlier) {
     return root && members.length && (dialogOf(button) || !chromeOf(root)) ? [{ button, root, members, size }] : [];
   });
   const [form] = forms.sort((one, other) => other.size - one.size);
+  const describe = (/** @type {Element} */ root, /** @type {Element[]} */ members, /** @type {Element} */ button) => ({
+    fields: describeFields(root, members, visible),
+    ...describeControls(root, members, button, visible),
+    complaints: complaintsIn(document.body),
+  });
+  // The form's own buttons then add rows, or are hidden.
+  if (outerSave && fields.length)
+    return { save: outerSave, isNew: earlier === null, ...describe(document.body, fields, document.body) };
   if (!form) return null;
   const { button, root, members } = form;
   const twins = { role: roleOf(button), name: nameOf(button) };
@@ -260,8 +272,27 @@ function readForm(visible, earlier) {
   return {
     save: controlTarget(button, undefined, visible) ?? (isRepeated ? { ...twins, nth: 0 } : null),
     isNew: !earlier?.has(button),
-    fields: describeFields(root, members, visible),
-    ...describeControls(root, members, button, visible),
+    ...describe(root, members, button),
+  };
+}
+
+/**
+ * @param {Element[]} visible
+ * @returns the dialog in front, if it shows a page in a frame
+ */
+function framingDialog(visible) {
+  const takesInput = (/** @type {Element} */ each) => each.querySelector(`iframe, ${NATIVE_CONTROL}, ${FIELD}`);
+  const dialog = visible.findLast((each) => dialogOf(each) === each && takesInput(each));
+  const inside = dialog ? descendantsOf(dialog).filter((each) => isVisible(each)) : [];
+  const frame = inside.find((each) => each instanceof HTMLIFrameElement && !editedBodyOf(each));
+  if (!dialog || !(frame instanceof HTMLIFrameElement) || !frame.contentDocument) return null;
+  if (inside.some((each) => each.matches(FIELD))) return null;
+  const save = inside.find((each) => each.matches(NATIVE_CONTROL) && SAVES.test(wordsOnControl(each)));
+  const scope = roleOf(dialog) === "dialog" ? { role: "dialog" } : { css: kindSelectorOf(dialog) };
+  return {
+    address: frame.contentDocument.URL,
+    scope,
+    save: save ? controlTarget(save, scope, visible) : null,
     complaints: complaintsIn(document.body),
   };
 }

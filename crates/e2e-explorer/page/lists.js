@@ -82,7 +82,7 @@ function viewListControls(rowHandles, look) {
     const own = headers.find((each) => header && (each === header || columnNameOf(each) === columnNameOf(header)));
     const isField = kind === "text" || kind === "choice";
     const prompt = selectBoxOf(element) ? visibleTextOf(selectBoxOf(element) ?? element) : "";
-    const labels = isField ? [...labelsOf(native), placeholderOf(native), prompt] : [wordsOnControl(element)];
+    const labels = isField ? [...namesOfField(element), placeholderOf(native), prompt] : [wordsOnControl(element)];
     const dialog = dialogOf(element);
     return {
       handle: handleOf(element),

@@ -79,7 +79,14 @@ function tickBoxOf(row) {
   const headers = headersAround(row);
   const cell = [...row.children].slice(0, 2).find((each, at) => headers[at]?.querySelector(CHECKBOX));
   const box = cell?.querySelector(CHECKBOX);
-  return [box?.closest("label"), box].find((each) => each && isVisible(each)) ?? undefined;
+  return [box?.closest("label"), box && drawnControlOf(box), box].find((each) => each && isVisible(each)) ?? undefined;
+}
+
+/** @param {Element} field whether it selects a row of a list, or all of them */
+function ticksARow(field) {
+  const cell = field.matches(CHECKBOX) ? field.closest("td, th") : null;
+  if (!(cell instanceof HTMLTableCellElement) || cell.cellIndex > 1) return false;
+  return Boolean(headersAround(cell.parentElement ?? cell)[cell.cellIndex]?.querySelector(CHECKBOX));
 }
 
 /**

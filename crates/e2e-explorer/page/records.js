@@ -158,7 +158,7 @@ function targetsByLooks(control, icons) {
  */
 function controlTarget(control, record, visible) {
   const bases = targetsByLooks(control, ACTION_ICON);
-  if (record && control.matches(`${CHECKBOX}, label`))
+  if (record && control.matches(`${CHECKBOX}, label, [class*=checkbox]`))
     bases.push({ css: `:nth-child(-n+2):is(td, th, [role*=cell]) ${kindSelectorOf(control)}` });
   const scopes = record ? [record] : [undefined, ...scopesOf(control)];
   const targets = scopes.flatMap((within) => bases.map((base) => (within ? { ...base, within } : base)));
@@ -247,8 +247,9 @@ function copiesOfRow(row, visible) {
 
 /**
  * @param {string | null} marker that of the record to look at; with none, it is the list's first
+ * @param {Target | null} [outerSave] the button that saves this document's form, if that is outside its frame
  */
-function viewRecords(marker) {
+function viewRecords(marker, outerSave = null) {
   const visible = descendantsOf(document.body ?? document).filter((each) => isVisible(each));
   const content = visible.filter((each) => !chromeOf(each) && !isTransient(each));
   const dialog = visible.findLast((each) => dialogOf(each) === each && visibleTextOf(each));
@@ -264,6 +265,7 @@ function viewRecords(marker) {
     (each) =>
       (each.matches(NATIVE_CONTROL) || each === link || each === tickBox || looksClickable(each, new Set())) &&
       isEnabled(each) &&
+      !each.classList.contains("disabled") &&
       !isDataRow(each),
   );
   const earlier = controlsSeen;
@@ -318,7 +320,7 @@ function viewRecords(marker) {
       const button = searchButtonOf(field);
       return {
         field: fieldTarget(field, visible),
-        words: [...labelsOf(field), placeholderOf(field)].join(" "),
+        words: [...namesOfField(field), placeholderOf(field)].join(" "),
         button: button && controlTarget(button, undefined, visible),
       };
     });
@@ -349,7 +351,8 @@ function viewRecords(marker) {
     hasDialog: dialog !== undefined,
     isFresh: earlier === null,
     prompt: prompt ? { field: fieldTarget(blank, visible), text: visibleTextOf(prompt) } : null,
-    form: readForm(visible, earlier),
+    form: readForm(visible, earlier, outerSave),
+    framing: framingDialog(visible),
   };
 }
 

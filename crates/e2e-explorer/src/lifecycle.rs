@@ -13,6 +13,7 @@ mod flow;
 mod flow_tab;
 mod inspecting;
 mod kind;
+mod looking;
 mod ownership;
 mod reaching;
 mod refusals;
@@ -85,6 +86,7 @@ pub(crate) fn lists_among(
         .filter(|(visit, _, is_in_a_record)| {
             !is_in_a_record || visit.snapshot.survey.listing.is_some()
         })
+        .filter(|(visit, ..)| !visit.snapshot.survey.has_a_page_in_a_dialog())
         .filter(|(visit, ..)| offers_to_add(&visit.place.url, &visit.snapshot.survey))
         .collect();
     // Of several pages with the same form, the plain table gets the test.

@@ -247,6 +247,7 @@ lists! {
     PictureFields = "picture-fields",
     ChooseLabels = "choose-labels",
     OkLabels = "ok-labels",
+    AnyRecordNouns = "any-record-nouns",
     NoLabels = "no-labels",
     ClearLabels = "clear-labels",
     AddRowLabels = "add-row-labels",

@@ -75,12 +75,13 @@ pub(crate) fn effect_of(probe: &Probe, before: &Snapshot, after: &Snapshot) -> E
     // A page that the click put in a frame may fetch its list by POST. Such a POST is allowed only
     // when a page sends it on a direct load, so that page is opened by itself.
     let mut loaded = after.journal.requests.iter().skip(before.journal.requests.len());
+    let framed = loaded.find(|request| {
+        request.kind == RequestKind::Document
+            && request.status == Some(200)
+            && request.url.path() != after.url.path()
+    });
     if blocked.is_some_and(|request| WriteGuard::candidate(request).is_some())
-        && let Some(frame) = loaded.find(|request| {
-            request.kind == RequestKind::Document
-                && request.status == Some(200)
-                && request.url.path() != after.url.path()
-        })
+        && let Some(frame) = framed
     {
         return Effect::Leads(frame.url.clone());
     }
@@ -104,10 +105,10 @@ pub(crate) fn effect_of(probe: &Probe, before: &Snapshot, after: &Snapshot) -> E
     let lacks = |one: &Fingerprint, other: &Fingerprint| {
         !other.adds_no_headings_to(one) || !other.adds_little_to(one)
     };
-    let swapped = lacks(&new, &old)
-        && lacks(&old, &new)
-        && old.says_more_than(&new)
-        && new.says_more_than(&old);
+    // A menu may open its pages in frames, in the place of one that had no words of its own.
+    let swapped = new.says_more_than(&old)
+        && ((framed.is_some() && probe.control.in_chrome)
+            || (lacks(&new, &old) && lacks(&old, &new) && old.says_more_than(&new)));
     if kind == ControlKind::Button
         && after.survey.dialog.is_none()
         && swapped

@@ -18,12 +18,19 @@ impl Flow<'_> {
         self.checks.push("loads it afresh and compares each value");
         self.note_defaults(&form).await?;
         let form = Box::pin(self.send_empty_field(form)).await?;
-        let form = Box::pin(self.change_all(form)).await?;
+        let mut form = Box::pin(self.change_all(form)).await?;
         let (start, before) = (self.tab.position(), self.record.clone());
-        if let Err(why) = Box::pin(self.change_a_part(form)).await {
+        // A field that is not marked as required may be so all the same.
+        for may_empty in [true, false] {
+            let Err(why) = Box::pin(self.change_a_part(form, may_empty)).await else { break };
+            self.record = before.clone();
+            let reopened = if may_empty { Box::pin(self.reopen(false)).await.ok() } else { None };
             self.tab.take_from(start);
-            self.record = before;
-            self.gaps.push(format!("an edit of only some fields is not tested: {why}"));
+            let Some((reopened, _)) = reopened else {
+                self.gaps.push(format!("an edit of only some fields is not tested: {why}"));
+                break;
+            };
+            form = reopened;
         }
         Ok(())
     }
@@ -95,7 +102,7 @@ impl Flow<'_> {
 
     /// Empties two optional fields or, with none, changes one field. The others must keep their
     /// values, and a unique one must not be refused as its own duplicate.
-    async fn change_a_part(&mut self, form: Form) -> FlowResult<()> {
+    async fn change_a_part(&mut self, form: Form, may_empty: bool) -> FlowResult<()> {
         let before = self.record.clone();
         let texts = Vec::from_iter(form.fields.iter().filter(|it| self.can_be_emptied(it, &form)));
         let optional = texts.iter().filter(|field| !field.required);
@@ -104,7 +111,7 @@ impl Flow<'_> {
                 .into_iter()
                 .filter_map(|kind| optional.clone().rfind(|field| field.kind == kind)),
         );
-        emptied.retain(|field| !field.is_bare);
+        emptied.retain(|field| may_empty && !field.is_bare);
         for field in &emptied {
             self.empty(field).await?;
             self.record.set(&field.label, Held::Text(String::new()));

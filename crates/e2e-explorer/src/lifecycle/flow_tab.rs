@@ -10,8 +10,9 @@ use e2e_steps::{Executor, SiteScope, WriteGuard, faults_in};
 use futures::future::BoxFuture;
 use serde_json::Value;
 
+use super::looking::undo_control;
 use super::refusals::Lessons;
-use super::view::{Control, View, undo_control};
+use super::view::{Control, View};
 use crate::recorder::{Recorder, StepReport, StepSettings};
 
 /// The error is why a kind of record gets no test, in words for the user.

@@ -75,7 +75,9 @@ impl Kind {
 
     /// What one record is called, such as "customer", if the "New" control says so.
     pub(super) fn noun(&self) -> String {
-        List::NewRecordLabels.remove_from(&self.opener_words).trim().to_lowercase()
+        let rest = List::NewRecordLabels.remove_from(&self.opener_words).to_lowercase();
+        let noun = rest.trim_matches(|letter: char| !letter.is_alphanumeric());
+        if List::AnyRecordNouns.matches(noun) { String::new() } else { noun.to_owned() }
     }
 
     /// Whether a select box with this label seems to choose such a record.

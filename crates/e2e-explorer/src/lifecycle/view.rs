@@ -1,14 +1,10 @@
 //! What `records.js` and `fields.js` report of a page.
 
-use e2e_browser::{BrowserError, Element, Session};
+use e2e_browser::Element;
 use e2e_config::{Target, TextMatch};
-use e2e_steps::SiteScope;
 use e2e_vocabulary::List;
 use serde::Deserialize;
-use serde_json::json;
 use url::Url;
-
-use crate::survey::{SCRIPT, own_frames};
 
 /// A page, as far as its records go. Its targets hold literal texts, and no templates.
 #[derive(Debug, Default, Deserialize)]
@@ -81,7 +77,7 @@ pub(super) struct Control {
     pub(super) pops: bool,
     #[serde(skip)]
     pub(super) element: Option<Element>,
-    handle: u64,
+    pub(super) handle: u64,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -239,39 +235,6 @@ pub(super) struct RadioButton {
 }
 
 impl View {
-    /// Looks at the record with a marker or, with none, at the list's first. Of a page with frames,
-    /// it is the one frame that has the content.
-    pub(super) async fn take(
-        session: &Session,
-        scope: &SiteScope,
-        marker: Option<&str>,
-    ) -> Result<Self, BrowserError> {
-        let look = || async {
-            let mut views = Vec::new();
-            for frame in own_frames(session, scope).await? {
-                // A dialog that is still fading in has no visible fields.
-                session.call::<()>(&frame, &SCRIPT, "transitionsEnded", json!([])).await?;
-                let mut view: Self =
-                    session.call(&frame, &SCRIPT, "viewRecords", json!([marker])).await?;
-                for control in &mut view.controls {
-                    control.element = Some(frame.element(control.handle));
-                }
-                if let Some(form) = &mut view.form {
-                    form.keep_named_fields();
-                    form.complaints.extend(super::refusals::answered_in(&session.journal()));
-                }
-                views.push(view);
-            }
-            // Of equals the last is taken, and frames come after the document around them.
-            let weight = |view: &Self| {
-                let pops = view.controls.iter().any(|control| control.pops);
-                (pops, view.form.is_some(), !view.controls.is_empty())
-            };
-            Ok(views.into_iter().max_by_key(weight).unwrap_or_default())
-        };
-        session.steadily(look).await
-    }
-
     /// Whether the page is about the record with the marker, and does not merely mention it.
     pub(super) fn is_about(&self, marker: &str) -> bool {
         let mut fields = self.form.iter().flat_map(|form| &form.fields);
@@ -293,22 +256,6 @@ impl View {
             it.purpose == purpose && it.is_new && is_elsewhere && is_reachable
         })
     }
-}
-
-/// The control by which the last change can be taken back, if a passing message has one.
-pub(super) async fn undo_control(
-    session: &Session,
-    scope: &SiteScope,
-) -> Result<Option<Target>, BrowserError> {
-    let look = || async {
-        for frame in own_frames(session, scope).await? {
-            if let Some(undo) = session.call(&frame, &SCRIPT, "undoControl", json!([])).await? {
-                return Ok(Some(undo));
-            }
-        }
-        Ok(None)
-    };
-    session.steadily(look).await
 }
 
 /// The first of some controls, if they are one control or links to one address.
@@ -344,7 +291,7 @@ impl Form {
     }
 
     /// Fields are known by their labels, from one form of a record to the next.
-    fn keep_named_fields(&mut self) {
+    pub(super) fn keep_named_fields(&mut self) {
         let mut seen = std::collections::HashSet::new();
         self.fields.retain(|field| {
             // A box that narrows a long list of options is no part of the record.

@@ -37,6 +37,8 @@ pub(super) struct TabGuard {
     is_untrusted: AtomicBool,
     /// Whether a POST may be sent whose address or operation says that it exports.
     may_export: bool,
+    /// Whether such a POST has been sent, whose file the page may now fetch.
+    has_exported: AtomicBool,
     /// What the page sent by itself, and may send again.
     own_posts: Mutex<(WriteGuard, Vec<(Url, SafeRequest)>)>,
     own_reads: Mutex<BTreeSet<Read>>,
@@ -55,6 +57,7 @@ impl TabGuard {
             is_acting: AtomicBool::new(false),
             is_untrusted: AtomicBool::new(false),
             may_export: tab.may_write && job.list.as_ref().is_some_and(ListJob::exports),
+            has_exported: AtomicBool::new(false),
             own_reads: Mutex::default(),
         })
     }
@@ -120,6 +123,7 @@ impl TabGuard {
                 self.learned.lock().refused.push(pattern_for(url));
                 false
             }
+            _ if self.fetches_the_export(url) => true,
             RequestKind::Document => !self.is_doubtful(url),
             _ if is_acting => {
                 !self.is_doubtful(url) || self.own_reads.lock().contains(&read_of(url))
@@ -129,6 +133,15 @@ impl TabGuard {
                 true
             }
         }
+    }
+
+    /// Its query may ask to delete the file afterwards.
+    fn fetches_the_export(&self, url: &Url) -> bool {
+        let mut path = url.clone();
+        path.set_query(None);
+        self.has_exported.load(Ordering::Relaxed)
+            && risk_of_url(&path) == Some(Risk::Downloads)
+            && !sounds_harmful(&path)
     }
 
     fn is_doubtful(&self, url: &Url) -> bool {
@@ -152,6 +165,7 @@ impl TabGuard {
             && (risk_of_url(&request.url) == Some(Risk::Downloads)
                 || operation_of(request).is_some_and(|name| List::Downloads.is_in(&name)));
         if is_acting || WriteGuard::candidate(request).is_none() {
+            self.has_exported.fetch_or(exports && is_acting, Ordering::Relaxed);
             return exports && is_acting;
         }
         let entry = entry_for(request);
