@@ -4,6 +4,9 @@ const SAVES = phrasesIn("save-labels");
 const GOES_ON = phrasesIn("next-step-labels");
 const ADDS = phrasesIn("new-record-labels");
 const COMPLAINT_CLASS = /error|invalid|danger|negative/i;
+const REQUIRED =
+  "[required], [aria-required=true], [lay-verify*=required], [data-rule*=required], [data-val-required], " +
+  "[data-parsley-required], [datatype^='*']";
 const MARKED_INVALID = ":is(input, textarea):is([aria-invalid=true], .is-invalid, [class*=form-danger])";
 const ADDS_A_ROW = phrasesIn("add-row-labels");
 
@@ -120,7 +123,7 @@ function describeField(members, root, all, visible) {
     type: field.role === "spinbutton" ? "number" : attribute("type"),
     accept: attribute("accept"),
     required:
-      native.matches("[required], [aria-required=true]") ||
+      native.matches(REQUIRED) ||
       /[*＊]/.test(item?.caption.textContent ?? "") ||
       [box, item?.box, item?.caption, item?.caption.querySelector("label") ?? undefined].some(isMarked),
     min: attribute("min") || attribute("minlength") || attribute("aria-valuemin"),

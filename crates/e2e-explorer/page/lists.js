@@ -34,7 +34,9 @@ function kindOfListControl(element) {
     return /filter/i.test(classNameOf(element)) && !visibleTextOf(element) && element.matches("span, i, div")
       ? "button"
       : null;
-  return looksClickable(element, new Set()) ? "button" : null;
+  // A menu may be drawn inside the control that opens it.
+  const isAMenusItem = element.matches("li") && hasOwnText(element) && styleOf(element).cursor === "pointer";
+  return isAMenusItem || looksClickable(element, new Set()) ? "button" : null;
 }
 
 /**
@@ -68,6 +70,17 @@ function sorterIn(header) {
 }
 
 /**
+ * @param {Element} field
+ * @param {Element[]} visible
+ * @returns {string} the caption of the smallest box around it that has one
+ */
+function captionAround(field, visible) {
+  const form = field.closest("form");
+  const item = form && formItemOf(field, form, fieldsAmong(visible.filter((each) => form.contains(each))));
+  return item ? visibleTextOf(item.caption) : "";
+}
+
+/**
  * @param {number[]} rowHandles what the list's target for rows finds
  * @param {number} look counts the looks at this page, from 0
  */
@@ -82,7 +95,8 @@ function viewListControls(rowHandles, look) {
     const own = headers.find((each) => header && (each === header || columnNameOf(each) === columnNameOf(header)));
     const isField = kind === "text" || kind === "choice";
     const prompt = selectBoxOf(element) ? visibleTextOf(selectBoxOf(element) ?? element) : "";
-    const labels = isField ? [...namesOfField(element), placeholderOf(native), prompt] : [wordsOnControl(element)];
+    const names = () => (namesOfField(element).length ? namesOfField(element) : [captionAround(element, visible)]);
+    const labels = isField ? [...names(), placeholderOf(native), prompt] : [wordsOnControl(element)];
     const dialog = dialogOf(element);
     return {
       handle: handleOf(element),
@@ -126,7 +140,9 @@ function listControlTarget(handle) {
   if (element.matches(`${FIELD}, [role=combobox]`) || isSelectBox(element)) {
     const root = element.closest("form") ?? document.body;
     const item = formItemOf(element, root, fieldsAmong(visible));
-    return fieldTarget(element, visible, item ? [formItemTarget(item, root)] : []) ?? targetFor(element, visible);
+    // A drawn box shows words that it drops once it has a choice.
+    const boxes = item ? [formItemTarget(item, root)] : isSelectBox(element) ? scopesOf(element) : [];
+    return fieldTarget(element, visible, boxes) ?? targetFor(element, visible);
   }
   const header = element.closest("th, [role=columnheader]");
   if (!header) return targetFor(element, visible, { literal: pagingRankOf(element) !== null });

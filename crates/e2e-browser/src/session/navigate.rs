@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use chromiumoxide_cdp::cdp::browser_protocol::page::{
-    NavigateParams, ReloadParams, StopLoadingParams,
+    GetNavigationHistoryParams, NavigateParams, ReloadParams, StopLoadingParams,
 };
 use tokio::time::Instant;
 use url::Url;
@@ -46,6 +46,7 @@ impl Session {
             let current = state.current().map(|tab| tab.id.clone()).unwrap_or_default();
             state.tab(&current).map(|tab| (tab.request, tab.announced) = (None, None))
         });
+        let left = self.url();
         let navigation = self.send(NavigateParams::new(url.as_str()));
         let Ok(answer) = tokio::time::timeout_at(deadline, navigation).await else {
             return Err(self.give_up_navigation(url.as_str()));
@@ -58,6 +59,8 @@ impl Session {
             // returns only after them.
             let _ = tokio::time::timeout_at(deadline, self.barrier()).await;
             self.finish_navigation(deadline.saturating_duration_since(Instant::now())).await?;
+        } else if shown && error.is_empty() && left != url.as_str() {
+            self.wait_until_history_leaves(&left).await?;
         }
         let state = self.tracker.state();
         let request = state.document_request();
@@ -71,6 +74,21 @@ impl Session {
         }
         let media_type = request.map(|request| request.media_type.clone()).unwrap_or_default();
         Ok(Document { status: status.or(refused.then_some(401)), media_type, shown })
+    }
+
+    /// A change of only the fragment is answered before the page has made it. Until then, a reload
+    /// would load the old address.
+    async fn wait_until_history_leaves(&self, left: &str) -> Result<()> {
+        let began = Instant::now();
+        while began.elapsed() < OVERRUN {
+            let history = self.send(GetNavigationHistoryParams::default()).await?;
+            let at = history["currentIndex"].as_u64().and_then(|at| usize::try_from(at).ok());
+            if history["entries"][at.unwrap_or_default()]["url"] != left {
+                break;
+            }
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        Ok(())
     }
 
     /// Why the browser itself cannot load a page, when interception lets it try.

@@ -202,7 +202,8 @@ impl FlowTab<'_> {
 
     async fn click_and_confirm(&mut self, delete: &Control, typed: &[String]) -> FlowResult<()> {
         let has_sent = self.click(delete.target.as_ref(), Access::Write).await?.sent_unsafe_request;
-        let view = self.view().await?;
+        let asks = |view: &View| has_sent || view.brought_up(Purpose::Agree).next().is_some();
+        let view = self.view_when(asks).await?;
         // The page that a deletion returns to has a "Delete" of its own, which is another record's. So
         // once a request has gone out, only a question that names our record is answered.
         let may_ask = !has_sent || view.proof.is_some();

@@ -1,6 +1,7 @@
 //! Does and records the steps of one test. Writes are stopped, unless a step is let through.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use e2e_auth::Account;
 use e2e_browser::{Action, Session};
@@ -14,6 +15,9 @@ use super::looking::undo_control;
 use super::refusals::Lessons;
 use super::view::{Control, View};
 use crate::recorder::{Recorder, StepReport, StepSettings};
+
+/// How long a busy page may take to draw, with no sign that it is at work.
+const LATE_DRAWING: Duration = Duration::from_millis(800);
 
 /// The error is why a kind of record gets no test, in words for the user.
 pub(super) type FlowResult<T> = Result<T, String>;
@@ -149,6 +153,21 @@ impl<'a> FlowTab<'a> {
     /// The page, with the record that has the marker.
     pub(super) async fn view(&self) -> FlowResult<View> {
         self.view_of(Some(&self.marker)).await
+    }
+
+    /// The same, looked at once more after a pause if it is not yet what a click should have brought up.
+    pub(super) async fn view_when(&mut self, is_there: impl Fn(&View) -> bool) -> FlowResult<View> {
+        let view = self.view().await?;
+        if is_there(&view) {
+            return Ok(view);
+        }
+        tokio::time::sleep(LATE_DRAWING).await;
+        let start = self.position();
+        self.perform(Step::settle(), Access::Read).await?;
+        self.take_from(start);
+        let later = self.view().await?;
+        // Only the first look knows which of its controls are new.
+        Ok(if is_there(&later) { later } else { view })
     }
 
     pub(super) async fn view_of(&self, marker: Option<&str>) -> FlowResult<View> {

@@ -96,10 +96,11 @@ impl Flow<'_> {
                 ));
             }
         }
-        let view = self.tab.view().await?;
-        self.kind.form_address = view.address;
         let is_always_open = self.kind.opener.is_none();
-        Ok(view.form.filter(|form| (form.is_new || is_always_open) && form.save.is_some()))
+        let is_it = |form: &Form| (form.is_new || is_always_open) && form.save.is_some();
+        let view = self.tab.view_when(|view| view.form.as_ref().is_some_and(is_it)).await?;
+        self.kind.form_address = view.address;
+        Ok(view.form.filter(is_it))
     }
 
     /// Finds a place for the marker: a text of the record, or else a parent of one of the `tested`

@@ -19,6 +19,11 @@ const WAYS_TO_A_FORM: [&[Purpose]; 6] = [
 ];
 
 impl View {
+    /// Whether the page or a form that has just come up shows the marker, outside any list.
+    fn shows_record(&self, marker: &str) -> bool {
+        self.proof.is_some() || self.form.as_ref().is_some_and(|it| it.is_new && it.shows(marker))
+    }
+
     /// The control of the record's row that may lead to a read-only page, which the way to its form does not pass.
     fn way_to_page(&self) -> Option<Purpose> {
         match [Purpose::View, Purpose::Link, Purpose::Edit].map(|purpose| self.in_record(purpose)) {
@@ -98,7 +103,8 @@ impl FlowTab<'_> {
                 && !control.words.contains(&self.marker)
                 && !opens_own_row;
             self.click(control.target.as_ref(), access).await?;
-            view = self.view().await?;
+            let (stays, marker) = ([Purpose::More, Purpose::Tick].contains(purpose), self.marker.clone());
+            view = self.view_when(|view| stays || view.shows_record(&marker)).await?;
             let is_its_heading =
                 view.proof.as_ref().is_some_and(|it| it.role.as_deref() == Some("heading"));
             let has_its_columns = view.details.iter().any(|shown| {
@@ -110,7 +116,7 @@ impl FlowTab<'_> {
             if may_be_anothers && !is_its_page && !view.is_about(&self.marker) {
                 return Err("the page only mentions the marker".to_owned());
             }
-            if ![Purpose::More, Purpose::Tick].contains(purpose) {
+            if !stays {
                 self.prove_ownership(&view).await?;
             }
         }
@@ -209,7 +215,8 @@ impl FlowTab<'_> {
         self.check_details(&view, saved).await;
         let edit = kind.control(&view, Purpose::Edit).ok_or("no control to edit it")?;
         self.click(edit.target.as_ref(), Access::Write).await?;
-        let view = self.view().await?;
+        let marker = self.marker.clone();
+        let view = self.view_when(|view| view.form.as_ref().is_some_and(|it| it.shows(&marker))).await?;
         self.prove_ownership(&view).await?;
         self.own_form(&view).ok_or("no form with the marker".to_owned())
     }

@@ -49,8 +49,10 @@ impl<'a> Columns<'a> {
             let cells: Vec<_> = list.rows.iter().filter_map(|row| row.cells.get(at)).collect();
             let filled: Vec<_> = cells.iter().copied().filter(|cell| !cell.is_blank()).collect();
             let distinct = filled.iter().map(|cell| cell.value()).collect::<BTreeSet<_>>().len();
-            let has_buttons =
-                filled.iter().all(|cell| cell.is_control) && distinct * 2 <= cells.len();
+            // A state may be drawn as a button.
+            let has_buttons = filled.iter().all(|cell| cell.is_control)
+                && distinct * 2 <= cells.len()
+                && !(distinct > 1 && Words::StateLabels.matches(name));
             // A name with digits is data itself, as in a report with a column for each month.
             let is_named = !name.is_empty()
                 && !name.contains(|letter: char| letter.is_ascii_digit())
