@@ -7,6 +7,8 @@ mod tests;
 mod values;
 mod verdict;
 
+use std::collections::BTreeMap;
+
 use e2e_config::{Take, Target};
 use e2e_vocabulary::List as Words;
 use serde::Deserialize;
@@ -38,6 +40,9 @@ pub struct Row {
     pub title: Cell,
     /// One for each column.
     pub cells: Vec<Cell>,
+    /// For a card, what stands for columns: `#` for its number, and `tags`.
+    #[serde(default)]
+    pub marks: BTreeMap<String, Cell>,
 }
 
 /// One value of a record.
@@ -129,6 +134,10 @@ impl List {
         let Some(name) = column else {
             return Ok(self.rows.iter().map(|row| &row.title).collect());
         };
+        let marks = Vec::from_iter(self.rows.iter().filter_map(|row| row.marks.get(name)));
+        if !marks.is_empty() {
+            return Ok(marks);
+        }
         let at = self.position(name).ok_or_else(|| format!("the list has no column \"{name}\""))?;
         Ok(self.rows.iter().filter_map(|row| row.cells.get(at)).collect())
     }

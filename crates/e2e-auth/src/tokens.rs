@@ -19,6 +19,9 @@ const SECRET_WORDS: &[&str] = &[
     "passw",
     "remember",
 ];
+/// In the names of cookies that hold an address or a notice. Encoded, those look like tokens.
+const TEXT_WORDS: &[&str] =
+    &["flash", "message", "messages", "notice", "redirect", "return", "next", "back", "referer", "url"];
 /// The bytes that a user's name and a few preferences take.
 const MOST_BESIDE_A_LOGIN: usize = 256;
 const SHORTEST_TOKEN: usize = 8;
@@ -64,14 +67,12 @@ impl Entry {
         let is_named = SECRET_WORDS.iter().any(|word| self.is_named(word))
             || words_of(&self.name).contains(&"sid".to_owned());
         let value = self.value.strip_prefix("Bearer ").unwrap_or(&self.value);
-        // A cookie that remembers where to go after the login has its address percent-encoded.
-        let path = value.split("%3F").next().unwrap_or(value).replace("%2F", "/");
-        let is_an_encoded_address = !is_named
-            && (path.contains("%3A//") || (path.starts_with('/') && !path.contains(['=', '%'])));
+        let is_a_text =
+            !is_named && words_of(&self.name).iter().any(|word| TEXT_WORDS.contains(&word.as_str()));
         let is_word = !value.contains([' ', '@'])
             && !value.starts_with('/')
             && !value.contains("://")
-            && !is_an_encoded_address;
+            && !is_a_text;
         let is_random = value.contains(|c: char| c.is_ascii_digit())
             && value.contains(|c: char| c.is_ascii_alphabetic());
         let is_long = value.len() >= UNNAMED_TOKEN
@@ -176,14 +177,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_encoded_address_in_a_cookie_is_no_token() {
+    fn an_encoded_address_or_notice_in_a_cookie_is_no_token() {
         let is_secret = |name: &str, value: &str| {
             let (name, value) = (name.to_owned(), value.to_owned());
             Entry { place: Place::Cookie, name, value, http_only: true }.is_secret()
         };
         assert!(!is_secret("redirect_to", "%2Facme%2Fshop%2Fissues%3Fpage%3D2"));
         assert!(!is_secret("back", "https%3A%2F%2Fexample.com%2Forders"));
-        assert!(is_secret("session", "%2Fq7Zt0aLm3%2FxY9"));
+        assert!(!is_secret("flash", "success%3DThe%2Border%2B1042%2Bwas%2Bsaved"));
+        assert!(is_secret("next-auth.session-token", "q7Zt0aLm3xY9"));
         assert!(is_secret("x", "%2Fq7Zt0aLm3%2BxY9%3D"));
     }
 }

@@ -26,6 +26,8 @@ function kindOfListControl(element) {
     const isForWords = ["text", "search", "email", "tel"].includes(element.type) && !element.readOnly;
     return choosesAnId(element) ? "choice" : isForWords ? "text" : null;
   }
+  // A menu may hold its links, and a field that narrows them.
+  if (element.matches("[aria-haspopup][aria-expanded]") && element.querySelector("a[href]")) return "button";
   if (element.role === "combobox") return element.querySelector(FIELD) ? null : "choice";
   if (element.matches(NATIVE_CONTROL)) return routeOf(element) ? "link" : "button";
   const isChoosable = element.matches(CHOOSABLE) && (element.localName !== "label" || element.querySelector("input"));
@@ -74,10 +76,10 @@ function sorterIn(header) {
  * @param {Element[]} visible
  * @returns {string} the caption of the smallest box around it that has one
  */
-function captionAround(field, visible) {
+function captionOfItem(field, visible) {
   const form = field.closest("form");
   const item = form && formItemOf(field, form, fieldsAmong(visible.filter((each) => form.contains(each))));
-  return item ? visibleTextOf(item.caption) : "";
+  return item?.members.length === 1 && item.caption.localName !== "legend" ? visibleTextOf(item.caption) : "";
 }
 
 /**
@@ -95,7 +97,7 @@ function viewListControls(rowHandles, look) {
     const own = headers.find((each) => header && (each === header || columnNameOf(each) === columnNameOf(header)));
     const isField = kind === "text" || kind === "choice";
     const prompt = selectBoxOf(element) ? visibleTextOf(selectBoxOf(element) ?? element) : "";
-    const names = () => (namesOfField(element).length ? namesOfField(element) : [captionAround(element, visible)]);
+    const names = () => (namesOfField(element).length ? namesOfField(element) : [captionOfItem(element, visible)]);
     const labels = isField ? [...names(), placeholderOf(native), prompt] : [wordsOnControl(element)];
     const dialog = dialogOf(element);
     return {

@@ -92,6 +92,20 @@ function sectionOfPage() {
 }
 
 /**
+ * @param {Element} mention
+ * @param {string} marker
+ * @param {Element[]} visible
+ * @returns {Element | null} the box with a record's controls, if a search for the marker has left no other that it could repeat
+ */
+function loneCardOf(mention, marker, visible) {
+  const search = visible.find((each) => each instanceof HTMLInputElement && each.value === marker);
+  const purposesIn = (/** @type {Element} */ box) => [...box.querySelectorAll(NATIVE_CONTROL)].flatMap((each) => purposeOf(each) ?? []);
+  const card = search && closestWhere(mention, (each) => purposesIn(each).length > 0);
+  const purposes = card && !card.contains(search) ? purposesIn(card) : ["new"];
+  return card && !purposes.includes("new") && new Set(purposes).size === purposes.length ? card : null;
+}
+
+/**
  * @param {Element[]} mentions the elements whose own text holds the marker
  * @param {string} marker
  * @param {Element[]} visible
@@ -106,7 +120,8 @@ function markedRecord(mentions, marker, visible) {
     const first = item && [item, ...descendantsOf(item)].find((each) => hasOwnText(each) && isVisible(each));
     const link = mention.closest("a[href]");
     const isACard = item !== null && itemOf(item) === item && !item.querySelector("ul, ol, table");
-    return (first === mention ? [item, link] : [link, isACard ? item : null]).filter((each) => each !== null);
+    const boxes = first === mention ? [item, link] : [link, isACard ? item : null];
+    return [...boxes, loneCardOf(mention, marker, visible)].filter((each) => each !== null);
   });
   const targets = candidates.flatMap((element) => {
     const role = roleOf(element);
@@ -115,7 +130,9 @@ function markedRecord(mentions, marker, visible) {
       [element.localName, ...stableClassesOf(element)].join("."),
       pathTo(element),
     ];
-    const kinds = ["row", "link"].includes(role) ? [{ role }] : selectors.map((css) => ({ css }));
+    // A table of contents beside the list may link to the record too.
+    const byRole = ["row", "link"].includes(role) ? [{ role }] : [];
+    const kinds = role === "row" ? byRole : [...byRole, ...selectors.map((css) => ({ ...byRole[0], css }))];
     return kinds.map((kind) => ({ element, target: { ...kind, text: marker } }));
   });
   for (const { element, target } of targets) {

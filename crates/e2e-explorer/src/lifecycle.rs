@@ -15,6 +15,7 @@ mod inspecting;
 mod kind;
 mod looking;
 mod ownership;
+mod proving;
 mod reaching;
 mod refusals;
 mod required;
@@ -32,7 +33,7 @@ use e2e_auth::{Account, SessionFactory};
 use e2e_browser::Browser;
 use e2e_config::{FaultKind, Interaction, KnownIssue, Page, SiteConfig};
 use e2e_result::{Exploration, ExploreEvent, ExplorePhase, Finding, LEFT_BEHIND};
-use e2e_runner::{RunOptions, Runner};
+use e2e_runner::RunOptions;
 use e2e_steps::{Markers, faults_in};
 use e2e_vocabulary::List;
 use tokio::time::Instant;
@@ -74,10 +75,13 @@ pub(crate) fn lists_among(
     let offers_to_add = |url: &Url, survey: &Survey| {
         // "Create" may be a tab beside "List".
         let is_below = |link: &Url| url.path() != "/" && link.path().starts_with(url.path());
-        let links = survey.links.iter();
-        let links =
-            links.filter(|it| it.visible && (it.region != Region::Nav || is_below(&it.url)));
-        let controls = survey.controls.iter().filter(|it| !it.in_chrome).map(|it| &it.words);
+        // A list's toolbar may be marked up as navigation.
+        let is_for_it = |words: &str| kind::names_the_list(words, url.as_str());
+        let links = survey.links.iter().filter(|it| {
+            it.visible && (it.region != Region::Nav || is_below(&it.url) || is_for_it(&it.text))
+        });
+        let controls = survey.controls.iter().filter(|it| !it.in_chrome || is_for_it(&it.words));
+        let controls = controls.map(|it| &it.words);
         links.map(|it| &it.text).chain(controls).any(|words| List::NewRecordLabels.matches(words))
     };
     let mut lists: Vec<_> = (subjects.iter().zip(pages))
@@ -119,7 +123,7 @@ pub(crate) struct Writer<'a> {
 #[derive(Default)]
 struct Progress {
     /// The signatures of the forms that have been sent.
-    forms: BTreeSet<String>,
+    forms: BTreeSet<inspecting::Signature>,
     tested: Vec<Kind>,
     /// Whether the last kind had no place for a marker, which a kind that is tested later may give it.
     needs_a_parent: bool,
@@ -146,7 +150,9 @@ impl Writer<'_> {
         while let Some((list, is_first_turn)) = waiting.pop_front() {
             let id = &list.id;
             let Some(at) = site.pages.iter().position(|page| page.id == *id) else { continue };
+            let is_protected = Kind::listed_on(&site.pages[at], self.crawl).check_words("");
             let outcome = match () {
+                () if is_protected.is_err() => is_protected.map(|()| None),
                 () if self.options.cancel.is_cancelled() => {
                     Err("exploring was interrupted".to_owned())
                 }
@@ -228,6 +234,7 @@ impl Writer<'_> {
         let known_issues = excuses(&flow.tab, page);
         let shown = e2e_steps::symptoms_on(flow.tab.session(), site).await.unwrap_or_default();
         progress.lessons = std::mem::take(&mut flow.tab.lessons);
+        let comparisons = std::mem::take(&mut flow.tab.comparisons);
         let Flow { kind, gaps, left_behind, .. } = flow;
         lease.end(&factory, false, false).await;
         let leftovers = notes.left_behind.len();
@@ -239,7 +246,7 @@ impl Writer<'_> {
             Ok(Some(test)) => {
                 let mut test = test.with_known_issues(known_issues);
                 forbid_after_steps(&mut test, &page.must_not_show, &page.known_issues, &shown);
-                self.prove(site, page, test, notes).await
+                self.prove(site, page, (test, &comparisons), notes).await
             }
             Err(why) => Err(why),
         };
@@ -253,44 +260,6 @@ impl Writer<'_> {
         notes.not_written.extend(gaps.into_iter().map(|gap| finding(&page.id, gap)));
         progress.tested.push(kind);
         Ok(Some(test))
-    }
-
-    /// Returns the test as it is saved, once that has passed.
-    async fn prove(
-        &self,
-        site: &SiteConfig,
-        page: &Page,
-        test: Interaction,
-        notes: &mut Exploration,
-    ) -> FlowResult<Interaction> {
-        let mut alone = page.clone().with_interactions(vec![test]);
-        self.privacy.clean_page(&mut alone);
-        let test = alone.interactions.first().cloned().ok_or("its steps would hold a secret")?;
-        self.replay(site, alone.with_assertions(Vec::new()), notes).await.map(|()| test)
-    }
-
-    /// Runs a page's one test in a fresh session.
-    async fn replay(
-        &self,
-        site: &SiteConfig,
-        page: Page,
-        notes: &mut Exploration,
-    ) -> FlowResult<()> {
-        let site = site.clone().with_pages(vec![page.clone()]);
-        let runner = Runner::new(site, self.options.clone()).map_err(|error| error.to_string())?;
-        let run = Box::pin(runner.with_browser(self.browser.clone()).run()).await;
-        for warning in &run.warnings {
-            if let Some(rest) = warning.strip_prefix(LEFT_BEHIND) {
-                self.tell_of_leftover(&page, rest.trim_start_matches([':', ' ']).to_owned(), notes);
-            }
-        }
-        match run.tests.into_iter().find_map(|test| test.failure) {
-            Some(failure) => {
-                Err(format!("its test failed in a fresh session: {}", failure.message))
-            }
-            None if run.summary.passed > 0 => Ok(()),
-            None => Err(run.error.unwrap_or("exploring was interrupted".to_owned())),
-        }
     }
 
     /// Warns at once, since the summary may never be reached.

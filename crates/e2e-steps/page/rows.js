@@ -4,6 +4,7 @@
 const MOST_ROWS = 200;
 const SORT_MARKS = /[▲▼△▽↑↓⇅⇵↕▴▾]/g;
 const ROW_CONTROL = "button, [role=button], [class*=btn], [class*=button], input[type=submit], input[type=button]";
+const TAG_CLASS = /(^|[\s_-])(label|tag|badge|chip)($|\s)/i;
 const ALPHABET = new Intl.Collator("zh");
 
 /**
@@ -144,6 +145,18 @@ function titleOfRow(row) {
   return worded.find((each) => title.contains(each) && each.matches("a[href]")) ?? title;
 }
 
+/**
+ * @param {Element} card
+ * @returns {Record<string, RowCell>} what stands for columns in a list that has none: its number, and its tags
+ */
+function marksOf(card) {
+  const cellOf = (/** @type {string[]} */ parts) => ({ text: parts.join(", "), parts, isSymbol: false, isControl: false, rank: 0 });
+  const tags = descendantsOf(card).filter((each) => isVisible(each) && TAG_CLASS.test(classNameOf(each)));
+  const words = tags.map(visibleTextOf).filter((text) => /\p{L}/u.test(text) && text.length <= 30);
+  const number = visibleTextOf(card).match(/#\d+\b/g)?.slice(-1) ?? [];
+  return { "#": cellOf(number), tags: cellOf([...new Set(words)]) };
+}
+
 /** @param {RowCell[]} cells one column's, which get their `rank` */
 function rankCells(cells) {
   const textOf = (/** @type {RowCell} */ cell) => cell.parts[0] ?? cell.text;
@@ -170,7 +183,7 @@ function recordsAmong(found) {
 
 /**
  * @param {number[]} handles
- * @returns {{columns: string[], rows: {text: string, title: RowCell, cells: RowCell[]}[]}}
+ * @returns {{columns: string[], rows: {text: string, title: RowCell, cells: RowCell[], marks: Record<string, RowCell>}[]}}
  */
 function readRows(handles) {
   const records = recordsAmong(handles.map(elementOf));
@@ -186,7 +199,8 @@ function readRows(handles) {
       return text ? { text, parts: [text], isSymbol: false, isControl, rank: 0 } : readCell(cell);
     };
     const cells = headers.length ? gridCellsOf(row).map(read) : [];
-    return { text: excerpt(visibleTextOf(row), 2000), title: readCell(titleOfRow(row)), cells };
+    const marks = headers.length ? {} : marksOf(row);
+    return { text: excerpt(visibleTextOf(row), 2000), title: readCell(titleOfRow(row)), cells, marks };
   });
   rankCells(rows.map((row) => row.title));
   headers.forEach((_, at) => rankCells(rows.map((row) => row.cells[at])));

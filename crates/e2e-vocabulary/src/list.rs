@@ -143,6 +143,8 @@ lists! {
     SortLabels = "sort-labels",
     AscendingLabels = "ascending-labels",
     DescendingLabels = "descending-labels",
+    AgeOrders = "age-orders",
+    TagLabels = "tag-labels",
     NameOrders = "name-orders",
     NameColumns = "name-columns",
     BlankValues = "blank-values",

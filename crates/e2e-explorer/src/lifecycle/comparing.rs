@@ -24,7 +24,7 @@ impl FlowTab<'_> {
                 }
             }
         }
-        self.expect(assertions);
+        self.expect_values(assertions);
         differing
     }
 

@@ -10,6 +10,8 @@ use super::view::{FieldKind, Form, FormField};
 
 /// Of the choices that no step makes, this many are watched.
 const MOST_DEFAULTS: usize = 4;
+/// How often a change of all fields is sent, each time with fewer of them.
+const MOST_EDITS: usize = 3;
 
 impl Flow<'_> {
     pub(super) async fn read_and_edit(&mut self) -> FlowResult<()> {
@@ -20,10 +22,11 @@ impl Flow<'_> {
         let form = Box::pin(self.send_empty_field(form)).await?;
         let mut form = Box::pin(self.change_all(form)).await?;
         let (start, before) = (self.tab.position(), self.record.clone());
+        let lessons = self.tab.lessons.clone();
         // A field that is not marked as required may be so all the same.
         for may_empty in [true, false] {
             let Err(why) = Box::pin(self.change_a_part(form, may_empty)).await else { break };
-            self.record = before.clone();
+            (self.record, self.tab.lessons) = (before.clone(), lessons.clone());
             let reopened = if may_empty { Box::pin(self.reopen(false)).await.ok() } else { None };
             self.tab.take_from(start);
             let Some((reopened, _)) = reopened else {
@@ -75,16 +78,16 @@ impl Flow<'_> {
     /// Changes every field, and returns the form as it is loaded afterwards.
     async fn change_all(&mut self, mut form: Form) -> FlowResult<Form> {
         let (start, before) = (self.tab.position(), self.record.clone());
-        let mut why = String::new();
-        // If a change of every field is refused, one of the record's texts may still be accepted.
-        for only_texts in [false, true] {
+        let (mut why, mut spared, mut only_texts) = (String::new(), Vec::new(), false);
+        for _ in 0..MOST_EDITS {
+            let lessons = self.tab.lessons.clone();
             // A field that only the form for editing has may make another record, such as a comment.
             let is_wanted = |field: &FormField| {
-                self.labels.contains(&field.label) && (!only_texts || holds_a_marker(field))
+                self.labels.contains(&field.label) && !spared.contains(&field.label) && (!only_texts || holds_a_marker(field))
             };
             let filled =
                 self.tab.fill(&self.kind, form, Stage::Edit, &is_wanted, &mut self.record).await?;
-            let refusal = self.send(filled).await?;
+            let refused = self.send(filled).await?;
             let differing;
             (form, differing) = Box::pin(self.reopen(true)).await?;
             let mut changed = self.record.0.iter().filter(|entry| !before.0.contains(entry));
@@ -93,9 +96,16 @@ impl Flow<'_> {
                 self.checks.push("edits it and compares again");
                 return Ok(form);
             }
-            why = refusal.unwrap_or("no change was saved".to_owned());
+            why = reason_for(refused.as_ref());
             self.tab.take_from(start);
-            self.record = before.clone();
+            (self.record, self.tab.lessons) = (before.clone(), lessons);
+            // The fields that are blamed keep their values. With none, a change of only the texts may be accepted.
+            let blamed = Vec::from_iter(refused.iter().flat_map(Form::blamed).map(|(field, _)| field.label.clone()));
+            if only_texts {
+                break;
+            }
+            only_texts = blamed.is_empty() || !spared.is_empty();
+            spared.extend(blamed);
         }
         Err(why)
     }
@@ -130,22 +140,22 @@ impl Flow<'_> {
             }
             false => "empties optional fields and sees the others kept",
         };
-        let refusal = self.send(form).await?;
+        let refused = self.send(form).await?;
         let (_, differing) = Box::pin(self.reopen(false)).await?;
         let mut changed = self.record.0.iter().filter(|entry| !before.0.contains(entry));
         if changed.all(|(label, _)| differing.contains(label)) {
-            return Err(refusal.unwrap_or("no change was saved".to_owned()));
+            return Err(reason_for(refused.as_ref()));
         }
         self.stop_comparing(&differing, "after an edit of some fields");
         self.checks.push(check);
         Ok(())
     }
 
-    /// Saves an edited form, from its last page. Returns what it says against that.
-    pub(super) async fn send(&mut self, form: Form) -> FlowResult<Option<String>> {
+    /// Saves an edited form, from its last page. Returns the form that is shown then.
+    async fn send(&mut self, form: Form) -> FlowResult<Option<Form>> {
         let last = Box::pin(self.through_pages(form, None)).await?;
         self.tab.save(&last).await?;
-        Ok(self.tab.view().await?.form.and_then(|form| form.refusal()))
+        Ok(self.tab.view().await?.form)
     }
 
     /// Whether a field holds a text of ours, without which the record is still found.
@@ -168,4 +178,9 @@ impl Flow<'_> {
         self.tab.perform(Step::fill(target, ""), Access::Write).await?;
         self.tab.perform(Step::press(None, "Tab"), Access::Write).await.map(drop)
     }
+}
+
+/// Why an edit has changed nothing, by the form that was shown after it.
+fn reason_for(shown: Option<&Form>) -> String {
+    shown.and_then(Form::refusal).unwrap_or("no change was saved".to_owned())
 }

@@ -37,6 +37,8 @@ pub(super) struct FlowTab<'a> {
     account: &'a Account,
     pub(super) marker: String,
     pub(super) lessons: Lessons,
+    /// The assertions that compare one value or message, and that the test can do without.
+    pub(super) comparisons: Vec<Assertion>,
 }
 
 impl<'a> FlowTab<'a> {
@@ -50,7 +52,8 @@ impl<'a> FlowTab<'a> {
         let mut values = account.values();
         values.capture(Cleanup::VARIABLE, marker.clone());
         let recorder = Recorder::new(session, values, "");
-        Self { recorder, site, options, account, marker, lessons: Lessons::default() }
+        let (lessons, comparisons) = Default::default();
+        Self { recorder, site, options, account, marker, lessons, comparisons }
     }
 
     pub(super) fn session(&self) -> &Session {
@@ -148,6 +151,12 @@ impl<'a> FlowTab<'a> {
             Some(Step::Expect { assertions: group, .. }) => group.extend(assertions),
             _ => self.recorder.add(Step::expect(assertions), None),
         }
+    }
+
+    /// Records such assertions that nothing else depends on.
+    pub(super) fn expect_values(&mut self, assertions: Vec<Assertion>) {
+        self.comparisons.extend(assertions.iter().cloned());
+        self.expect(assertions);
     }
 
     /// The page, with the record that has the marker.

@@ -12,10 +12,24 @@ use super::kind::{Kind, check_fields};
 use super::values::holds_a_marker;
 use super::view::{Control, FieldKind, Form, FormField, Purpose, View};
 
+/// What tells one form for a new record from the others.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Signature {
+    name: String,
+    labels: BTreeSet<String>,
+}
+
+impl Signature {
+    /// A form has one field less on the page of the parent that this field would choose.
+    fn is_like(&self, other: &Self) -> bool {
+        self.name == other.name && self.labels.symmetric_difference(&other.labels).count() <= 1
+    }
+}
+
 impl Flow<'_> {
     /// Reads the list and its form. Returns the form, unless the page makes no records, or makes
     /// them with one of the `known` forms. The error is why they are left alone.
-    pub(super) async fn inspect(&mut self, known: &BTreeSet<String>) -> FlowResult<Option<Form>> {
+    pub(super) async fn inspect(&mut self, known: &BTreeSet<Signature>) -> FlowResult<Option<Form>> {
         let (tab, kind) = (&mut self.tab, &mut self.kind);
         tab.open(&kind.list).await?;
         let list = tab.view_of(None).await?;
@@ -44,7 +58,7 @@ impl Flow<'_> {
                 format!("\"{}\" opens no form with a button to save it", self.kind.opener_words);
             return if is_a_list { Err(why) } else { Ok(None) };
         };
-        if known.contains(&self.signature(&form)) {
+        if known.iter().any(|it| it.is_like(&self.signature(&form))) {
             return Ok(None);
         }
         check_fields(&form)?;
@@ -78,12 +92,12 @@ impl Flow<'_> {
     }
 
     /// The same for one form on any page.
-    pub(super) fn signature(&self, form: &Form) -> String {
-        let labels = form.fields.iter().map(|field| field.label.as_str());
+    pub(super) fn signature(&self, form: &Form) -> Signature {
+        let labels = form.fields.iter().map(|field| field.label.clone()).collect();
         let noun = self.kind.noun();
         // A bare "New" says nothing, so its address tells the kind from others with the same fields.
         let name = if noun.is_empty() { self.kind.form_address.clone() } else { noun };
-        Vec::from_iter(labels.chain([name.as_str()])).join("|")
+        Signature { name, labels }
     }
 
     pub(super) async fn open_new_form(&mut self) -> FlowResult<Option<Form>> {

@@ -155,6 +155,13 @@ fn steps_to_search(test: &Interaction) -> Option<Vec<Step>> {
     Some(steps.collect())
 }
 
+/// Whether a control such as "New label" is about what the address of a list ends with.
+pub(super) fn names_the_list(words: &str, address: &str) -> bool {
+    let noun = List::NewRecordLabels.remove_from(words).trim().to_lowercase();
+    let path = address.split('?').next().unwrap_or(address).trim_end_matches('/');
+    !noun.is_empty() && path.rsplit('/').next().is_some_and(|last| last.starts_with(&noun))
+}
+
 /// A link's path and route, with their ids left open.
 pub(super) fn place_of(link: &Url) -> String {
     let route = link.fragment().and_then(|route| link.join(route).ok());

@@ -51,7 +51,7 @@ pub(super) struct Lesson {
 }
 
 /// What is known of the fields of one kind of record, by their labels.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Lessons {
     fields: BTreeMap<String, Lesson>,
     pub(super) caution: Caution,
@@ -232,7 +232,7 @@ impl Form {
     }
 
     /// The fields that a refusal stands beside, or names, each with what it says of them.
-    fn blamed(&self) -> Vec<(&FormField, String)> {
+    pub(super) fn blamed(&self) -> Vec<(&FormField, String)> {
         let beside = self.fields.iter().filter(|field| !field.complaint.is_empty());
         let beside: Vec<_> = beside.map(|field| (field, field.complaint.clone())).collect();
         if !beside.is_empty() {

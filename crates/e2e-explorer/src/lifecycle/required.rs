@@ -25,7 +25,8 @@ impl Flow<'_> {
             && self.tab.save(&last).await.is_ok()
             && let Some(refused) = self.tab.view().await?.form
         {
-            self.tab.expect(self.complaints_about(&[field], &refused));
+            let checks = self.complaints_about(&[field], &refused).await;
+            self.tab.expect_values(checks);
         }
         let (reopened, differing) = Box::pin(self.reopen(false)).await?;
         let label = &field.label;
@@ -97,11 +98,11 @@ impl Flow<'_> {
         let has_sent = self.tab.save(&filled).await?.sent_unsafe_request;
         let form = self.tab.view().await?.form.filter(|form| form.shows(&self.tab.marker));
         let refused = form.ok_or(if has_sent { ACCEPTED } else { "it was not refused" })?;
-        let mut checks = self.complaints_about(&missing, &refused);
+        let mut checks = self.complaints_about(&missing, &refused).await;
         for field in missing {
             checks.extend(self.check_that_browser_refuses(field).await);
         }
-        self.tab.expect(checks);
+        self.tab.expect_values(checks);
         Ok(true)
     }
 
@@ -115,13 +116,15 @@ impl Flow<'_> {
         let start = self.tab.position();
         self.tab.perform(Step::fill(self.tab.template(target), "a"), Access::Read).await?;
         self.empty(field).await?;
-        let form = self.tab.view().await?.form;
-        let checks = form.map(|form| self.complaints_about(&[field], &form)).unwrap_or_default();
+        let checks = match self.tab.view().await?.form {
+            Some(form) => self.complaints_about(&[field], &form).await,
+            None => Vec::new(),
+        };
         if checks.is_empty() {
             self.tab.take_from(start);
             return Ok(false);
         }
-        self.tab.expect(checks);
+        self.tab.expect_values(checks);
         Ok(true)
     }
 
@@ -133,16 +136,20 @@ impl Flow<'_> {
     }
 
     /// Checks for the messages beside these fields. Several fields may have the same one.
-    fn complaints_about(&self, fields: &[&FormField], refused: &Form) -> Vec<Assertion> {
+    async fn complaints_about(&self, fields: &[&FormField], refused: &Form) -> Vec<Assertion> {
         let mut counts: BTreeMap<&String, usize> = BTreeMap::new();
         for field in fields.iter().filter_map(|field| refused.field(&field.label)) {
             if refused.complaints.contains(&field.complaint) && !field.complaint.ends_with('…') {
                 *counts.entry(&field.complaint).or_default() += 1;
             }
         }
-        let check = |(said, count): (&String, usize)| {
-            Assertion::element_count(Target::text(self.tab.template_text(said)), count..)
-        };
-        counts.into_iter().map(check).collect()
+        let mut checks = Vec::new();
+        for (said, count) in counts {
+            // The fields for a day and its time may share one message.
+            let message = Target::text(self.tab.template_text(said));
+            let count = count.min(self.tab.count(&message).await);
+            checks.extend((count > 0).then(|| Assertion::element_count(message, count..)));
+        }
+        checks
     }
 }

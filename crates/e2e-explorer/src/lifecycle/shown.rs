@@ -11,7 +11,8 @@ use super::view::{Shown, View};
 impl FlowTab<'_> {
     /// Has the test check that `record` is in the list, with each saved value in the cell that shows it now.
     pub(super) async fn check_row(&mut self, record: &Target, list: &View, saved: &Record) {
-        let mut checks = vec![Assertion::element_visible(record.clone())];
+        self.expect(vec![Assertion::element_visible(record.clone())]);
+        let mut checks = Vec::new();
         for cell in &list.cells {
             let Some(text) = self.text_to_expect(cell, saved) else { continue };
             let cell = cell.target.clone().inside(record.clone());
@@ -25,7 +26,7 @@ impl FlowTab<'_> {
                 checks.extend(self.check_of_first_found([card]).await);
             }
         }
-        self.expect(checks);
+        self.expect_values(checks);
     }
 
     /// Has the test check the saved values that a record's page shows. Says whether there are any.
@@ -47,7 +48,7 @@ impl FlowTab<'_> {
             checks.extend(self.check_of_first_found(targets).await);
         }
         let has_any = !checks.is_empty();
-        self.expect(checks);
+        self.expect_values(checks);
         has_any
     }
 

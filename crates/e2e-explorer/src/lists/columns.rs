@@ -15,7 +15,11 @@ const FEWEST_TO_SORT: usize = 3;
 const MANY_WORDS: usize = 8;
 
 /// The columns of a list that have a name and hold values. One of tokens or passwords is left out.
-pub(super) struct Columns<'a>(Vec<Column<'a>>);
+/// Those of cards are their numbers and their tags, which serve only to sort and to filter.
+pub(super) struct Columns<'a> {
+    all: Vec<Column<'a>>,
+    are_of_cards: bool,
+}
 
 pub(super) struct Column<'a> {
     pub(super) name: &'a str,
@@ -45,8 +49,9 @@ impl Column<'_> {
 
 impl<'a> Columns<'a> {
     pub(super) fn of(list: &'a List) -> Self {
-        let each = list.columns.iter().enumerate().filter_map(|(at, name)| {
-            let cells: Vec<_> = list.rows.iter().filter_map(|row| row.cells.get(at)).collect();
+        let marks = list.rows.iter().take(1).flat_map(|row| row.marks.keys());
+        let each = list.columns.iter().chain(marks).enumerate().filter_map(|(at, name)| {
+            let cells = list.column(Some(name)).ok()?;
             let filled: Vec<_> = cells.iter().copied().filter(|cell| !cell.is_blank()).collect();
             let distinct = filled.iter().map(|cell| cell.value()).collect::<BTreeSet<_>>().len();
             // A state may be drawn as a button.
@@ -56,7 +61,7 @@ impl<'a> Columns<'a> {
             // A name with digits is data itself, as in a report with a column for each month.
             let is_named = !name.is_empty()
                 && !name.contains(|letter: char| letter.is_ascii_digit())
-                && list.position(name) == Some(at)
+                && list.position(name).is_none_or(|first| first == at)
                 && !Words::ActionColumns.matches(name)
                 && !e2e_secrets::is_secret_name(name);
             let kinds: Vec<_> = filled.iter().map(|cell| kind_of(cell.value())).collect();
@@ -73,11 +78,11 @@ impl<'a> Columns<'a> {
                 rows: cells.len(),
             })
         });
-        Self(each.collect())
+        Self { all: each.collect(), are_of_cards: list.columns.is_empty() }
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = &Column<'a>> {
-        self.0.iter()
+        self.all.iter()
     }
 
     pub(super) fn get(&self, name: &str) -> Option<&Column<'a>> {
@@ -92,6 +97,7 @@ impl<'a> Columns<'a> {
             let is_mostly_filled = column.filled.len() == column.rows
                 || (column.filled.len() >= 5 && column.filled.len() * 5 >= column.rows * 4);
             is_mostly_filled
+                && !self.are_of_cards
                 && (seen.insert(texts(column))
                     || !matches!(column.kind, ValueKind::Text | ValueKind::Email))
         });
@@ -119,7 +125,7 @@ impl<'a> Columns<'a> {
 
     /// The columns that a search for any text is likely to cover, the likeliest first.
     pub(super) fn to_search(&self) -> Vec<&'a str> {
-        let mut columns: Vec<_> = self.iter().filter(|it| it.is_distinctive()).collect();
+        let mut columns: Vec<_> = self.iter().filter(|it| it.is_distinctive() && !self.are_of_cards).collect();
         columns.retain(|it| !matches!(it.kind, ValueKind::Date | ValueKind::Number));
         columns.sort_by_key(|it| !it.names_the_record());
         columns.into_iter().map(|it| it.name).collect()
@@ -155,7 +161,8 @@ impl<'a> Columns<'a> {
                 ValueKind::Text | ValueKind::Any => (is_its_name || has_many_words) && it.is_distinctive(),
                 _ => true,
             };
-            is_own && distinct_values(&it.filled) >= FEWEST_TO_SORT && is_offered(&it.name)
+            let is_a_tag = self.are_of_cards && it.kind != ValueKind::Number;
+            is_own && !is_a_tag && distinct_values(&it.filled) >= FEWEST_TO_SORT && is_offered(&it.name)
         });
         let mut seen = Vec::new();
         let mut ranked = Vec::from_iter(columns.map(|column| {

@@ -11,6 +11,8 @@ use super::task::Task;
 use super::trial::{Trial, TrialResult, Tried};
 use crate::assertions::escaped;
 
+/// A menu gets this many tasks even with one column, for its directions and its orders by age.
+const FEWEST_TASKS: usize = 3;
 const ORDERS: [SortOrder; 2] = [SortOrder::Ascending, SortOrder::Descending];
 
 impl Trial<'_> {
@@ -69,8 +71,7 @@ impl Trial<'_> {
     pub(super) async fn use_sort_menu(&mut self, opener: &Target, is_a_select_box: bool, used: usize) -> TrialResult {
         let tried = Box::pin(self.sort_by_menu(opener, is_a_select_box, used)).await;
         let mut result = TrialResult::of(tried.map(|test| vec![test]));
-        // A list with one order to offer gets a task for each direction.
-        if used + 1 < Columns::of(&self.before).to_sort(|_| true).len().max(2) {
+        if used + 1 < Columns::of(&self.before).to_sort(|_| true).len().max(FEWEST_TASKS) {
             result.tasks.push(Task::SortMenu { opener: opener.clone(), is_a_select_box, used: used + 1 });
         }
         result
@@ -98,7 +99,7 @@ impl Trial<'_> {
                 self.new_controls().await?
             }
         };
-        let (column, control) = self.choose_order(&offered, &wanted).await?;
+        let (column, control) = self.choose_order(&offered, &wanted, used).await?;
         let column = column.as_deref();
         let earlier = orders_of(&list, column)?;
         let mut order = self.order_of(column).await.unwrap_or_default();
@@ -122,6 +123,7 @@ impl Trial<'_> {
         &mut self,
         offered: &'c [Control],
         wanted: &[&str],
+        used: usize,
     ) -> Tried<(Option<String>, &'c Control)> {
         if let Some((name, item)) = item_for_a_column(offered, wanted) {
             self.click_on(item).await?;
@@ -137,11 +139,14 @@ impl Trial<'_> {
         // An option may name a column and a direction, as "Price: low to high" does.
         let column_of = |words: &str| match wanted.iter().find(|it| is_similar_name(it, words)) {
             Some(name) => Some(Some((*name).to_owned())),
-            None => {
-                (self.before.columns.is_empty() && Words::NameOrders.matches(words)).then_some(None)
-            }
+            None if !self.before.columns.is_empty() => None,
+            None if Words::AgeOrders.matches(words) => wanted.first().map(|it| Some((*it).to_owned())),
+            None => Words::NameOrders.matches(words).then_some(None),
         };
-        for control in offered {
+        // Cards have one order in each item, so each task takes the next.
+        let items = offered.iter().filter(|it| it.is_a_field() || column_of(it.words()).is_some());
+        let passed = if self.before.columns.is_empty() { used.min(items.clone().count().saturating_sub(1)) } else { 0 };
+        for control in items.skip(passed) {
             let option = control.options.iter().flatten().find_map(|it| Some((column_of(it)?, it)));
             if let Some((column, option)) = option {
                 let target = escaped(self.target_of(control).await?);

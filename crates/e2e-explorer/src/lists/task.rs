@@ -240,7 +240,9 @@ impl Trial<'_> {
                 && is(Words::ExportLabels, &["download", "export"])
                 && control.link.as_ref().is_none_or(is_for_a_file);
             let sorts = !has_sorter && control.column.is_none() && is(Words::SortLabels, &["sort"]);
-            let filters = is(Words::FilterOpeners, &["filter", "funnel"]);
+            let tags = columns.to_filter().into_iter().find(|it| Words::TagLabels.matches(it));
+            let tags = tags.filter(|_| control.kind == ControlKind::Button && control.says(Words::TagLabels));
+            let filters = tags.is_some() || is(Words::FilterOpeners, &["filter", "funnel"]);
             let searches =
                 !has_search && !control.submits && is(Words::SearchLabels, &["search", "magnif"]);
             let is_usable =
@@ -263,7 +265,7 @@ impl Trial<'_> {
             } else if sorts {
                 tasks.push(Task::SortMenu { opener, is_a_select_box, used: 0 });
             } else {
-                let column = control.column.clone();
+                let column = control.column.clone().or(tags.map(str::to_owned));
                 let to_filter = columns.to_filter();
                 let can_filter = column
                     .as_ref()

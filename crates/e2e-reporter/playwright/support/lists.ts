@@ -53,7 +53,7 @@ export class List {
   /** Every row has the value in that column. */
   expectFiltered(column: string, value: string, { rows }: Pick<Choice, "rows"> = {}) {
     const before = this.captured?.table;
-    const had = before && (positionOf(before, column) < 0 ? 0 : columnOf(before, column).filter((cell) => has(cell, value)).length);
+    const had = before && (positionOf(before, column) < 0 && !before.rows[0]?.marks?.[column] ? 0 : columnOf(before, column).filter((cell) => has(cell, value)).length);
     return this.check(rows, (now) => {
       if (!now.rows.length && had === 0) return;
       const wrong = columnOf(now, column).filter((cell) => !has(cell, value));
@@ -139,6 +139,8 @@ function positionOf({ columns }: Table, column: string): number {
 function columnOf(table: Table, column?: string): Cell[] {
   ensure(table.rows.length, "the list has no rows");
   if (column === undefined) return table.rows.map((row) => row.title);
+  const marks = table.rows.flatMap((row) => row.marks?.[column] ?? []);
+  if (marks.length) return marks;
   const at = positionOf(table, column);
   ensure(at >= 0, `the list has no column "${column}"`);
   return table.rows.map((row) => row.cells[at]);

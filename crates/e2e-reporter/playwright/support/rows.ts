@@ -4,7 +4,8 @@ import type { Locator, Page } from "@playwright/test";
 
 /** `parts` are its separate texts, such as a name and a badge, the main one first. */
 export type Cell = { text: string; parts: string[] };
-export type Row = { text: string; title: Cell; cells: Cell[] };
+/** `marks` stand for the columns of a card: `#` for its number, and `tags`. */
+export type Row = { text: string; title: Cell; cells: Cell[]; marks?: Record<string, Cell> };
 /** Cards have no columns. */
 export type Table = { columns: string[]; rows: Row[] };
 /** `labelled` has each caption of the page that names a column, in lower case, with what stands beside it. */
@@ -112,6 +113,12 @@ function read(found: Element[], list: Table | null): Table | RecordText {
     const title = innermost("h1, h2, h3, h4, h5, h6, [class*=title], [class*=name]") ?? innermost("a[href]") ?? worded(row, "*")[0] ?? row;
     return worded(title, "a[href]")[0] ?? title;
   };
+  const marksOf = (card: Element) => {
+    const cellOf = (parts: string[]) => ({ text: parts.join(", "), parts });
+    const tags = inside(card, "[class]").filter((each) => /(^|[\s_-])(label|tag|badge|chip)($|\s)/i.test(each.getAttribute("class") ?? ""));
+    const words = tags.map(textOf).filter((text) => /\p{L}/u.test(text) && text.length <= 30);
+    return { "#": cellOf(textOf(card).match(/#\d+\b/g)?.slice(-1) ?? []), tags: cellOf([...new Set(words)]) };
+  };
 
   // Of several tables, the list is the one that shows the most.
   const tables = new Map<Element | null, Element[]>();
@@ -126,6 +133,6 @@ function read(found: Element[], list: Table | null): Table | RecordText {
   const rows = records.filter((row) => !headers.length || cellsOf(row).length === headers.length);
   return {
     columns: headers.map(nameOf),
-    rows: rows.map((row) => ({ text: textOf(row), title: readCell(titleOf(row)), cells: headers.length ? cellsOf(row).map(readCell) : [] })),
+    rows: rows.map((row) => ({ text: textOf(row), title: readCell(titleOf(row)), ...(headers.length ? { cells: cellsOf(row).map(readCell) } : { cells: [], marks: marksOf(row) }) })),
   };
 }
