@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use e2e_browser::StorageState;
-use e2e_secrets::Secrets;
+use e2e_secrets::{Secrets, is_name_of_a_text};
 use e2e_vocabulary::words_of;
 use serde_json::Value;
 
@@ -19,9 +19,6 @@ const SECRET_WORDS: &[&str] = &[
     "passw",
     "remember",
 ];
-/// In the names of cookies that hold an address or a notice. Encoded, those look like tokens.
-const TEXT_WORDS: &[&str] =
-    &["flash", "message", "messages", "notice", "redirect", "return", "next", "back", "referer", "url"];
 /// The bytes that a user's name and a few preferences take.
 const MOST_BESIDE_A_LOGIN: usize = 256;
 const SHORTEST_TOKEN: usize = 8;
@@ -67,12 +64,10 @@ impl Entry {
         let is_named = SECRET_WORDS.iter().any(|word| self.is_named(word))
             || words_of(&self.name).contains(&"sid".to_owned());
         let value = self.value.strip_prefix("Bearer ").unwrap_or(&self.value);
-        let is_a_text =
-            !is_named && words_of(&self.name).iter().any(|word| TEXT_WORDS.contains(&word.as_str()));
         let is_word = !value.contains([' ', '@'])
             && !value.starts_with('/')
             && !value.contains("://")
-            && !is_a_text;
+            && !is_name_of_a_text(&self.name);
         let is_random = value.contains(|c: char| c.is_ascii_digit())
             && value.contains(|c: char| c.is_ascii_alphabetic());
         let is_long = value.len() >= UNNAMED_TOKEN

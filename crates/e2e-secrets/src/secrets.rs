@@ -141,6 +141,14 @@ pub fn is_secret_name(name: &str) -> bool {
         || (has(&["password"]) && has(&["confirm", "confirmation", "hash", "again"]))
 }
 
+/// Whether a cookie of this name holds an address or a notice, which looks like a token once it is encoded.
+pub fn is_name_of_a_text(name: &str) -> bool {
+    let words = e2e_vocabulary::words_of(name);
+    let has = |wanted: &str| words.iter().any(|word| wanted.split(' ').any(|it| it == word));
+    has("flash message messages notice redirect return next back referer url")
+        && !has("token session auth jwt secret key sid ticket")
+}
+
 /// A text with one secret replaced.
 pub(crate) fn replace(text: &str, secret: &str, replacement: &str) -> String {
     replace_places(text, places_in(text, &[Arc::new(Secret::new(secret, replacement))]))

@@ -250,6 +250,7 @@ lists! {
     ChooseLabels = "choose-labels",
     OkLabels = "ok-labels",
     AnyRecordNouns = "any-record-nouns",
+    ColorFields = "color-fields",
     NoLabels = "no-labels",
     ClearLabels = "clear-labels",
     AddRowLabels = "add-row-labels",

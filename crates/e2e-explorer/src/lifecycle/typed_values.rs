@@ -49,6 +49,8 @@ pub(super) fn format_of(field: &FormField) -> Format {
         ],
         looks => looks,
     };
+    // A product's colour may be a word.
+    let is_for_a_code = format!("{} {} {}", field.value, field.hints, field.pattern).contains('#');
     match field.input_type.as_str() {
         _ if field.kind == FieldKind::Long => Format::Plain,
         "number" | "range" => Format::Number,
@@ -59,6 +61,7 @@ pub(super) fn format_of(field: &FormField) -> Format {
         "email" => Format::Named("email"),
         "url" => Format::Named("url"),
         "tel" => Format::Named("phone"),
+        _ if List::ColorFields.matches(&own_words) && is_for_a_code => Format::Color,
         _ if is_date && is_time => Format::DateTime,
         _ if is_date => Format::Date,
         _ if List::NumberFields.matches(&own_words) => Format::Number,
@@ -224,7 +227,8 @@ impl Typing<'_> {
             true => [shaped, Some(number), other],
             false => [other, shaped, Some(number)],
         };
-        marked.into_iter().filter(fits).chain(unmarked.into_iter().flatten().map(vary)).collect()
+        let unmarked = unmarked.into_iter().flatten().filter(|it| it.contains("${") || fits(it));
+        marked.into_iter().filter(fits).chain(unmarked.map(vary)).collect()
     }
 
     /// A long text with signs, a long one with only letters, and a short one. Each begins with the

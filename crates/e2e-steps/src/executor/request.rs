@@ -271,7 +271,11 @@ impl<'a> Executor<'a> {
     ) -> Result<(), StepFailure> {
         for (_, line) in response.headers.iter().filter(|(name, _)| name == "set-cookie") {
             let Ok(cookie) = cookie_store::Cookie::parse(line.clone(), &hop.url) else { continue };
-            if cookie.value().len() >= SHORTEST_TOKEN {
+            // Before a login, a site may note the address that was asked for.
+            let path = hop.url.path();
+            let is_the_address = path.len() > 1 && cookie.value().replace("%2F", "/").contains(path);
+            let is_a_text = is_the_address || e2e_secrets::is_name_of_a_text(cookie.name());
+            if cookie.value().len() >= SHORTEST_TOKEN && !is_a_text {
                 self.values.secrets().add(cookie.value());
             }
             let Some(session) = session else {
