@@ -7,6 +7,7 @@ const COMPLAINT_CLASS = /error|invalid|danger|negative/i;
 const REQUIRED =
   "[required], [aria-required=true], [lay-verify*=required], [data-rule*=required], [data-val-required], " +
   "[data-parsley-required], [datatype^='*']";
+const OUR_TEXT = new RegExp(`^${TEST_MARKER.source}.`);
 const MARKED_INVALID = ":is(input, textarea):is([aria-invalid=true], .is-invalid, [class*=form-danger])";
 const ADDS_A_ROW = phrasesIn("add-row-labels");
 
@@ -236,7 +237,7 @@ function describeControls(root, all, save, visible) {
  * @param {Element[]} visible
  * @param {WeakSet<Element> | null} earlier the controls that were there at the last look
  * @param {Target | null} outerSave the button of the dialog around this document's frame
- * @returns the largest form that has a button to save it, or one in a dialog
+ * @returns the form with a button to save it that is in a dialog, holds a marked record, or else is the largest
  */
 function readForm(visible, earlier, outerSave) {
   const fields = fieldsAmong(visible).filter((each) => !ticksARow(each) && !ancestorMatching(each, PAGER_CLASS, 5));
@@ -255,7 +256,9 @@ function readForm(visible, earlier, outerSave) {
     const holdsFields = (/** @type {Element} */ box) => fields.some((field) => box.contains(field));
     const root = dialogOf(button) ?? button.closest("form") ?? closestWhere(button, holdsFields);
     const members = fields.filter((field) => root?.contains(field));
-    const size = members.length + (dialogOf(button) ? 1000 : 0);
+    // A search holds only the marker, and a record's text goes on after it.
+    const holdsOurText = members.some((each) => "value" in each && OUR_TEXT.test(String(each.value)));
+    const size = members.length + (dialogOf(button) ? 1000 : 0) + (holdsOurText ? 500 : 0);
     return root && members.length && (dialogOf(button) || !chromeOf(root)) ? [{ button, root, members, size }] : [];
   });
   const [form] = forms.sort((one, other) => other.size - one.size);

@@ -93,9 +93,9 @@ impl<'a> Flow<'a> {
             self.gaps.push(format!("editing is not tested: {why}"));
         }
         if self.tab.position() == start
-            && let Ok(list) = self.tab.show(&self.kind.list).await
+            && Box::pin(self.tab.check_without_form(&self.kind, &self.record)).await
         {
-            self.tab.check_row(&self.kind.list.record, &list, &self.record).await;
+            self.checks.push("compares the values on its page");
         }
         let typed = [created, self.record.texts()].concat();
         let position = self.tab.position();

@@ -163,6 +163,20 @@ impl FlowTab<'_> {
         Box::pin(self.form_from(kind, first, saved, start)).await
     }
 
+    /// Has the test check the row and the page of a record that cannot be edited. Says whether it has such a page.
+    pub(super) async fn check_without_form(&mut self, kind: &Kind, saved: &Record) -> bool {
+        let Ok(list) = self.show(&kind.list).await else { return false };
+        self.check_row(&kind.list.record, &list, saved).await;
+        let ways = [Purpose::View, Purpose::Link];
+        let Some(by) = ways.into_iter().find(|it| list.in_record(*it).is_some()) else { return false };
+        let start = self.position();
+        let has_a_page = Box::pin(self.check_page(kind, list, by, saved)).await;
+        if !has_a_page {
+            self.take_from(start);
+        }
+        has_a_page
+    }
+
     /// Opens the record's read-only page, and has the test check it. Says whether there is one with values to check.
     async fn check_page(&mut self, kind: &Kind, list: View, by: Purpose, saved: &Record) -> bool {
         self.expect(vec![Assertion::element_visible(kind.list.record.clone())]);
