@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use e2e_browser::StorageState;
-use e2e_secrets::{Secrets, is_name_of_a_text};
+use e2e_secrets::{Secrets, is_a_text};
 use e2e_vocabulary::words_of;
 use serde_json::Value;
 
@@ -67,7 +67,7 @@ impl Entry {
         let is_word = !value.contains([' ', '@'])
             && !value.starts_with('/')
             && !value.contains("://")
-            && !is_name_of_a_text(&self.name);
+            && !is_a_text(&self.name, value);
         let is_random = value.contains(|c: char| c.is_ascii_digit())
             && value.contains(|c: char| c.is_ascii_alphabetic());
         let is_long = value.len() >= UNNAMED_TOKEN
@@ -181,6 +181,8 @@ mod tests {
         assert!(!is_secret("back", "https%3A%2F%2Fexample.com%2Forders"));
         assert!(!is_secret("flash", "success%3DThe%2Border%2B1042%2Bwas%2Bsaved"));
         assert!(is_secret("next-auth.session-token", "q7Zt0aLm3xY9"));
+        assert!(is_secret(".App.BackOffice", "q7Zt0aLm3xY9"));
+        assert!(is_secret("back_sessionid", "%2Fq7Zt0aLm3xY9"));
         assert!(is_secret("x", "%2Fq7Zt0aLm3%2BxY9%3D"));
     }
 }

@@ -36,17 +36,30 @@ function reaches(hit, element) {
 }
 
 /**
+ * @param {Element} element
+ * @param {Element} box
+ * @returns {boolean} whether it is positioned over the other content of the box
+ */
+function isLiftedWithin(element, box) {
+  return closestWhere(element, (each) => each === box || styleOf(each).position === "absolute") !== box;
+}
+
+/**
  * A table may draw a fixed column a second time, in another table that lies over the first.
  * @param {Element} element
  * @returns {Element | undefined} the same element in the copy of its row
  */
 function fixedCopyOf(element) {
   const [row, table] = [element.closest("td")?.parentElement, element.closest("table")];
-  const widget = closestWhere(table, (each) => each.querySelector("[class*=fixed] tbody") !== null);
+  const widget = closestWhere(table, (each) => each.querySelector(":scope [class*=fixed] tbody") !== null);
   if (!(row instanceof HTMLTableRowElement) || !table || !widget || widget === document.body) return undefined;
   const copies = [...widget.querySelectorAll("table")].flatMap((other) => {
     const copy = other !== table && other.rows.length === table.rows.length && other.rows[row.rowIndex];
-    return copy && Math.abs(boxOf(copy).top - boxOf(row).top) < 3 ? descendantsOf(copy) : [];
+    if (!copy) return [];
+    const [own, its] = [boxOf(row), boxOf(copy)];
+    const liesOverIt = Math.abs(its.top - own.top) < 3 && its.left < own.right - 3 && its.right > own.left + 3;
+    // The rows of a list beside this one may reach under it, where they are cut off.
+    return liesOverIt && isLiftedWithin(other, widget) ? descendantsOf(copy) : [];
   });
   return copies.find((each) => each.isEqualNode(element) && isVisible(each));
 }

@@ -8,6 +8,7 @@ const CHOSEN = "[aria-selected=true], [aria-checked=true], .selected, [class*=-s
 const CHOICE_PROMPT = phrasesIn("choice-prompts");
 const MAKES_A_RECORD = phrasesIn("new-record-labels");
 const CHOOSES = phrasesIn("choose-labels");
+const ACTS_ON_A_RECORD = [phrasesIn("delete-record-labels"), phrasesIn("edit-record-labels")];
 const CONFIRMS = phrasesIn("ok-labels");
 /** No earlier day is picked, so that none can pass for a month. */
 const FIRST_DAY = 13;
@@ -104,13 +105,15 @@ function rowChoiceAmong(elements, nth) {
     .filter((row) => isRecord(row) && isWorthPicking(visibleTextOf(row)))
     .flatMap((row) => {
       const parts = descendantsOf(row).filter((each) => isVisible(each));
+      // A link in a later cell may be a command.
+      const name = [...row.children].find((cell) => visibleTextOf(cell) && !ACTS_ON_A_RECORD.some((it) => it.test(visibleTextOf(cell).split(" ")[0])));
       return (
         parts.find((each) => each.matches("a, button") && CHOOSES.test(visibleTextOf(each))) ??
         parts.find((each) => each.matches("[type=radio], [type=checkbox]")) ??
         // Unless the whole row takes a click, a record's name is the link that chooses it.
         (pick && styleOf(row).cursor === "pointer"
           ? undefined
-          : parts.find((each) => each.matches("a") && isWorthPicking(visibleTextOf(each)))) ??
+          : parts.find((each) => each.matches("a") && name?.contains(each) && isWorthPicking(visibleTextOf(each)))) ??
         (row.closest("table")?.matches("[class*=month], [class*=year]") || row.querySelector("td[title]")
           ? []
           : row.children[0])

@@ -283,7 +283,7 @@ pub(crate) struct Scope {
     /// Never open pages at or below this path (repeatable; saved in the site file)
     #[arg(long, value_name = "PATTERN", value_parser = NonEmptyStringValueParser::new())]
     pub(crate) exclude: Vec<String>,
-    /// Stop exploring after this long, and save what there is [default: 300, or 600 with --allow-writes]
+    /// Stop exploring after this long, and save what there is [default: 300, or 900 with --allow-writes]
     #[arg(long, value_name = "SECONDS")]
     pub(crate) time_limit: Option<NonZeroU32>,
     /// Say what is made of each page and each control

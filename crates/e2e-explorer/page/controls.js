@@ -15,7 +15,7 @@ const COMMON_ACTION = new RegExp(`^${anyOf("common-actions")}$`, "i");
 const COPIES = new RegExp(`^${anyOf("copies")}( |$)`, "i");
 const NATIVE_CONTROL =
   "button, summary, a, [role=button], [role=tab], [role=menuitem], [role=treeitem], [role=link], " +
-  "input[type=button], input[type=submit]";
+  "input[type=button], input[type=submit], label[class*=button i]:not([for], [class*=radio], :has(input))";
 
 /**
  * @param {Element} element
@@ -59,7 +59,7 @@ function isSkipLink(element) {
 function isNextPage(element) {
   const pager = ancestorMatching(element, PAGER_CLASS, 4);
   const words = visibleTextOf(element) || nameOf(element);
-  const marked = /(^|[\s_-])next/i.test(`${classAndIdOf(element)} ${classNameOf(parentOf(element) ?? element)}`);
+  const marked = /(^|[\s_-])next/i.test([classAndIdOf(element), classNameOf(parentOf(element) ?? element), ...testIdsOf(element)].join(" "));
   if (
     element.matches("[rel~=next]") ||
     (pager && marked) ||
@@ -101,7 +101,7 @@ function kindOfControl(element, clicks, hovers) {
   )
     return null;
   if (
-    element.closest("th, [role=columnheader]") ||
+    element.closest(HEADER_CELL) ||
     element.ariaHasPopup === "listbox" ||
     (PICKER_MARK.test(classNameOf(element)) && !chromeOf(element) && !ancestorMatching(element, PAGER_CLASS, 4))
   )

@@ -159,12 +159,25 @@ function textFacts(visible, data) {
     });
 }
 
+/** @param {Element} element */
+function isColumnHeader(element) {
+  return roleOf(element) === "columnheader" || (element.localName === "td" && element.matches(PLAIN_HEADER));
+}
+
+/**
+ * @param {Element} header
+ * @returns {Target} what finds it, and the other headers
+ */
+function targetOfHeaders(header) {
+  return header.matches(PLAIN_HEADER) && !header.role ? { css: "thead td" } : { role: "columnheader" };
+}
+
 /**
  * @param {Element} table
  * @returns {Element} the box of the whole table, since widgets draw the header and the body as two
  */
 function wholeTableOf(table) {
-  const hasHeader = (/** @type {Element} */ box) => descendantsOf(box).some((each) => roleOf(each) === "columnheader");
+  const hasHeader = (/** @type {Element} */ box) => descendantsOf(box).some(isColumnHeader);
   if (hasHeader(table)) return table;
   let box = parentOf(table);
   for (let level = 0; box && level < 6; level++, box = parentOf(box)) {
@@ -195,7 +208,7 @@ function tableFacts(visible) {
       whole.querySelector("table") && whole !== table ? (whole.querySelector("table") ?? whole) : whole,
     );
     const headers = descendantsOf(table).filter(
-      (each) => roleOf(each) === "columnheader" && own(each) && visibleTextOf(each),
+      (each) => isColumnHeader(each) && own(each) && visibleTextOf(each),
     );
     for (const header of headers.slice(0, 12)) {
       const words = excerpt(normalizeLabel(visibleTextOf(header)), 100);
@@ -205,7 +218,7 @@ function tableFacts(visible) {
           kind: "column",
           words,
           group,
-          target: { role: "columnheader", ...(named ? { name: words } : { text: words }) },
+          target: { ...targetOfHeaders(header), ...(named ? { name: words } : { text: words }) },
         }),
       );
     }

@@ -7,9 +7,16 @@ const COMPLAINT_CLASS = /error|invalid|danger|negative/i;
 const REQUIRED =
   "[required], [aria-required=true], [lay-verify*=required], [data-rule*=required], [data-val-required], " +
   "[data-parsley-required], [datatype^='*']";
-const OUR_TEXT = new RegExp(`^${TEST_MARKER.source}.`);
+const OUR_TEXT = new RegExp(`^${TEST_MARKER.source}[a-z]\\d`);
+const OBJECTS = phrasesIn("field-complaints");
 const MARKED_INVALID = ":is(input, textarea):is([aria-invalid=true], .is-invalid, [class*=form-danger])";
 const ADDS_A_ROW = phrasesIn("add-row-labels");
+
+/** @param {Element} element */
+function isRed(element) {
+  const [red, green, blue] = (styleOf(element).color.match(/\d+/g) ?? []).map(Number);
+  return red > 150 && red > 2 * Math.max(green, blue * 0.8);
+}
 
 /**
  * @param {Element} box
@@ -20,9 +27,9 @@ function complaintsIn(box) {
     each.role === "alert" || (COMPLAINT_CLASS.test(classAndIdOf(each)) && !each.querySelector(FORM_CONTROL));
   return descendantsOf(box)
     .filter((each) => hasOwnText(each) && isVisible(each) && !each.closest(`label, ${NATIVE_CONTROL}`))
+    .filter((each) => closestWhere(each, complains) || (isRed(each) && OBJECTS.test(visibleTextOf(each))))
     // A list may show a state in red.
-    .filter((each) => !isInAList(each) || each.closest("td")?.querySelector(FIELD) || each.closest("form"))
-    .filter((each) => closestWhere(each, complains))
+    .filter((each) => each.closest("form") || each.closest("td")?.querySelector(FIELD) || !isInAList(each))
     .map((each) => excerpt(visibleTextOf(each), 200));
 }
 
@@ -125,6 +132,7 @@ function describeField(members, root, all, visible) {
     accept: attribute("accept"),
     required:
       native.matches(REQUIRED) ||
+      Boolean(item?.caption.hasAttribute("required")) ||
       /[*＊]/.test(item?.caption.textContent ?? "") ||
       [box, item?.box, item?.caption, item?.caption.querySelector("label") ?? undefined].some(isMarked),
     min: attribute("min") || attribute("minlength") || attribute("aria-valuemin"),

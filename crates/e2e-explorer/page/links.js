@@ -22,6 +22,18 @@ const FOLDED_MENU = /menu|dropdown|nav|tab-?pane|collapse/i;
 
 /**
  * @param {Element} element
+ * @returns {string} for a drawing with no name, "menu" if it is three bars and "dots" if it is three dots
+ */
+function shapeOfIcon(element) {
+  if (element.localName !== "svg" || element.children.length !== 3) return "";
+  const parts = [...element.children];
+  if (parts.every((each) => each.localName === "circle" && boxOf(each).width < 6)) return "dots";
+  const widths = new Set(parts.map((each) => Math.round(boxOf(each).width)));
+  return widths.size === 1 && parts.every((each) => boxOf(each).width > boxOf(each).height * 4) ? "menu" : "";
+}
+
+/**
+ * @param {Element} element
  * @returns {string} the names of its icons: their classes, symbols, files and ligatures
  */
 function iconsOf(element) {
@@ -32,7 +44,7 @@ function iconsOf(element) {
         ? ""
         : (each.getAttribute("href") ?? each.getAttribute("xlink:href") ?? each.getAttribute("src") ?? "");
     const names = ["data-icon", "data-testid", "icon"].map((name) => each.getAttribute(name) ?? "");
-    return [classNameOf(each), ligature, file.startsWith("data:") ? "" : file.split("/").at(-1), ...names].join(" ");
+    return [classNameOf(each), ligature, file.startsWith("data:") ? "" : file.split("/").at(-1), shapeOfIcon(each), ...names].join(" ");
   });
   return parts.join(" ").replace(/([a-z])([A-Z])/g, "$1-$2");
 }

@@ -23,7 +23,7 @@ function kindOfListControl(element) {
   if (box && isSelectBox(box) && !suggests) return element === box ? "choice" : null;
   if (element instanceof HTMLSelectElement) return "choice";
   if (element instanceof HTMLInputElement && element.matches(FIELD)) {
-    const isForWords = ["text", "search", "email", "tel"].includes(element.type) && !element.readOnly;
+    const isForWords = ["text", "search", "email", "tel"].includes(element.type) && !element.readOnly && !/date|picker/i.test(looksOf(element).replace(/validat|updat/gi, ""));
     return choosesAnId(element) ? "choice" : isForWords ? "text" : null;
   }
   // A menu may hold its links, and a field that narrows them.
@@ -32,7 +32,7 @@ function kindOfListControl(element) {
   if (element.matches(NATIVE_CONTROL)) return routeOf(element) ? "link" : "button";
   const isChoosable = element.matches(CHOOSABLE) && (element.localName !== "label" || element.querySelector("input"));
   if (isChoosable) return element.parentElement?.closest(NATIVE_CONTROL) ? null : "button";
-  if (element.closest("th, [role=columnheader]"))
+  if (element.closest(HEADER_CELL))
     return /filter/i.test(classNameOf(element)) && !visibleTextOf(element) && element.matches("span, i, div")
       ? "button"
       : null;
@@ -77,7 +77,7 @@ function sorterIn(header) {
  * @returns {string} the caption of the smallest box around it that has one
  */
 function captionOfItem(field, visible) {
-  const form = field.closest("form");
+  const form = closestWhere(field, isDataRow) ? null : field.closest("form");
   const item = form && formItemOf(field, form, fieldsAmong(visible.filter((each) => form.contains(each))));
   return item?.members.length === 1 && item.caption.localName !== "legend" ? visibleTextOf(item.caption) : "";
 }
@@ -93,7 +93,7 @@ function viewListControls(rowHandles, look) {
   const inRows = new Set(rows.flatMap((row) => [row, ...descendantsOf(row)]));
   const describe = (/** @type {Element} */ element, /** @type {ListControlKind} */ kind) => {
     const native = nativeOf(element);
-    const header = element.closest("th, [role=columnheader]");
+    const header = element.closest(HEADER_CELL);
     const own = headers.find((each) => header && (each === header || columnNameOf(each) === columnNameOf(header)));
     const isField = kind === "text" || kind === "choice";
     const prompt = selectBoxOf(element) ? visibleTextOf(selectBoxOf(element) ?? element) : "";
@@ -146,18 +146,19 @@ function listControlTarget(handle) {
     const boxes = item ? [formItemTarget(item, root)] : isSelectBox(element) ? scopesOf(element) : [];
     return fieldTarget(element, visible, boxes) ?? targetFor(element, visible);
   }
-  const header = element.closest("th, [role=columnheader]");
+  const header = element.closest(HEADER_CELL);
   if (!header) return targetFor(element, visible, { literal: pagingRankOf(element) !== null });
   // A header's name and classes say how it is sorted at the moment, so only its words are used.
   const name = columnNameOf(header);
-  const within = { role: "columnheader", cell: name };
+  const base = targetOfHeaders(header);
+  const within = { ...base, cell: name };
   const inner = visibleTextOf(element) ? { text: name } : { css: kindSelectorOf(element) };
   const targets =
     element === header
-      ? [{ role: "columnheader", text: name }]
+      ? [{ ...base, text: name }]
       : [
           { ...inner, within },
-          { ...inner, within: { role: "columnheader", text: name } },
+          { ...inner, within: { ...base, text: name } },
         ];
   for (const target of targets) {
     const found = resolveTarget(target, visible);
@@ -213,8 +214,10 @@ function applyTarget(handle) {
     if (!words) return submits && /search|magnif/i.test(iconsOf(each));
     // On a form that was there from the start, "OK" would save a record.
     const isInThePanel = (firstLookAt.get(each) ?? 1) > 0 && purposeOf(each) !== "delete";
+    // "Apply changes" may save a list that is edited in place.
+    const saves = form?.matches("[method=post i]") && /change/i.test(words);
     return (
-      APPLIES.test(words) || SEARCH_LABEL.test(words) || (isInThePanel && (AGREES.test(words) || SORTS.test(words)))
+      (APPLIES.test(words) && !saves) || SEARCH_LABEL.test(words) || (isInThePanel && (AGREES.test(words) || SORTS.test(words)))
     );
   };
   const candidates = buttons.filter(applies);

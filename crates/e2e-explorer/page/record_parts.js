@@ -1,16 +1,21 @@
 // The parts of a list and of a record's page: columns, cells, labelled values, boxes to tick and "Undo".
 
 const UNDOES = phrasesIn("undo-labels");
-const HEADER = "thead th, [role=columnheader]";
+const HEADER = `thead th, [role=columnheader], ${PLAIN_HEADER}`;
 const CHECKBOX = "input[type=checkbox]:not([role=switch]), [role=checkbox]";
+
+/** @type {(box: Element) => Element[]} the headers in it or, with none, in the smallest box around it that has any */
+const nearestHeadersOf = memo((box) => {
+  const [own, parent] = [[...box.querySelectorAll(HEADER)], parentOf(box)];
+  return own.length || !parent ? own : nearestHeadersOf(parent);
+});
 
 /**
  * @param {Element | undefined} part a row or a header
  * @returns {Element[]} the headers of its table, which may be drawn as a table of their own
  */
 function headersAround(part) {
-  const box = closestWhere(part ?? null, (each) => each.querySelector(HEADER) !== null);
-  const headers = [...(box?.querySelectorAll(HEADER) ?? [])];
+  const headers = part ? nearestHeadersOf(part.closest("table") ?? parentOf(part) ?? part) : [];
   if (!part || !headers.length || part.closest("table")?.contains(headers[0])) return headers;
   // A table of one record's values has none, and the nearest are those of another list.
   const isAbove = boxOf(headers[0]).top <= boxOf(part).top && dialogOf(headers[0]) === dialogOf(part);
@@ -96,7 +101,8 @@ function ticksARow(field) {
 function cellThatOpens(row) {
   const isPlain = (/** @type {Element} */ cell) =>
     visibleTextOf(cell) && !cell.querySelector(`${NATIVE_CONTROL}, ${FIELD}`) && styleOf(cell).cursor === "pointer";
-  return isDataRow(row) && styleOf(row).cursor === "pointer" ? cellsOf(row).find(isPlain) : undefined;
+  const plain = isDataRow(row) ? cellsOf(row).filter(isPlain) : [];
+  return plain.length > 1 || styleOf(row).cursor === "pointer" ? plain[0] : undefined;
 }
 
 /** @returns {Target | null} the control of a passing message by which the last change can be taken back */

@@ -100,8 +100,10 @@ function sectionOfPage() {
 function loneCardOf(mention, marker, visible) {
   const search = visible.find((each) => each instanceof HTMLInputElement && each.value === marker);
   const purposesIn = (/** @type {Element} */ box) => [...box.querySelectorAll(NATIVE_CONTROL)].flatMap((each) => purposeOf(each) ?? []);
-  const card = search && closestWhere(mention, (each) => purposesIn(each).length > 0);
-  const purposes = card && !card.contains(search) ? purposesIn(card) : ["new"];
+  // The page may repeat what was searched for, which is the marker alone.
+  const isItsName = OUR_TEXT.test(visibleTextOf(mention));
+  const card = search && isItsName ? closestWhere(mention, (each) => purposesIn(each).length > 0) : null;
+  const purposes = card && search && !card.contains(search) && !card.querySelector("tr, [role=row]") ? purposesIn(card) : ["new"];
   return card && !purposes.includes("new") && new Set(purposes).size === purposes.length ? card : null;
 }
 
@@ -121,8 +123,9 @@ function markedRecord(mentions, marker, visible) {
     const link = mention.closest("a[href]");
     const isACard = item !== null && itemOf(item) === item && !item.querySelector("ul, ol, table");
     const boxes = first === mention ? [item, link] : [link, isACard ? item : null];
-    return [...boxes, loneCardOf(mention, marker, visible)].filter((each) => each !== null);
+    return boxes.filter((each) => each !== null);
   });
+  if (!candidates.length) candidates.push(...mentions.flatMap((each) => loneCardOf(each, marker, visible) ?? []));
   const targets = candidates.flatMap((element) => {
     const role = roleOf(element);
     const selectors = [
@@ -323,6 +326,7 @@ function viewRecords(marker, outerSave = null) {
         inRecord,
         inDialog,
         inChrome,
+        submits: control.matches("form :is([type=submit], button:not([type]))"),
         isNew,
         pops,
       };

@@ -13,6 +13,9 @@ const TRANSIENT_CLASS =
   /(^|[\s_-])(toast|toastify|snackbar|notification|notice|flash|alert|el-message|ant-message)($|[\s_-])/i;
 const TOOLTIP_CLASS = /(^|[\s_-])tooltip($|[\s_-])/i;
 const SEVERITY_CLASS = /(^|[\s_-])(success|info|warning|error|danger|debug)($|\s)/i;
+/** Some tables name their columns in plain cells. */
+const PLAIN_HEADER = "thead:not(:has(th)) td";
+const HEADER_CELL = `th, [role=columnheader], ${PLAIN_HEADER}`;
 const PAGER_CLASS = /pagina|pager|paging|laypage/i;
 const TAB_BAR_CLASS = /(^|[\s_-])(tabs?|tabbar|tablist|tab-title)($|[\s_-])/i;
 const TAB_CLASS = /(^|[\s_-])tab($|\s)|tabs?_*-?item($|\s)/;
@@ -34,8 +37,11 @@ const UTILITY_CLASS = new RegExp(
  * @returns {string[]} the classes that say what it is, and not its state, its looks or its build
  */
 function stableClassesOf(element) {
+  // Beside its "sc-" class, styled-components adds one of random letters, which changes with the element's state.
+  const isStyled = /(^|\s)sc-/.test(classNameOf(element));
   return [...element.classList].filter(
     (name) =>
+      !(isStyled && /^[a-z]{4,8}$/i.test(name)) &&
       /^[A-Za-z][\w-]*$/.test(name) &&
       !STATE_CLASS.test(name) &&
       !GENERATED_NAME.test(name) &&

@@ -158,7 +158,10 @@ function targetFor(element, visible, { literal = false, named = true } = {}) {
       if (inside.length === 1 && isIt(inside[0]) && !inList) return { ...candidate, within };
     }
   }
-  const [best] = candidates;
-  const nth = resolveTarget(best, visible).findIndex(isIt);
-  return nth >= 0 && nth < 3 ? { ...best, nth } : null;
+  // In a row, another control may take the place of one that is missing.
+  for (const candidate of inList ? candidates.slice(0, 1) : candidates) {
+    const nth = resolveTarget(candidate, visible).findIndex(isIt);
+    if (nth >= 0 && nth < 3) return { ...candidate, nth };
+  }
+  return null;
 }

@@ -19,7 +19,7 @@ use self::values::RecordNames;
 use crate::assertions::{Claim, any_heading, choose, tell_apart, title_assertion, url_assertions};
 use crate::crawl::Crawl;
 use crate::data_requests::depended_on;
-use crate::excuses::{describe, excuse};
+use crate::excuses::{describe, excuses};
 use crate::interaction::TriedControl;
 use crate::names::unique;
 use crate::route::Routes;
@@ -219,20 +219,9 @@ impl Drafter<'_> {
         journals: impl IntoIterator<Item = &'j Journal>,
         known: &[KnownIssue],
     ) -> Vec<KnownIssue> {
-        let mut excuses: Vec<KnownIssue> = Vec::new();
-        for fault in journals.into_iter().flat_map(|journal| faults_in(journal, self.site)) {
-            if !self
-                .site
-                .known_issues
-                .iter()
-                .chain(known)
-                .chain(&excuses)
-                .any(|entry| fault.is_excused_by(entry))
-            {
-                excuses.push(excuse(&fault));
-            }
-        }
-        excuses.sort_by_key(describe);
-        excuses
+        let faults = journals.into_iter().flat_map(|journal| faults_in(journal, self.site));
+        let mut entries = excuses(faults, self.site.known_issues.iter().chain(known));
+        entries.sort_by_key(describe);
+        entries
     }
 }

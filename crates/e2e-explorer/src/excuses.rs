@@ -12,6 +12,21 @@ const LONGEST_CODE: usize = 7;
 /// A message this short, such as `TypeError`, is the beginning of many others.
 const SHORT_MESSAGE: usize = 20;
 
+/// Entries for those of some faults that no `known` entry excuses.
+pub(crate) fn excuses<'a>(
+    faults: impl IntoIterator<Item = Fault>,
+    known: impl IntoIterator<Item = &'a KnownIssue> + Clone,
+) -> Vec<KnownIssue> {
+    let mut entries: Vec<KnownIssue> = Vec::new();
+    for fault in faults {
+        let fits = |entry: &KnownIssue| fault.is_excused_by(entry);
+        if !known.clone().into_iter().any(fits) && !entries.iter().any(fits) {
+            entries.push(excuse(&fault));
+        }
+    }
+    entries
+}
+
 /// An entry that excuses this fault and little else.
 pub(crate) fn excuse(fault: &Fault) -> KnownIssue {
     let entry = already_so(fault.kind);

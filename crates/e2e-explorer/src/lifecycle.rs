@@ -44,7 +44,7 @@ use self::flow_tab::{FlowResult, FlowTab};
 use self::kind::Kind;
 use crate::crawl::Crawl;
 use crate::draft::Subject;
-use crate::excuses::excuse;
+use crate::excuses::excuses;
 use crate::explorer::Listener;
 use crate::privacy::Privacy;
 use crate::route::Routes;
@@ -231,7 +231,7 @@ impl Writer<'_> {
             Box::pin(flow.run()).await.map(Some)
         };
         let outcome: FlowResult<_> = outcome.await;
-        let known_issues = excuses(&flow.tab, page);
+        let known_issues = known_issues_of(&flow.tab, page);
         let shown = e2e_steps::symptoms_on(flow.tab.session(), site).await.unwrap_or_default();
         progress.lessons = std::mem::take(&mut flow.tab.lessons);
         let comparisons = std::mem::take(&mut flow.tab.comparisons);
@@ -272,17 +272,10 @@ impl Writer<'_> {
 
 /// Entries for the faults that the working flow had, such as the 422 that refuses an empty field.
 /// A server error is never one of them.
-fn excuses(tab: &FlowTab<'_>, page: &Page) -> Vec<KnownIssue> {
-    let mut entries: Vec<KnownIssue> = Vec::new();
-    for fault in faults_in(&tab.session().journal(), tab.site) {
-        let mut known = tab.site.known_issues.iter().chain(&page.known_issues).chain(&entries);
-        let is_serious =
-            fault.status.is_some_and(|status| status >= 500) && fault.kind == FaultKind::Http;
-        if !is_serious && !known.any(|entry| fault.is_excused_by(entry)) {
-            entries.push(excuse(&fault));
-        }
-    }
-    entries
+fn known_issues_of(tab: &FlowTab<'_>, page: &Page) -> Vec<KnownIssue> {
+    let mut faults = faults_in(&tab.session().journal(), tab.site);
+    faults.retain(|it| it.kind != FaultKind::Http || it.status.is_none_or(|status| status < 500));
+    excuses(faults, tab.site.known_issues.iter().chain(&page.known_issues))
 }
 
 fn finding(page: &str, message: String) -> Finding {

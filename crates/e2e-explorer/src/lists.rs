@@ -35,7 +35,7 @@ use crate::survey::FactKind;
 use crate::tab::{Job, JobResult, loads_in};
 
 /// About how many page loads it takes to find and replay the most important tests of one list.
-pub(crate) const LOADS_PER_LIST: f64 = 24.0;
+pub(crate) const LOADS_PER_LIST: f64 = 30.0;
 /// A list's control is given up after this many tasks for one operation.
 const MOST_TASKS: usize = 8;
 /// Tasks run in waves of this size, between which the time is checked.
@@ -54,6 +54,8 @@ struct ListProgress {
     job: Job,
     /// Whether an earlier list has the same columns, and so most likely the same code.
     is_a_repeat: bool,
+    /// Whether it can be neither searched nor sorted nor paged, as a small table of settings.
+    is_plain: bool,
     waiting: BTreeMap<Operation, VecDeque<Task>>,
     tried: BTreeMap<Operation, usize>,
     tests: Vec<(Operation, Interaction)>,
@@ -109,7 +111,7 @@ impl ListTests {
             let (tried, tests, failures, requests) = Default::default();
             all.lists.insert(
                 at,
-                ListProgress { job, is_a_repeat, waiting, tried, tests, failures, requests },
+                ListProgress { job, is_a_repeat, is_plain: false, waiting, tried, tests, failures, requests },
             );
         }
         loop {
@@ -140,7 +142,7 @@ impl ListTests {
     }
 
     /// The lists and operations whose turn it is. Each list gets its first test of every operation
-    /// before any gets a second.
+    /// before any gets a second, and plain lists and repeats come after those.
     fn next_wave(&self) -> Vec<(usize, Operation)> {
         let mut ready = Vec::new();
         for (at, list) in &self.lists {
@@ -148,7 +150,7 @@ impl ListTests {
                 let found = list.tests.iter().filter(|(own, _)| own == operation).count();
                 let tried = list.tried.get(operation).copied().unwrap_or_default();
                 if found < operation.most_tests() && tried < MOST_TASKS {
-                    let turn = found.min(1) * 2 + tried / 2 + usize::from(list.is_a_repeat) * 3;
+                    let turn = found.min(1) * 2 + tried / 2 + usize::from(list.is_a_repeat) * 3 + usize::from(list.is_plain) * 2;
                     ready.push(((turn, *operation), *at));
                 }
             }
@@ -231,6 +233,9 @@ impl ListProgress {
             self.requests.extend(requests.into_iter().filter(|it| it.kind != RequestKind::Asset));
         }
         *self.tried.entry(operation).or_default() += 1;
+        if operation == Operation::Columns {
+            self.is_plain = tasks.iter().all(|task| task.operation() == Operation::View);
+        }
         for task in tasks {
             self.waiting.entry(task.operation()).or_default().push_back(task);
         }

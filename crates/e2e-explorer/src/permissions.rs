@@ -28,7 +28,7 @@ use self::asking::{Asker, Permission};
 use self::requests::test;
 use self::urls::place_of;
 use crate::draft::{Drafter, Subject};
-use crate::excuses::excuse;
+use crate::excuses::excuses;
 use crate::lists::ListTests;
 use crate::privacy::Privacy;
 
@@ -264,12 +264,8 @@ impl Permissions<'_> {
 
     /// Entries for the faults that come with being refused, such as a 401 for the user's profile.
     fn excuses(&self, lease: &Lease<'_>) -> Vec<KnownIssue> {
-        let mut entries: Vec<KnownIssue> = Vec::new();
-        for fault in faults_in(&lease.session().journal(), &self.site) {
-            if !self.site.known_issues.iter().chain(&entries).any(|it| fault.is_excused_by(it)) {
-                entries.push(excuse(&fault));
-            }
-        }
+        let faults = faults_in(&lease.session().journal(), &self.site);
+        let entries = excuses(faults, &self.site.known_issues);
         let mut page = Page::default().with_known_issues(entries);
         self.privacy.clean_page(&mut page);
         page.known_issues

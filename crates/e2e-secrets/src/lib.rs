@@ -14,7 +14,7 @@ pub use credentials::{BadTotpSecret, Credentials};
 #[doc(hidden)]
 pub use self::{
     credentials::is_at_one_of,
-    secrets::{Secrets, is_name_of_a_text, is_secret_name},
+    secrets::{Secrets, is_a_text, is_secret_name},
     url_tokens::{
         UrlToken, address_variable_for, expand_address, is_url_token, template_for_address,
         url_tokens,

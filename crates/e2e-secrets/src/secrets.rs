@@ -141,12 +141,16 @@ pub fn is_secret_name(name: &str) -> bool {
         || (has(&["password"]) && has(&["confirm", "confirmation", "hash", "again"]))
 }
 
-/// Whether a cookie of this name holds an address or a notice, which looks like a token once it is encoded.
-pub fn is_name_of_a_text(name: &str) -> bool {
-    let words = e2e_vocabulary::words_of(name);
-    let has = |wanted: &str| words.iter().any(|word| wanted.split(' ').any(|it| it == word));
-    has("flash message messages notice redirect return next back referer url")
-        && !has("token session auth jwt secret key sid ticket")
+/// Whether a cookie holds an address or a notice, which looks like a token once it is encoded.
+pub fn is_a_text(name: &str, value: &str) -> bool {
+    let (words, name) = (e2e_vocabulary::words_of(name), name.to_lowercase());
+    let of_texts = ["flash", "message", "notice", "redirect", "return", "next", "back", "referer", "url"];
+    let of_tokens = ["token", "sess", "auth", "jwt", "refresh", "secret", "key", "sid", "ticket"];
+    let text = percent_encoding::percent_decode_str(value).decode_utf8_lossy();
+    let has_words = text.split([' ', '+']).filter(|it| (1..12).contains(&it.len())).count() > 1;
+    words.iter().any(|word| of_texts.contains(&word.as_str()))
+        && !of_tokens.iter().any(|part| name.contains(part))
+        && (text.starts_with('/') || text.contains("://") || has_words)
 }
 
 /// A text with one secret replaced.

@@ -153,8 +153,9 @@ function marksOf(card) {
   const cellOf = (/** @type {string[]} */ parts) => ({ text: parts.join(", "), parts, isSymbol: false, isControl: false, rank: 0 });
   const tags = descendantsOf(card).filter((each) => isVisible(each) && TAG_CLASS.test(classNameOf(each)));
   const words = tags.map(visibleTextOf).filter((text) => /\p{L}/u.test(text) && text.length <= 30);
-  const number = visibleTextOf(card).match(/#\d+\b/g)?.slice(-1) ?? [];
-  return { "#": cellOf(number), tags: cellOf([...new Set(words)]) };
+  // Of several numbers, any may be another record's.
+  const numbers = [...new Set(visibleTextOf(card).match(/#\d+\b/g))];
+  return { "#": cellOf(numbers.length === 1 ? numbers : []), tags: cellOf([...new Set(words)]) };
 }
 
 /** @param {RowCell[]} cells one column's, which get their `rank` */

@@ -251,6 +251,8 @@ lists! {
     OkLabels = "ok-labels",
     AnyRecordNouns = "any-record-nouns",
     ColorFields = "color-fields",
+    Suppressions = "suppressions",
+    FieldComplaints = "field-complaints",
     NoLabels = "no-labels",
     ClearLabels = "clear-labels",
     AddRowLabels = "add-row-labels",

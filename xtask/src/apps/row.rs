@@ -9,6 +9,8 @@ use super::coverage::Coverage;
 use crate::saved_row::SavedRow;
 
 const MAX_EXPLORE_SECONDS: f64 = 300.0;
+/// Reading and writing have 900 seconds each, and the other tests are then replayed once more.
+const MAX_SECONDS_WITH_WRITES: f64 = 2100.0;
 
 /// The least share of faults caught, and of templates covered.
 const MIN_PERCENT: usize = 90;
@@ -86,8 +88,7 @@ impl Row {
     pub(super) fn shortfalls(&self) -> Vec<&'static str> {
         let is_low = |part: usize, whole: usize| whole == 0 || part * 100 < whole * MIN_PERCENT;
         let (audit, coverage) = (self.audit.as_ref(), self.coverage.as_ref());
-        // Writing has a time limit of its own, as long as that of the rest.
-        let limit = MAX_EXPLORE_SECONDS * if self.allowed_writes { 2.0 } else { 1.0 };
+        let limit = if self.allowed_writes { MAX_SECONDS_WITH_WRITES } else { MAX_EXPLORE_SECONDS };
         let is_slow = self.explore_seconds.is_some_and(|time| time > limit);
         [
             (!self.errors.is_empty(), "not fully measured"),

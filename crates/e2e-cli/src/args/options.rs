@@ -72,7 +72,7 @@ impl ExploreArgs {
 fn explore_options(reach: &Reach, guidance: &Guidance) -> ExploreOptions {
     let usual = ExploreOptions::default();
     // Whoever allows writes wants depth, which a large site gets only once its pages have been found.
-    let time_limit = usual.time_limit * if guidance.allow_writes { 2 } else { 1 };
+    let time_limit = usual.time_limit * if guidance.allow_writes { 3 } else { 1 };
     usual
         .with_time_limit(time_limit)
         .with_depth(reach.depth)

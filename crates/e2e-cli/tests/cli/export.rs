@@ -95,7 +95,7 @@ async fn an_exported_project_gives_the_same_verdicts_and_names_what_it_lacks() {
 }
 
 /// The tests that exploring writes for [`lists::router`], with each kind of check once.
-fn list_tests() -> [(&'static str, Value); 2] {
+fn list_tests() -> [(&'static str, Value); 3] {
     let test = |id: &str, steps: Value, check: Value| json!({ "id": id, "readOnly": true, "steps": steps, "assertions": [check] });
     let take = |column: &str, take: &str| json!({ "action": "capture_list", "name": "value", "column": column, "take": take });
     let click = |role: &str, name: &str| json!({ "action": "click", "target": { "role": role, "name": name } });
@@ -142,7 +142,13 @@ fn list_tests() -> [(&'static str, Value); 2] {
             json!({ "type": "record_matches_row", "columns": ["Name", "Size"] }),
         ),
     ]);
-    [("cities", cities), ("parts", parts)]
+    let cards = json!({ "css": "main li" });
+    let notes = json!([test(
+        "sort",
+        json!([{ "action": "click", "target": { "role": "menu", "text": "Sort" } }, click("link", "Oldest")]),
+        json!({ "type": "list_sorted", "rows": cards, "column": "#", "order": "ascending" }),
+    )]);
+    [("cities", cities), ("parts", parts), ("notes", notes)]
 }
 
 #[tokio::test]
@@ -163,13 +169,14 @@ async fn exported_tests_of_lists_pass_on_working_lists_and_say_what_is_wrong_wit
     let found = results(&user, "lists", &[]).await;
     let (passed, failed): (Vec<_>, Vec<_>) =
         found.iter().partition(|(it, _)| it.ends_with(" passed"));
-    assert_eq!(passed.iter().filter(|(it, _)| it.starts_with("working-")).count(), 7, "{found:#?}");
+    assert_eq!(passed.iter().filter(|(it, _)| it.starts_with("working-")).count(), 8, "{found:#?}");
     let reasons = [
         r#"the column "Founded" is blank"#,
         r#""cities.csv", of 5 bytes, does not contain "Oslo""#,
         r#"4 of the 6 rows have another "State" than "Active""#,
         "page 2 repeats page 1",
         r#""3,095" comes before "2,945""#,
+        r##""#12" comes before "#11""##,
         r#""Name" is "Oslo" in the row, and "Lima" in the record"#,
         r#"5 of the 5 rows without "SLO" are still listed"#,
     ];

@@ -45,14 +45,21 @@ impl FlowTab<'_> {
         fields.sort_by_key(|it| !it.words.to_lowercase().contains(&label.to_lowercase()));
         let by_fields = fields.iter().take(MOST_SEARCH_FIELDS).map(|it| self.steps_for(it));
         let is_typing = |step: &Step| matches!(step, Step::Fill { .. });
-        let by_panels =
-            known.iter().filter(|steps| fields.is_empty() || !steps.get(1).is_some_and(is_typing));
+        let opens_a_panel = |steps: &[Step]| !steps.get(1).is_some_and(is_typing);
+        // A list may remember its panel's fields, which is not worth the risk where new records come first.
+        let is_in_front = plain.record.is_some() && plain.is_newest_first;
+        let by_panels = known.iter().filter(|it| !is_in_front && (fields.is_empty() || opens_a_panel(it)));
         let searches = Vec::from_iter(by_fields.chain(by_panels.take(MOST_SEARCH_FIELDS).cloned()));
         let mut found = None;
         for (at, search) in searches.into_iter().enumerate() {
             let searching = list.clone().with_search(search);
             let view =
                 if at == 0 { self.search(&searching).await } else { self.show(&searching).await };
+            // Such a list does not offer the same steps a second time.
+            let view = match view {
+                Ok(view) if view.record.is_some() && opens_a_panel(&searching.search) => self.show(&searching).await,
+                view => view,
+            };
             if let Some(view) = view.ok().filter(|view| view.record.is_some()) {
                 (*list, found) = (searching, Some(view));
                 break;

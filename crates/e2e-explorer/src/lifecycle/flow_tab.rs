@@ -37,7 +37,7 @@ pub(super) struct FlowTab<'a> {
     account: &'a Account,
     pub(super) marker: String,
     pub(super) lessons: Lessons,
-    /// The assertions that compare one value or message, and that the test can do without.
+    /// The assertions that compare one value, and that the test can do without.
     pub(super) comparisons: Vec<Assertion>,
 }
 

@@ -118,3 +118,6 @@ pub(super) async fn undo_control(
     };
     session.steadily(look).await
 }
+
+#[cfg(test)]
+mod tests;

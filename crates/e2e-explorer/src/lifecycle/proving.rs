@@ -7,7 +7,7 @@ use e2e_runner::Runner;
 use super::flow_tab::FlowResult;
 use super::{Writer, finding};
 
-/// How often a test is replayed, each time without the comparisons that have failed.
+/// How often a test is replayed, each time without the comparison that has failed.
 const MOST_REPLAYS: usize = 3;
 
 impl Writer<'_> {
@@ -34,15 +34,9 @@ impl Writer<'_> {
                 return Ok(test);
             };
             let may_go_on = replays < MOST_REPLAYS && notes.left_behind.len() == leftovers;
-            let Some(failed) = failed_among(comparisons, &result).filter(|_| may_go_on) else {
-                return Err(format!("its test failed in a fresh session: {}", failure.message));
-            };
-            gaps.extend(failed.iter().map(|it| format!("{it} is not checked, since it failed in a fresh session")));
-            test.steps.retain_mut(|step| {
-                let Step::Expect { assertions, .. } = step else { return true };
-                assertions.retain(|assertion| !failed.contains(&assertion));
-                !assertions.is_empty()
-            });
+            let dropped = may_go_on.then(|| drop_failed(&mut test, comparisons, &result)).flatten();
+            let dropped = dropped.ok_or(format!("its test failed in a fresh session: {}", failure.message))?;
+            gaps.push(format!("{dropped} is not checked, since it failed in a fresh session"));
         }
     }
 
@@ -68,9 +62,46 @@ impl Writer<'_> {
     }
 }
 
-/// The comparisons that failed in a test, if nothing else did and they are few.
-fn failed_among<'a>(comparisons: &'a [Assertion], result: &TestResult) -> Option<Vec<&'a Assertion>> {
-    let failed = result.steps.iter().filter(|step| step.status == StepStatus::Failed);
-    let each = failed.map(|step| comparisons.iter().find(|it| step.title == format!("expect {it}")));
-    each.collect::<Option<Vec<_>>>().filter(|failed| (1..=2).contains(&failed.len()))
+/// Takes out the one comparison that has failed, if that is all, and others of its group have not.
+fn drop_failed(test: &mut Interaction, comparisons: &[Assertion], result: &TestResult) -> Option<Assertion> {
+    let failed = Vec::from_iter((0..result.steps.len()).filter(|at| result.steps[*at].status == StepStatus::Failed));
+    let [at] = failed[..] else { return None };
+    let title = &result.steps[at].title;
+    let earlier = result.steps[..at].iter().filter(|step| step.title == *title).count();
+    let groups = test.steps.iter_mut().filter_map(|step| match step {
+        Step::Expect { assertions, .. } => Some(assertions),
+        _ => None,
+    });
+    let mut places = groups.filter_map(|group| Some((group.iter().position(|it| format!("expect {it}") == *title)?, group)));
+    let (place, group) = places.nth(earlier)?;
+    let compared = group.iter().filter(|it| comparisons.contains(it)).count();
+    (comparisons.contains(&group[place]) && compared > 1).then(|| group.remove(place))
+}
+
+#[cfg(test)]
+mod tests {
+    use e2e_config::Target;
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_the_occurrence_that_failed_is_dropped_and_never_a_guard_or_a_groups_last_comparison() {
+        let [guard, name, price] = ["Row", "Name", "Price"].map(|it| Assertion::element_visible(Target::text(it)));
+        let groups = [vec![&guard, &name, &price], vec![&name, &price], vec![&price]];
+        let steps = Vec::from_iter(groups.iter().map(|it| Step::expect(it.iter().copied().cloned().collect())));
+        let after_failure_of = |failed: usize| {
+            let results = groups.concat().into_iter().enumerate().map(|(at, assertion)| {
+                let status = if at == failed { "failed" } else { "passed" };
+                json!({ "title": format!("expect {assertion}"), "status": status, "durationMs": 0 })
+            });
+            let mut result = TestResult::default();
+            result.steps = serde_json::from_value(results.collect()).ok()?;
+            let mut test = Interaction::new("t", steps.clone());
+            drop_failed(&mut test, &[name.clone(), price.clone()], &result).map(|_| test.steps)
+        };
+        let expected = [steps[0].clone(), Step::expect(vec![name.clone()]), steps[2].clone()];
+        assert_eq!(after_failure_of(4), Some(expected.to_vec()));
+        assert_eq!([0, 5].map(after_failure_of), [None, None]);
+    }
 }

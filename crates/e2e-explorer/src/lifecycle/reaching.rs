@@ -62,6 +62,11 @@ impl Kind {
         if purpose == Purpose::More { controls.next() } else { only(controls) }
     }
 
+    /// Whether an "Edit" can be about no other record. One that sends a form may save every row in it.
+    fn is_surely_own(&self, edit: &Control) -> bool {
+        !self.is_row_in_doubt && !edit.submits
+    }
+
     /// The control for the click that follows those which are `done` of a way.
     pub(super) fn next_click<'v>(
         &self,
@@ -93,7 +98,7 @@ impl FlowTab<'_> {
             let is_own = match purpose {
                 Purpose::Link => control.words.contains(&self.marker),
                 Purpose::More => control.in_record,
-                Purpose::Edit => !kind.is_row_in_doubt,
+                Purpose::Edit => kind.is_surely_own(control),
                 _ => false,
             };
             let access = if is_own { Access::Write } else { Access::Read };
@@ -228,7 +233,8 @@ impl FlowTab<'_> {
         }
         self.check_details(&view, saved).await;
         let edit = kind.control(&view, Purpose::Edit).ok_or("no control to edit it")?;
-        self.click(edit.target.as_ref(), Access::Write).await?;
+        let access = if kind.is_surely_own(edit) { Access::Write } else { Access::Read };
+        self.click(edit.target.as_ref(), access).await?;
         let marker = self.marker.clone();
         let view = self.view_when(|view| view.form.as_ref().is_some_and(|it| it.shows(&marker))).await?;
         self.prove_ownership(&view).await?;

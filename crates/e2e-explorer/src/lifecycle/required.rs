@@ -26,7 +26,7 @@ impl Flow<'_> {
             && let Some(refused) = self.tab.view().await?.form
         {
             let checks = self.complaints_about(&[field], &refused).await;
-            self.tab.expect_values(checks);
+            self.tab.expect(checks);
         }
         let (reopened, differing) = Box::pin(self.reopen(false)).await?;
         let label = &field.label;
@@ -102,7 +102,7 @@ impl Flow<'_> {
         for field in missing {
             checks.extend(self.check_that_browser_refuses(field).await);
         }
-        self.tab.expect_values(checks);
+        self.tab.expect(checks);
         Ok(true)
     }
 
@@ -124,7 +124,7 @@ impl Flow<'_> {
             self.tab.take_from(start);
             return Ok(false);
         }
-        self.tab.expect_values(checks);
+        self.tab.expect(checks);
         Ok(true)
     }
 

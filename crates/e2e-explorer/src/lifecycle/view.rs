@@ -71,6 +71,8 @@ pub(super) struct Control {
     pub(super) in_dialog: bool,
     /// Whether it stands among tabs or in a menu of the site.
     pub(super) in_chrome: bool,
+    /// Whether it sends a form.
+    pub(super) submits: bool,
     /// Whether the last look did not see it.
     pub(super) is_new: bool,
     /// Whether it is new, and in a menu or a dialog that floats over the page.
@@ -274,7 +276,9 @@ impl FormField {
     pub(super) fn declines_to_send(&self) -> bool {
         let checked = self.options.iter().find(|option| option.checked);
         let answer = checked.map_or(&self.value, |option| &option.label);
-        List::SendingFields.matches(&self.label) && List::NoLabels.matches(answer)
+        List::SendingFields.matches(&self.label)
+            && !List::Suppressions.matches(&self.label)
+            && List::NoLabels.matches(answer)
     }
 
     /// Whether it is a switch such as "Send a notification".

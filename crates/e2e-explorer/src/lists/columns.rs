@@ -151,14 +151,12 @@ impl<'a> Columns<'a> {
     /// The columns whose order can be checked: one of each sort of value, and then the others. A status or
     /// another record's name is left out, since it is often sorted by an id that only happens to agree today.
     pub(super) fn to_sort(&self, is_offered: impl Fn(&&str) -> bool) -> Vec<&'a str> {
-        let first_text = self.iter().find(|it| it.kind == ValueKind::Text).map(|it| it.name);
         let columns = self.iter().filter(|it| {
             // So many words are hardly in the order of their ids by chance, unless they are numbered.
             let has_many_words = it.distinct >= MANY_WORDS
                 && it.filled.iter().all(|cell| !cell.text.contains(|it: char| it.is_ascii_digit()));
-            let is_its_name = it.names_the_record() || (first_text == Some(it.name) && it.distinct == it.rows);
             let is_own = match it.kind {
-                ValueKind::Text | ValueKind::Any => (is_its_name || has_many_words) && it.is_distinctive(),
+                ValueKind::Text | ValueKind::Any => (it.names_the_record() || has_many_words) && it.is_distinctive(),
                 _ => true,
             };
             let is_a_tag = self.are_of_cards && it.kind != ValueKind::Number;

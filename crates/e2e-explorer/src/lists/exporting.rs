@@ -28,7 +28,10 @@ impl Trial<'_> {
         self.controls().await?;
         self.click(control).await?;
         if is_a_menu {
-            let item = next_control(self.new_controls().await?).ok_or("no export was found")?;
+            // "Import CSV" names a format too.
+            let mut items = self.new_controls().await?;
+            items.retain(|it| it.says(Words::ExportLabels));
+            let item = next_control(items).ok_or("no export was found")?;
             self.click(&self.target_of(&item).await?).await?;
         }
         for _ in 0..MOST_CLICKS {

@@ -225,6 +225,9 @@ impl Trial<'_> {
         let has = |tasks: &[Task], wanted| tasks.iter().any(|task| task.operation() == wanted);
         let (has_search, has_sorter) = (has(tasks, Operation::Search), has(tasks, Operation::Sort));
         let (mut exports, mut headers) = (Vec::new(), BTreeSet::new());
+        // Beside a select box that adds a filter, a button may only fold the filters away.
+        let mut controls = Vec::from_iter(controls);
+        controls.sort_by_key(|it| it.kind != ControlKind::Choice);
         for control in controls.iter().filter(|it| it.dialog.is_none()) {
             let is_a_select_box = control.kind == ControlKind::Choice;
             let is_a_button = matches!(control.kind, ControlKind::Button | ControlKind::Link);
@@ -290,7 +293,7 @@ impl Trial<'_> {
         exports.sort_by_key(|(names_no_format, _)| *names_no_format);
         tasks.extend(exports.into_iter().take(2).map(|(_, task)| task));
         let is_a_menu = |it: &&Control| it.kind == ControlKind::Button && it.says(Words::MoreLabels);
-        if let Some(menu) = controls.iter().find(is_a_menu).filter(|_| !has(tasks, Operation::Export))
+        if let Some(menu) = controls.into_iter().find(is_a_menu).filter(|_| !has(tasks, Operation::Export))
             && let Ok(control) = self.target_of(menu).await
         {
             tasks.push(Task::Export { control, is_untrusted: false, is_a_menu: true });

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use e2e_assert::{CapturedList, FEWEST_TO_JUDGE, List, Verdict};
 use e2e_browser::{OutgoingRequest, Request, RequestKind};
-use e2e_config::{Assertion, Interaction, KnownIssue, Step, Take, Target, escape_template};
+use e2e_config::{Assertion, Interaction, Step, Take, Target, escape_template};
 use e2e_guard::sounds_harmful;
 use e2e_steps::{Executor, SiteScope, faults_in, judge_on_list, read_list, symptoms_on};
 
@@ -12,7 +12,7 @@ use super::columns::Columns;
 use super::controls::Control;
 use super::task::{ListJob, Task};
 use crate::assertions::escaped;
-use crate::excuses::excuse;
+use crate::excuses::excuses;
 use crate::safe_requests::{entry_for, how_to_allow, without_own_origin};
 use crate::shape::{general_path, parts_of};
 use crate::symptoms::{OF_PAGES, forbid_after_steps};
@@ -305,13 +305,8 @@ impl<'a> Trial<'a> {
     pub(super) fn test(&self, id: &str, description: String, assertion: Assertion) -> Interaction {
         // Either waits for the list to load, whose late answer would otherwise undo the first click.
         let first = self.capture.as_ref().map_or(Step::settle(), |(step, _)| step.clone());
-        let mut known_issues: Vec<KnownIssue> = Vec::new();
-        for fault in faults_in(&self.tab.session.journal(), self.tab.site) {
-            let mut known = self.tab.site.known_issues.iter().chain(&known_issues);
-            if !known.any(|entry| fault.is_excused_by(entry)) {
-                known_issues.push(excuse(&fault));
-            }
-        }
+        let faults = faults_in(&self.tab.session.journal(), self.tab.site);
+        let known_issues = excuses(faults, &self.tab.site.known_issues);
         Interaction::default()
             .with_id(id.to_owned())
             .with_description(Some(description))

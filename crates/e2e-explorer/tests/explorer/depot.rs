@@ -47,7 +47,10 @@ fn depot() -> (Router, Depot) {
         depot.lock().save(kind, id.parse().ok(), fields);
     }
     async fn delete(State(depot): State<Depot>, Path((kind, id)): Path<(String, u32)>) {
-        let kinds = &mut depot.lock().kinds;
+        let Data { kinds, bug, .. } = &mut *depot.lock();
+        if *bug == "deletes no box" && kind != "shelves" {
+            return;
+        }
         kinds.entry(kind).or_default().remove(&id);
         kinds.retain(|_, records| !records.is_empty());
     }
@@ -98,6 +101,12 @@ async fn paged_ticked_and_nested_lists_get_tests_that_touch_only_their_own_recor
         assert!(message.contains(sign), "{bug}: {message}");
         assert_eq!(depot.lock().kinds, before, "{bug}");
     }
+
+    // A box that cannot be deleted keeps its shelf, by which a later run will find it.
+    let message = failure(boxes, "deletes no box").await;
+    assert!(message.starts_with(LEFT_BEHIND), "{message}");
+    assert_eq!(depot.lock().kinds["shelves"].len(), before["shelves"].len() + 1);
+    depot.lock().kinds = before.clone();
 
     // The first real row now shows the marker, and neither the test nor its cleanup may delete it.
     let message = failure(shelves, "only mentions new records").await;

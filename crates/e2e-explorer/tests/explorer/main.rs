@@ -8,6 +8,7 @@ mod data;
 mod depot;
 mod filling;
 mod finding;
+mod framed;
 mod harmless;
 mod lasting;
 mod limits;

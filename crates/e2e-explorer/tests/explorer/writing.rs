@@ -156,6 +156,7 @@ async fn protected_undeletable_and_unmarkable_records_are_listed_and_never_made(
         ("webhooks", "to send something"),
         ("entries", "no way to delete"),
         ("readings", "could carry a marker"),
+        ("prices", "holds fields of listed records"),
     ] {
         assert!(notes.iter().any(|it| it.page == page && it.message.contains(reason)), "{notes:?}");
     }

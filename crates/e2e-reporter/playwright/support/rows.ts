@@ -117,7 +117,9 @@ function read(found: Element[], list: Table | null): Table | RecordText {
     const cellOf = (parts: string[]) => ({ text: parts.join(", "), parts });
     const tags = inside(card, "[class]").filter((each) => /(^|[\s_-])(label|tag|badge|chip)($|\s)/i.test(each.getAttribute("class") ?? ""));
     const words = tags.map(textOf).filter((text) => /\p{L}/u.test(text) && text.length <= 30);
-    return { "#": cellOf(textOf(card).match(/#\d+\b/g)?.slice(-1) ?? []), tags: cellOf([...new Set(words)]) };
+    // Of several numbers, any may be another record's.
+    const numbers = [...new Set(textOf(card).match(/#\d+\b/g))];
+    return { "#": cellOf(numbers.length === 1 ? numbers : []), tags: cellOf([...new Set(words)]) };
   };
 
   // Of several tables, the list is the one that shows the most.

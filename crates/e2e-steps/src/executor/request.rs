@@ -7,7 +7,7 @@ use e2e_browser::{Session, SettleLimits};
 use e2e_config::{Request, spelled};
 use e2e_guard::{WriteGuard, was_sent_to_login};
 use e2e_result::{Failure, FailureKind, Mismatch};
-use e2e_secrets::is_secret_name;
+use e2e_secrets::{is_a_text, is_secret_name};
 use e2e_vocabulary::words_of;
 use serde_json::{Value, json};
 use tokio::time::Instant;
@@ -273,9 +273,9 @@ impl<'a> Executor<'a> {
             let Ok(cookie) = cookie_store::Cookie::parse(line.clone(), &hop.url) else { continue };
             // Before a login, a site may note the address that was asked for.
             let path = hop.url.path();
-            let is_the_address = path.len() > 1 && cookie.value().replace("%2F", "/").contains(path);
-            let is_a_text = is_the_address || e2e_secrets::is_name_of_a_text(cookie.name());
-            if cookie.value().len() >= SHORTEST_TOKEN && !is_a_text {
+            let is_the_address = path.len() > 1 && cookie.value().replace("%2F", "/").starts_with(path);
+            let is_open = is_the_address || is_a_text(cookie.name(), cookie.value());
+            if cookie.value().len() >= SHORTEST_TOKEN && !is_open {
                 self.values.secrets().add(cookie.value());
             }
             let Some(session) = session else {

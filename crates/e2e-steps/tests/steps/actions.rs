@@ -67,6 +67,22 @@ async fn a_click_scrolls_to_its_element_and_out_from_under_bars() {
 }
 
 #[tokio::test]
+async fn a_button_under_the_copy_of_its_fixed_column_is_clicked_in_the_same_row_of_that_copy() {
+    let table = |cells: &str| {
+        let row = |name| format!("<tr data-name={name}>{}<td><button>Save</button>", cells.replace("NAME", name));
+        format!("<table>{}{}</table>", row("Ash"), row("Elm"))
+    };
+    let page = format!(
+        "<div style='position:relative;width:200px' onclick='document.title = event.target.closest(`tr`).dataset.name'>
+        {}<div class=fixed-right style='position:absolute;inset:0;background:white'>{}</div></div>",
+        table("<td>NAME"),
+        table("")
+    );
+    let button = json!({ "role": "button", "within": { "role": "row", "text": "Elm" } });
+    check(&page, json!([{ "action": "click", "target": button }, titled("Elm")])).await;
+}
+
+#[tokio::test]
 async fn a_redrawn_element_is_found_again_and_clicked_once() {
     saves_once(&[
         "<div id=box><button onmouseover=\"box.innerHTML = '<button>Save</button>'\">Save</button></div>",

@@ -45,6 +45,16 @@ async fn hash_and_history_navigation_keep_the_document() {
 }
 
 #[tokio::test]
+async fn a_reload_right_after_a_change_of_route_loads_the_new_route_of_a_busy_page() {
+    let page = "<script>document.title = 'Loaded ' + location.hash;
+        setInterval(() => { for (const end = Date.now() + 150; Date.now() < end;); })</script>";
+    let rounds = ["#/a", "#/b", "#/c"].into_iter().flat_map(|route| {
+        [goto(&format!("/{route}")), json!({ "action": "reload" }), titled(&format!("Loaded {route}"))]
+    });
+    check(page, rounds.collect()).await;
+}
+
+#[tokio::test]
 async fn redirects_and_the_back_button_are_followed() {
     let bench = Bench::start().await;
     bench.serve("/end", "<button onclick='history.back()'>Back</button>");
