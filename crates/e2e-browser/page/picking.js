@@ -106,7 +106,9 @@ function rowChoiceAmong(elements, nth) {
     .flatMap((row) => {
       const parts = descendantsOf(row).filter((each) => isVisible(each));
       // A link in a later cell may be a command.
-      const name = [...row.children].find((cell) => visibleTextOf(cell) && !ACTS_ON_A_RECORD.some((it) => it.test(visibleTextOf(cell).split(" ")[0])));
+      const name = [...row.children].find(
+        (cell) => visibleTextOf(cell) && !ACTS_ON_A_RECORD.some((it) => it.test(visibleTextOf(cell).split(" ")[0])),
+      );
       return (
         parts.find((each) => each.matches("a, button") && CHOOSES.test(visibleTextOf(each))) ??
         parts.find((each) => each.matches("[type=radio], [type=checkbox]")) ??

@@ -95,7 +95,9 @@ function childRowOf(field, root) {
   }
   const native = nativeOf(field);
   const [, list, row] = (native.getAttribute("name") || native.id).match(ROW_IN_NAME) ?? [];
-  return list && !/^(el-id|rc|mui|select2|s2id|react-|headlessui|radix|downshift)/.test(list) ? { list, row, heading: "" } : null;
+  return list && !/^(el-id|rc|mui|select2|s2id|react-|headlessui|radix|downshift)/.test(list)
+    ? { list, row, heading: "" }
+    : null;
 }
 
 /**

@@ -59,7 +59,9 @@ function isSkipLink(element) {
 function isNextPage(element) {
   const pager = ancestorMatching(element, PAGER_CLASS, 4);
   const words = visibleTextOf(element) || nameOf(element);
-  const marked = /(^|[\s_-])next/i.test([classAndIdOf(element), classNameOf(parentOf(element) ?? element), ...testIdsOf(element)].join(" "));
+  const marked = /(^|[\s_-])next/i.test(
+    [classAndIdOf(element), classNameOf(parentOf(element) ?? element), ...testIdsOf(element)].join(" "),
+  );
   if (
     element.matches("[rel~=next]") ||
     (pager && marked) ||

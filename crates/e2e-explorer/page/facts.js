@@ -207,9 +207,7 @@ function tableFacts(visible) {
     const group = handleOf(
       whole.querySelector("table") && whole !== table ? (whole.querySelector("table") ?? whole) : whole,
     );
-    const headers = descendantsOf(table).filter(
-      (each) => isColumnHeader(each) && own(each) && visibleTextOf(each),
-    );
+    const headers = descendantsOf(table).filter((each) => isColumnHeader(each) && own(each) && visibleTextOf(each));
     for (const header of headers.slice(0, 12)) {
       const words = excerpt(normalizeLabel(visibleTextOf(header)), 100);
       const named = namePasses(header, (name) => normalizeLabel(name) === words);

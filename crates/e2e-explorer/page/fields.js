@@ -25,12 +25,14 @@ function isRed(element) {
 function complaintsIn(box) {
   const complains = (/** @type {Element} */ each) =>
     each.role === "alert" || (COMPLAINT_CLASS.test(classAndIdOf(each)) && !each.querySelector(FORM_CONTROL));
-  return descendantsOf(box)
-    .filter((each) => hasOwnText(each) && isVisible(each) && !each.closest(`label, ${NATIVE_CONTROL}`))
-    .filter((each) => closestWhere(each, complains) || (isRed(each) && OBJECTS.test(visibleTextOf(each))))
-    // A list may show a state in red.
-    .filter((each) => each.closest("form") || each.closest("td")?.querySelector(FIELD) || !isInAList(each))
-    .map((each) => excerpt(visibleTextOf(each), 200));
+  return (
+    descendantsOf(box)
+      .filter((each) => hasOwnText(each) && isVisible(each) && !each.closest(`label, ${NATIVE_CONTROL}`))
+      .filter((each) => closestWhere(each, complains) || (isRed(each) && OBJECTS.test(visibleTextOf(each))))
+      // A list may show a state in red.
+      .filter((each) => each.closest("form") || each.closest("td")?.querySelector(FIELD) || !isInAList(each))
+      .map((each) => excerpt(visibleTextOf(each), 200))
+  );
 }
 
 /**
@@ -100,7 +102,11 @@ function describeField(members, root, all, visible) {
   const input = native instanceof HTMLInputElement || native instanceof HTMLTextAreaElement ? native : null;
   // The labels of these are about a part of the widget, or about one of its options.
   const prefersCaption =
-    ["radio", "file"].includes(kind) || (kind === "long" && !input?.labels?.length) || twoBoxPickerOf(field) || isSelectBox(field) || (!native.matches("[id]") && !isInGroup);
+    ["radio", "file"].includes(kind) ||
+    (kind === "long" && !input?.labels?.length) ||
+    twoBoxPickerOf(field) ||
+    isSelectBox(field) ||
+    (!native.matches("[id]") && !isInGroup);
   const own = kind === "radio" ? "" : (namesOfField(field)[0] ?? (isTickable(field) ? attribute("title") : ""));
   const caption =
     row?.heading ||

@@ -44,7 +44,13 @@ function iconsOf(element) {
         ? ""
         : (each.getAttribute("href") ?? each.getAttribute("xlink:href") ?? each.getAttribute("src") ?? "");
     const names = ["data-icon", "data-testid", "icon"].map((name) => each.getAttribute(name) ?? "");
-    return [classNameOf(each), ligature, file.startsWith("data:") ? "" : file.split("/").at(-1), shapeOfIcon(each), ...names].join(" ");
+    return [
+      classNameOf(each),
+      ligature,
+      file.startsWith("data:") ? "" : file.split("/").at(-1),
+      shapeOfIcon(each),
+      ...names,
+    ].join(" ");
   });
   return parts.join(" ").replace(/([a-z])([A-Z])/g, "$1-$2");
 }

@@ -23,7 +23,10 @@ function kindOfListControl(element) {
   if (box && isSelectBox(box) && !suggests) return element === box ? "choice" : null;
   if (element instanceof HTMLSelectElement) return "choice";
   if (element instanceof HTMLInputElement && element.matches(FIELD)) {
-    const isForWords = ["text", "search", "email", "tel"].includes(element.type) && !element.readOnly && !/date|picker/i.test(looksOf(element).replace(/validat|updat/gi, ""));
+    const isForWords =
+      ["text", "search", "email", "tel"].includes(element.type) &&
+      !element.readOnly &&
+      !/date|picker/i.test(looksOf(element).replace(/validat|updat/gi, ""));
     return choosesAnId(element) ? "choice" : isForWords ? "text" : null;
   }
   // A menu may hold its links, and a field that narrows them.
@@ -217,7 +220,9 @@ function applyTarget(handle) {
     // "Apply changes" may save a list that is edited in place.
     const saves = form?.matches("[method=post i]") && /change/i.test(words);
     return (
-      (APPLIES.test(words) && !saves) || SEARCH_LABEL.test(words) || (isInThePanel && (AGREES.test(words) || SORTS.test(words)))
+      (APPLIES.test(words) && !saves) ||
+      SEARCH_LABEL.test(words) ||
+      (isInThePanel && (AGREES.test(words) || SORTS.test(words)))
     );
   };
   const candidates = buttons.filter(applies);

@@ -21,7 +21,8 @@ function pagingRankOf(element) {
   const title = normalizeText(element.getAttribute("title") ?? "");
   // Beside a single arrow, a double one leads to the last page.
   const isDouble = /^(»|[›>] ?[›>])$/.test(visibleTextOf(element)) && !element.matches("[rel~=next]");
-  if (isNextPage(element) || (title && (NEXT_PAGE_LABEL.test(title) || NEXT_LABEL.test(title)))) return isDouble ? 2 : 0;
+  if (isNextPage(element) || (title && (NEXT_PAGE_LABEL.test(title) || NEXT_LABEL.test(title))))
+    return isDouble ? 2 : 0;
   if (isNextArrow(element)) return 1;
   const isSecond = visibleTextOf(element) === "2";
   const names = `${classNameOf(element)} ${element.getAttribute("href") ?? ""} ${element.ariaLabel ?? ""}`;

@@ -99,11 +99,13 @@ function sectionOfPage() {
  */
 function loneCardOf(mention, marker, visible) {
   const search = visible.find((each) => each instanceof HTMLInputElement && each.value === marker);
-  const purposesIn = (/** @type {Element} */ box) => [...box.querySelectorAll(NATIVE_CONTROL)].flatMap((each) => purposeOf(each) ?? []);
+  const purposesIn = (/** @type {Element} */ box) =>
+    [...box.querySelectorAll(NATIVE_CONTROL)].flatMap((each) => purposeOf(each) ?? []);
   // The page may repeat what was searched for, which is the marker alone.
   const isItsName = OUR_TEXT.test(visibleTextOf(mention));
   const card = search && isItsName ? closestWhere(mention, (each) => purposesIn(each).length > 0) : null;
-  const purposes = card && search && !card.contains(search) && !card.querySelector("tr, [role=row]") ? purposesIn(card) : ["new"];
+  const purposes =
+    card && search && !card.contains(search) && !card.querySelector("tr, [role=row]") ? purposesIn(card) : ["new"];
   return card && !purposes.includes("new") && new Set(purposes).size === purposes.length ? card : null;
 }
 

@@ -117,7 +117,8 @@ const isTransient = memo((element) => {
   const live =
     ["alert", "status", "tooltip", "timer", "marquee"].includes(roleOf(element)) || element.localName === "time";
   // What has a tooltip is often classed so too, but does not float.
-  const isATooltip = TOOLTIP_CLASS.test(classNameOf(element)) && ["absolute", "fixed"].includes(styleOf(element).position);
+  const isATooltip =
+    TOOLTIP_CLASS.test(classNameOf(element)) && ["absolute", "fixed"].includes(styleOf(element).position);
   return (
     isTransient(parent) ||
     live ||

@@ -74,7 +74,10 @@ function twoBoxPickerOf(element) {
  */
 function fieldsAmong(visible) {
   const isWhole = (/** @type {Element} */ each) =>
-    isSelectBox(each) || each.matches(CODE_EDITOR) || isBareCalendar(each) || Boolean(fieldOfBareChooser(each) ?? editedBodyOf(each));
+    isSelectBox(each) ||
+    each.matches(CODE_EDITOR) ||
+    isBareCalendar(each) ||
+    Boolean(fieldOfBareChooser(each) ?? editedBodyOf(each));
   const isField = (/** @type {Element} */ each) => {
     const picker = each.matches(FORM_CONTROL) && twoBoxPickerOf(each);
     if (picker) return each === picker.querySelector("select[multiple]");

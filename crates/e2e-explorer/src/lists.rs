@@ -111,7 +111,16 @@ impl ListTests {
             let (tried, tests, failures, requests) = Default::default();
             all.lists.insert(
                 at,
-                ListProgress { job, is_a_repeat, is_plain: false, waiting, tried, tests, failures, requests },
+                ListProgress {
+                    job,
+                    is_a_repeat,
+                    is_plain: false,
+                    waiting,
+                    tried,
+                    tests,
+                    failures,
+                    requests,
+                },
             );
         }
         loop {
@@ -150,7 +159,10 @@ impl ListTests {
                 let found = list.tests.iter().filter(|(own, _)| own == operation).count();
                 let tried = list.tried.get(operation).copied().unwrap_or_default();
                 if found < operation.most_tests() && tried < MOST_TASKS {
-                    let turn = found.min(1) * 2 + tried / 2 + usize::from(list.is_a_repeat) * 3 + usize::from(list.is_plain) * 2;
+                    let turn = found.min(1) * 2
+                        + tried / 2
+                        + usize::from(list.is_a_repeat) * 3
+                        + usize::from(list.is_plain) * 2;
                     ready.push(((turn, *operation), *at));
                 }
             }

@@ -144,7 +144,8 @@ pub fn is_secret_name(name: &str) -> bool {
 /// Whether a cookie holds an address or a notice, which looks like a token once it is encoded.
 pub fn is_a_text(name: &str, value: &str) -> bool {
     let (words, name) = (e2e_vocabulary::words_of(name), name.to_lowercase());
-    let of_texts = ["flash", "message", "notice", "redirect", "return", "next", "back", "referer", "url"];
+    let of_texts =
+        ["flash", "message", "notice", "redirect", "return", "next", "back", "referer", "url"];
     let of_tokens = ["token", "sess", "auth", "jwt", "refresh", "secret", "key", "sid", "ticket"];
     let text = percent_encoding::percent_decode_str(value).decode_utf8_lossy();
     let has_words = text.split([' ', '+']).filter(|it| (1..12).contains(&it.len())).count() > 1;

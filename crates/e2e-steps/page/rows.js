@@ -150,7 +150,13 @@ function titleOfRow(row) {
  * @returns {Record<string, RowCell>} what stands for columns in a list that has none: its number, and its tags
  */
 function marksOf(card) {
-  const cellOf = (/** @type {string[]} */ parts) => ({ text: parts.join(", "), parts, isSymbol: false, isControl: false, rank: 0 });
+  const cellOf = (/** @type {string[]} */ parts) => ({
+    text: parts.join(", "),
+    parts,
+    isSymbol: false,
+    isControl: false,
+    rank: 0,
+  });
   const tags = descendantsOf(card).filter((each) => isVisible(each) && TAG_CLASS.test(classNameOf(each)));
   const words = tags.map(visibleTextOf).filter((text) => /\p{L}/u.test(text) && text.length <= 30);
   // Of several numbers, any may be another record's.

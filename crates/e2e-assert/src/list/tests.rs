@@ -13,7 +13,12 @@ fn cell(text: &str) -> Cell {
 fn list<T: AsRef<str>>(rows: &[T]) -> List {
     let mut rows = Vec::from_iter(rows.iter().map(|row| {
         let cells: Vec<_> = row.as_ref().split('|').map(cell).collect();
-        Row { text: row.as_ref().replace('|', " "), title: cells[0].clone(), cells, ..Row::default() }
+        Row {
+            text: row.as_ref().replace('|', " "),
+            title: cells[0].clone(),
+            cells,
+            ..Row::default()
+        }
     }));
     let firsts: Vec<_> = rows.iter().map(|row| row.title.text.clone()).collect();
     for row in &mut rows {

@@ -41,7 +41,8 @@ impl FlowTab<'_> {
                 view = self.view_of(None).await?;
             }
             for (at, purpose) in way.iter().enumerate() {
-                let control = kind.next_click(&view, &way[..at], *purpose).filter(|it| kind.may_follow(it));
+                let control =
+                    kind.next_click(&view, &way[..at], *purpose).filter(|it| kind.may_follow(it));
                 let Some(control) = control.cloned() else { continue 'ways };
                 has_left = true;
                 if self.peek(&control).await.is_err() {

@@ -83,7 +83,9 @@ impl Flow<'_> {
             let lessons = self.tab.lessons.clone();
             // A field that only the form for editing has may make another record, such as a comment.
             let is_wanted = |field: &FormField| {
-                self.labels.contains(&field.label) && !spared.contains(&field.label) && (!only_texts || holds_a_marker(field))
+                self.labels.contains(&field.label)
+                    && !spared.contains(&field.label)
+                    && (!only_texts || holds_a_marker(field))
             };
             let filled =
                 self.tab.fill(&self.kind, form, Stage::Edit, &is_wanted, &mut self.record).await?;
@@ -100,7 +102,9 @@ impl Flow<'_> {
             self.tab.take_from(start);
             (self.record, self.tab.lessons) = (before.clone(), lessons);
             // The fields that are blamed keep their values. With none, a change of only the texts may be accepted.
-            let blamed = Vec::from_iter(refused.iter().flat_map(Form::blamed).map(|(field, _)| field.label.clone()));
+            let blamed = Vec::from_iter(
+                refused.iter().flat_map(Form::blamed).map(|(field, _)| field.label.clone()),
+            );
             if only_texts {
                 break;
             }

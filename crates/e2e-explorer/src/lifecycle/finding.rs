@@ -48,7 +48,8 @@ impl FlowTab<'_> {
         let opens_a_panel = |steps: &[Step]| !steps.get(1).is_some_and(is_typing);
         // A list may remember its panel's fields, which is not worth the risk where new records come first.
         let is_in_front = plain.record.is_some() && plain.is_newest_first;
-        let by_panels = known.iter().filter(|it| !is_in_front && (fields.is_empty() || opens_a_panel(it)));
+        let by_panels =
+            known.iter().filter(|it| !is_in_front && (fields.is_empty() || opens_a_panel(it)));
         let searches = Vec::from_iter(by_fields.chain(by_panels.take(MOST_SEARCH_FIELDS).cloned()));
         let mut found = None;
         for (at, search) in searches.into_iter().enumerate() {
@@ -57,7 +58,9 @@ impl FlowTab<'_> {
                 if at == 0 { self.search(&searching).await } else { self.show(&searching).await };
             // Such a list does not offer the same steps a second time.
             let view = match view {
-                Ok(view) if view.record.is_some() && opens_a_panel(&searching.search) => self.show(&searching).await,
+                Ok(view) if view.record.is_some() && opens_a_panel(&searching.search) => {
+                    self.show(&searching).await
+                }
                 view => view,
             };
             if let Some(view) = view.ok().filter(|view| view.record.is_some()) {

@@ -104,7 +104,8 @@ impl<'a> Flow<'a> {
         let mut list = self.kind.list.clone();
         if deleted.is_err()
             && list.delete.is_empty()
-            && let Ok(Some(_)) = Box::pin(self.tab.locate(&mut list, &self.kind.searches, &self.name_label)).await
+            && let Ok(Some(_)) =
+                Box::pin(self.tab.locate(&mut list, &self.kind.searches, &self.name_label)).await
             && list != self.kind.list
         {
             self.tab.take_from(position);
@@ -170,7 +171,12 @@ impl<'a> Flow<'a> {
             let refused =
                 after.filter(|now| !has_sent || (now.refusal().is_some() && !is_emptied(now)));
             if has_sent || refused.is_none() {
-                let found = Box::pin(self.tab.locate(&mut self.kind.list, &self.kind.searches, &self.name_label)).await;
+                let found = Box::pin(self.tab.locate(
+                    &mut self.kind.list,
+                    &self.kind.searches,
+                    &self.name_label,
+                ))
+                .await;
                 if let Some(found) = found.map_err(|why| self.leave_behind(why))? {
                     if self.adopt_row(&found, &before, &marked) {
                         return Ok(());

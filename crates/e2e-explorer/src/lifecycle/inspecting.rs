@@ -29,7 +29,10 @@ impl Signature {
 impl Flow<'_> {
     /// Reads the list and its form. Returns the form, unless the page makes no records, or makes
     /// them with one of the `known` forms. The error is why they are left alone.
-    pub(super) async fn inspect(&mut self, known: &BTreeSet<Signature>) -> FlowResult<Option<Form>> {
+    pub(super) async fn inspect(
+        &mut self,
+        known: &BTreeSet<Signature>,
+    ) -> FlowResult<Option<Form>> {
         let (tab, kind) = (&mut self.tab, &mut self.kind);
         tab.open(&kind.list).await?;
         let list = tab.view_of(None).await?;

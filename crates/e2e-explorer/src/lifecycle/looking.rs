@@ -42,7 +42,13 @@ impl View {
                 let is_in_a_dialog = dialog.is_some();
                 let (view, framing) = Self::of_frame(session, &frame, marker, dialog).await?;
                 let pops = framing.is_none() && view.controls.iter().any(|control| control.pops);
-                let weight = (pops, is_in_a_dialog, view.form.is_some(), !view.rows.is_empty(), !view.controls.is_empty());
+                let weight = (
+                    pops,
+                    is_in_a_dialog,
+                    view.form.is_some(),
+                    !view.rows.is_empty(),
+                    !view.controls.is_empty(),
+                );
                 views.push((weight, view));
                 dialogs.extend(framing);
             }
@@ -61,13 +67,15 @@ impl View {
         // A dialog that is still fading in has no visible fields.
         session.call::<()>(frame, &SCRIPT, "transitionsEnded", json!([])).await?;
         let save = dialog.and_then(|it| it.save.clone());
-        let mut found: Value = session.call(frame, &SCRIPT, "viewRecords", json!([marker, save])).await?;
+        let mut found: Value =
+            session.call(frame, &SCRIPT, "viewRecords", json!([marker, save])).await?;
         let framing = Framing::deserialize(&found["framing"]).ok();
         // The list behind the dialog often has a filter with the label of a field.
         if let Some(dialog) = dialog {
             confine(&mut found, &dialog.scope);
         }
-        let mut view = Self::deserialize(found).map_err(|error| BrowserError::Script(error.to_string()))?;
+        let mut view =
+            Self::deserialize(found).map_err(|error| BrowserError::Script(error.to_string()))?;
         for control in &mut view.controls {
             control.element = Some(frame.element(control.handle));
         }

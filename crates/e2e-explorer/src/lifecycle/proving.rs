@@ -26,7 +26,8 @@ impl Writer<'_> {
         let (leftovers, mut gaps) = (notes.left_behind.len(), Vec::new());
         let mut replays = 0;
         loop {
-            let page = alone.clone().with_assertions(Vec::new()).with_interactions(vec![test.clone()]);
+            let page =
+                alone.clone().with_assertions(Vec::new()).with_interactions(vec![test.clone()]);
             let result = self.replay(site, page, notes).await?;
             replays += 1;
             let Some(failure) = &result.failure else {
@@ -35,7 +36,8 @@ impl Writer<'_> {
             };
             let may_go_on = replays < MOST_REPLAYS && notes.left_behind.len() == leftovers;
             let dropped = may_go_on.then(|| drop_failed(&mut test, comparisons, &result)).flatten();
-            let dropped = dropped.ok_or(format!("its test failed in a fresh session: {}", failure.message))?;
+            let dropped = dropped
+                .ok_or(format!("its test failed in a fresh session: {}", failure.message))?;
             gaps.push(format!("{dropped} is not checked, since it failed in a fresh session"));
         }
     }
@@ -63,8 +65,14 @@ impl Writer<'_> {
 }
 
 /// Takes out the one comparison that has failed, if that is all, and others of its group have not.
-fn drop_failed(test: &mut Interaction, comparisons: &[Assertion], result: &TestResult) -> Option<Assertion> {
-    let failed = Vec::from_iter((0..result.steps.len()).filter(|at| result.steps[*at].status == StepStatus::Failed));
+fn drop_failed(
+    test: &mut Interaction,
+    comparisons: &[Assertion],
+    result: &TestResult,
+) -> Option<Assertion> {
+    let failed = Vec::from_iter(
+        (0..result.steps.len()).filter(|at| result.steps[*at].status == StepStatus::Failed),
+    );
     let [at] = failed[..] else { return None };
     let title = &result.steps[at].title;
     let earlier = result.steps[..at].iter().filter(|step| step.title == *title).count();
@@ -72,7 +80,9 @@ fn drop_failed(test: &mut Interaction, comparisons: &[Assertion], result: &TestR
         Step::Expect { assertions, .. } => Some(assertions),
         _ => None,
     });
-    let mut places = groups.filter_map(|group| Some((group.iter().position(|it| format!("expect {it}") == *title)?, group)));
+    let mut places = groups.filter_map(|group| {
+        Some((group.iter().position(|it| format!("expect {it}") == *title)?, group))
+    });
     let (place, group) = places.nth(earlier)?;
     let compared = group.iter().filter(|it| comparisons.contains(it)).count();
     (comparisons.contains(&group[place]) && compared > 1).then(|| group.remove(place))
@@ -87,9 +97,12 @@ mod tests {
 
     #[test]
     fn only_the_occurrence_that_failed_is_dropped_and_never_a_guard_or_a_groups_last_comparison() {
-        let [guard, name, price] = ["Row", "Name", "Price"].map(|it| Assertion::element_visible(Target::text(it)));
+        let [guard, name, price] =
+            ["Row", "Name", "Price"].map(|it| Assertion::element_visible(Target::text(it)));
         let groups = [vec![&guard, &name, &price], vec![&name, &price], vec![&price]];
-        let steps = Vec::from_iter(groups.iter().map(|it| Step::expect(it.iter().copied().cloned().collect())));
+        let steps = Vec::from_iter(
+            groups.iter().map(|it| Step::expect(it.iter().copied().cloned().collect())),
+        );
         let after_failure_of = |failed: usize| {
             let results = groups.concat().into_iter().enumerate().map(|(at, assertion)| {
                 let status = if at == failed { "failed" } else { "passed" };

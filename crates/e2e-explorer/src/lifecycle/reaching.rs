@@ -108,7 +108,8 @@ impl FlowTab<'_> {
                 && !control.words.contains(&self.marker)
                 && !opens_own_row;
             self.click(control.target.as_ref(), access).await?;
-            let (stays, marker) = ([Purpose::More, Purpose::Tick].contains(purpose), self.marker.clone());
+            let (stays, marker) =
+                ([Purpose::More, Purpose::Tick].contains(purpose), self.marker.clone());
             view = self.view_when(|view| stays || view.shows_record(&marker)).await?;
             let is_its_heading =
                 view.proof.as_ref().is_some_and(|it| it.role.as_deref() == Some("heading"));
@@ -173,7 +174,9 @@ impl FlowTab<'_> {
         let Ok(list) = self.show(&kind.list).await else { return false };
         self.check_row(&kind.list.record, &list, saved).await;
         let ways = [Purpose::View, Purpose::Link];
-        let Some(by) = ways.into_iter().find(|it| list.in_record(*it).is_some()) else { return false };
+        let Some(by) = ways.into_iter().find(|it| list.in_record(*it).is_some()) else {
+            return false;
+        };
         let start = self.position();
         let has_a_page = Box::pin(self.check_page(kind, list, by, saved)).await;
         if !has_a_page {
@@ -236,7 +239,8 @@ impl FlowTab<'_> {
         let access = if kind.is_surely_own(edit) { Access::Write } else { Access::Read };
         self.click(edit.target.as_ref(), access).await?;
         let marker = self.marker.clone();
-        let view = self.view_when(|view| view.form.as_ref().is_some_and(|it| it.shows(&marker))).await?;
+        let view =
+            self.view_when(|view| view.form.as_ref().is_some_and(|it| it.shows(&marker))).await?;
         self.prove_ownership(&view).await?;
         self.own_form(&view).ok_or("no form with the marker".to_owned())
     }

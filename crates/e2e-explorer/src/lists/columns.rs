@@ -125,7 +125,8 @@ impl<'a> Columns<'a> {
 
     /// The columns that a search for any text is likely to cover, the likeliest first.
     pub(super) fn to_search(&self) -> Vec<&'a str> {
-        let mut columns: Vec<_> = self.iter().filter(|it| it.is_distinctive() && !self.are_of_cards).collect();
+        let mut columns: Vec<_> =
+            self.iter().filter(|it| it.is_distinctive() && !self.are_of_cards).collect();
         columns.retain(|it| !matches!(it.kind, ValueKind::Date | ValueKind::Number));
         columns.sort_by_key(|it| !it.names_the_record());
         columns.into_iter().map(|it| it.name).collect()
@@ -156,11 +157,16 @@ impl<'a> Columns<'a> {
             let has_many_words = it.distinct >= MANY_WORDS
                 && it.filled.iter().all(|cell| !cell.text.contains(|it: char| it.is_ascii_digit()));
             let is_own = match it.kind {
-                ValueKind::Text | ValueKind::Any => (it.names_the_record() || has_many_words) && it.is_distinctive(),
+                ValueKind::Text | ValueKind::Any => {
+                    (it.names_the_record() || has_many_words) && it.is_distinctive()
+                }
                 _ => true,
             };
             let is_a_tag = self.are_of_cards && it.kind != ValueKind::Number;
-            is_own && !is_a_tag && distinct_values(&it.filled) >= FEWEST_TO_SORT && is_offered(&it.name)
+            is_own
+                && !is_a_tag
+                && distinct_values(&it.filled) >= FEWEST_TO_SORT
+                && is_offered(&it.name)
         });
         let mut seen = Vec::new();
         let mut ranked = Vec::from_iter(columns.map(|column| {

@@ -68,11 +68,20 @@ impl Trial<'_> {
     }
 
     /// Tries a menu with the column after those that are `used`. The next becomes a further task.
-    pub(super) async fn use_sort_menu(&mut self, opener: &Target, is_a_select_box: bool, used: usize) -> TrialResult {
+    pub(super) async fn use_sort_menu(
+        &mut self,
+        opener: &Target,
+        is_a_select_box: bool,
+        used: usize,
+    ) -> TrialResult {
         let tried = Box::pin(self.sort_by_menu(opener, is_a_select_box, used)).await;
         let mut result = TrialResult::of(tried.map(|test| vec![test]));
         if used + 1 < Columns::of(&self.before).to_sort(|_| true).len().max(FEWEST_TASKS) {
-            result.tasks.push(Task::SortMenu { opener: opener.clone(), is_a_select_box, used: used + 1 });
+            result.tasks.push(Task::SortMenu {
+                opener: opener.clone(),
+                is_a_select_box,
+                used: used + 1,
+            });
         }
         result
     }
@@ -140,12 +149,18 @@ impl Trial<'_> {
         let column_of = |words: &str| match wanted.iter().find(|it| is_similar_name(it, words)) {
             Some(name) => Some(Some((*name).to_owned())),
             None if !self.before.columns.is_empty() => None,
-            None if Words::AgeOrders.matches(words) => wanted.first().map(|it| Some((*it).to_owned())),
+            None if Words::AgeOrders.matches(words) => {
+                wanted.first().map(|it| Some((*it).to_owned()))
+            }
             None => Words::NameOrders.matches(words).then_some(None),
         };
         // Cards have one order in each item, so each task takes the next.
         let items = offered.iter().filter(|it| it.is_a_field() || column_of(it.words()).is_some());
-        let passed = if self.before.columns.is_empty() { used.min(items.clone().count().saturating_sub(1)) } else { 0 };
+        let passed = if self.before.columns.is_empty() {
+            used.min(items.clone().count().saturating_sub(1))
+        } else {
+            0
+        };
         for control in items.skip(passed) {
             let option = control.options.iter().flatten().find_map(|it| Some((column_of(it)?, it)));
             if let Some((column, option)) = option {

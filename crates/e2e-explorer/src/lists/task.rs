@@ -244,7 +244,8 @@ impl Trial<'_> {
                 && control.link.as_ref().is_none_or(is_for_a_file);
             let sorts = !has_sorter && control.column.is_none() && is(Words::SortLabels, &["sort"]);
             let tags = columns.to_filter().into_iter().find(|it| Words::TagLabels.matches(it));
-            let tags = tags.filter(|_| control.kind == ControlKind::Button && control.says(Words::TagLabels));
+            let tags = tags
+                .filter(|_| control.kind == ControlKind::Button && control.says(Words::TagLabels));
             let filters = tags.is_some() || is(Words::FilterOpeners, &["filter", "funnel"]);
             let searches =
                 !has_search && !control.submits && is(Words::SearchLabels, &["search", "magnif"]);
@@ -277,8 +278,10 @@ impl Trial<'_> {
                     column.as_ref().is_none_or(|it| columns.can_be_searched(it) && !can_filter);
                 // A panel that is called "Search" may have choices too.
                 let may_filter = filters || (column.is_none() && !control.labels.is_empty());
-                let wanted =
-                    [(Operation::Search, can_search), (Operation::Filter, can_filter && may_filter)];
+                let wanted = [
+                    (Operation::Search, can_search),
+                    (Operation::Filter, can_filter && may_filter),
+                ];
                 tasks.extend(wanted.into_iter().filter(|(_, can)| *can).map(|(operation, _)| {
                     Task::Panel(Panel {
                         used: Vec::new(),
@@ -292,8 +295,10 @@ impl Trial<'_> {
         }
         exports.sort_by_key(|(names_no_format, _)| *names_no_format);
         tasks.extend(exports.into_iter().take(2).map(|(_, task)| task));
-        let is_a_menu = |it: &&Control| it.kind == ControlKind::Button && it.says(Words::MoreLabels);
-        if let Some(menu) = controls.into_iter().find(is_a_menu).filter(|_| !has(tasks, Operation::Export))
+        let is_a_menu =
+            |it: &&Control| it.kind == ControlKind::Button && it.says(Words::MoreLabels);
+        if let Some(menu) =
+            controls.into_iter().find(is_a_menu).filter(|_| !has(tasks, Operation::Export))
             && let Ok(control) = self.target_of(menu).await
         {
             tasks.push(Task::Export { control, is_untrusted: false, is_a_menu: true });

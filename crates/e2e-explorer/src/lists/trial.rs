@@ -137,7 +137,9 @@ impl<'a> Trial<'a> {
             }
             Task::Turn { control } => vec![self.turn_page(control).await?],
             Task::Open { control, nth, .. } => vec![self.open_record(control, *nth).await?],
-            Task::Export { control, is_a_menu, .. } => vec![self.export(control, *is_a_menu).await?],
+            Task::Export { control, is_a_menu, .. } => {
+                vec![self.export(control, *is_a_menu).await?]
+            }
         };
         Ok(TrialResult { tests, ..TrialResult::default() })
     }
@@ -327,7 +329,9 @@ impl<'a> Trial<'a> {
                 true => old == *request,
                 false => old.url.path() == request.url.path(),
             };
-            request.kind != RequestKind::Beacon && (request.has_safe_method() || !may_post) && !by_itself.iter().any(is_the_pages_own)
+            request.kind != RequestKind::Beacon
+                && (request.has_safe_method() || !may_post)
+                && !by_itself.iter().any(is_the_pages_own)
         }) else {
             return Ok(());
         };

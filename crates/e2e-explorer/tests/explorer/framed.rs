@@ -5,7 +5,8 @@ use e2e_testbed::pages;
 use crate::bench::{serve, site_at};
 use crate::writing::explore_writing;
 
-const SHELL: &str = "<title>Stock</title><nav><button onclick='view.src = `/crates`'>Crates</button></nav>
+const SHELL: &str =
+    "<title>Stock</title><nav><button onclick='view.src = `/crates`'>Crates</button></nav>
     <iframe id=view src=/welcome width=1000 height=600></iframe>";
 
 /// It has no "Save" of its own, and a number that only its script checks.
@@ -18,8 +19,10 @@ const FORM: &str = "<p><label>Name <input id=title></label><p><label>Weight <inp
     }</script>";
 
 #[tokio::test]
-async fn a_framed_list_is_searched_through_its_panel_and_its_records_are_saved_by_the_dialogs_button() {
-    let texts = [("/", SHELL), ("/welcome", ""), ("/crates", include_str!("framed.html")), ("/form", FORM)];
+async fn a_framed_list_is_searched_through_its_panel_and_its_records_are_saved_by_the_dialogs_button()
+ {
+    let texts =
+        [("/", SHELL), ("/welcome", ""), ("/crates", include_str!("framed.html")), ("/form", FORM)];
     let server = serve(pages(&texts)).await;
     let explored = explore_writing(site_at(&server.url("/"))).await;
     let notes = &explored.exploration;
@@ -32,6 +35,10 @@ async fn a_framed_list_is_searched_through_its_panel_and_its_records_are_saved_b
     assert!(test.description.as_ref().unwrap().contains("edits it and compares again"));
     let search = Vec::from_iter(test.cleanup[0].search.iter().map(ToString::to_string)).join(", ");
     assert!(search.contains("click button \"Filters\""), "{search}");
-    let deletions = Vec::from_iter(server.requests().into_iter().filter(|it| it.contains("/drop/")));
-    assert!(!deletions.is_empty() && deletions.iter().all(|it| it.contains("e2ez")), "{deletions:?}");
+    let deletions =
+        Vec::from_iter(server.requests().into_iter().filter(|it| it.contains("/drop/")));
+    assert!(
+        !deletions.is_empty() && deletions.iter().all(|it| it.contains("e2ez")),
+        "{deletions:?}"
+    );
 }

@@ -238,7 +238,10 @@ pub(crate) fn off_limits() -> Router {
         ),
     ];
     let links = String::from_iter(kinds.iter().map(|(id, ..)| format!("<a href=/{id}>{id}</a> ")));
-    let mut pages = vec![("/".to_owned(), page("Office", &format!("<nav>{links}<a href=/prices>prices</a></nav>")).0)];
+    let mut pages = vec![(
+        "/".to_owned(),
+        page("Office", &format!("<nav>{links}<a href=/prices>prices</a></nav>")).0,
+    )];
     for (id, fields, action) in kinds {
         let rows = format!("<tr><td>Ada<td>{action}<tr><td>Bob<td>{action}");
         let table = format!("<table><thead><tr><th>Name<th>Of {id}<tbody>{rows}</table>");
@@ -246,7 +249,11 @@ pub(crate) fn off_limits() -> Router {
         let form = format!("<form method=post>{fields}<button>Save</button></form>");
         pages.push((format!("/{id}/new"), page(&format!("New in {id}"), &form).0));
     }
-    let row = |name| format!("<tr><td>{name}<td><input name={name} value=1><td><button type=button>Delete</button>");
+    let row = |name| {
+        format!(
+            "<tr><td>{name}<td><input name={name} value=1><td><button type=button>Delete</button>"
+        )
+    };
     let prices = format!(
         "<form method=post>{name}<button>Add</button><table><thead><tr><th>Name<th>Price<th><tbody>{}{}</table></form>",
         row("Tea"),

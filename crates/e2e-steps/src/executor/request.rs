@@ -273,7 +273,8 @@ impl<'a> Executor<'a> {
             let Ok(cookie) = cookie_store::Cookie::parse(line.clone(), &hop.url) else { continue };
             // Before a login, a site may note the address that was asked for.
             let path = hop.url.path();
-            let is_the_address = path.len() > 1 && cookie.value().replace("%2F", "/").starts_with(path);
+            let is_the_address =
+                path.len() > 1 && cookie.value().replace("%2F", "/").starts_with(path);
             let is_open = is_the_address || is_a_text(cookie.name(), cookie.value());
             if cookie.value().len() >= SHORTEST_TOKEN && !is_open {
                 self.values.secrets().add(cookie.value());

@@ -69,7 +69,9 @@ async fn a_click_scrolls_to_its_element_and_out_from_under_bars() {
 #[tokio::test]
 async fn a_button_under_the_copy_of_its_fixed_column_is_clicked_in_the_same_row_of_that_copy() {
     let table = |cells: &str| {
-        let row = |name| format!("<tr data-name={name}>{}<td><button>Save</button>", cells.replace("NAME", name));
+        let row = |name| {
+            format!("<tr data-name={name}>{}<td><button>Save</button>", cells.replace("NAME", name))
+        };
         format!("<table>{}{}</table>", row("Ash"), row("Elm"))
     };
     let page = format!(

@@ -49,7 +49,11 @@ async fn a_reload_right_after_a_change_of_route_loads_the_new_route_of_a_busy_pa
     let page = "<script>document.title = 'Loaded ' + location.hash;
         setInterval(() => { for (const end = Date.now() + 150; Date.now() < end;); })</script>";
     let rounds = ["#/a", "#/b", "#/c"].into_iter().flat_map(|route| {
-        [goto(&format!("/{route}")), json!({ "action": "reload" }), titled(&format!("Loaded {route}"))]
+        [
+            goto(&format!("/{route}")),
+            json!({ "action": "reload" }),
+            titled(&format!("Loaded {route}")),
+        ]
     });
     check(page, rounds.collect()).await;
 }

@@ -27,7 +27,9 @@ async fn views<const N: usize>(bodies: [String; N]) -> [View; N] {
 }
 
 fn list(cells: &str) -> String {
-    format!("<table><thead><tr><th>Name<th>Actions<tbody><tr><td>Ash<td>kept<tr><td>{MARKER}a1<td>{cells}</table>")
+    format!(
+        "<table><thead><tr><th>Name<th>Actions<tbody><tr><td>Ash<td>kept<tr><td>{MARKER}a1<td>{cells}</table>"
+    )
 }
 
 fn fields(form: &Form) -> Vec<(&str, FieldKind, bool)> {
@@ -44,7 +46,8 @@ async fn widgets_are_read_as_the_fields_that_they_are() {
         "<label for=note>Note</label><div><textarea id=note></textarea><label>Characters: 0</label></div>",
         "Code: <input name=code lay-verify=required>",
     ];
-    let form = format!("<form><div>{}</div><button>Save</button></form>", items.join("</div><div>"));
+    let form =
+        format!("<form><div>{}</div><button>Save</button></form>", items.join("</div><div>"));
     let [View { form: Some(form), .. }] = views([form]).await else { panic!("no form") };
     let expected = [
         ("Day", FieldKind::Text, false),
@@ -75,22 +78,30 @@ async fn a_list_is_no_form_and_of_two_forms_ours_is_taken() {
 
 #[tokio::test]
 async fn the_marked_record_and_its_delete_are_found_however_they_are_drawn() {
-    let card = format!("<div class=card><h3>{MARKER}a1</h3><button>Edit</button><button>Delete</button></div>");
+    let card = format!(
+        "<div class=card><h3>{MARKER}a1</h3><button>Edit</button><button>Delete</button></div>"
+    );
     let found = views([
         list("<button>Delete</button><script>;</script>"),
-        list(&format!("<button aria-label='Delete \"{MARKER}a1\" now'><i class=trash {ICON}></i></button>")),
+        list(&format!(
+            "<button aria-label='Delete \"{MARKER}a1\" now'><i class=trash {ICON}></i></button>"
+        )),
         list(&format!("<button><svg data-icon=delete {ICON}></svg></button><button>Copy</button>")),
         format!("<input type=search value={MARKER}><button>New</button><div>{card}</div>"),
     ])
     .await;
-    let targets = found.map(|view| view.in_record(Purpose::Delete).unwrap().target.clone().unwrap());
+    let targets =
+        found.map(|view| view.in_record(Purpose::Delete).unwrap().target.clone().unwrap());
     insta::assert_snapshot!(targets.map(|it| it.to_string()).join("\n"));
 }
 
 #[tokio::test]
 async fn a_link_in_a_table_of_contents_and_the_values_in_a_dialog_do_not_hide_the_record() {
-    let contents = format!("<h3 class=title><a href=/v/3>{MARKER}a1</a></h3><p class=toc><a href=#v3>{MARKER}a1</a>");
-    let values = format!("<div role=dialog><table><tr><td>Name<td>{MARKER}a1<td>Size<td>4</table></div>");
+    let contents = format!(
+        "<h3 class=title><a href=/v/3>{MARKER}a1</a></h3><p class=toc><a href=#v3>{MARKER}a1</a>"
+    );
+    let values =
+        format!("<div role=dialog><table><tr><td>Name<td>{MARKER}a1<td>Size<td>4</table></div>");
     let wide = "<table><thead><tr><th>Name<th>Size<th>Day<th>State<tbody><tr><td>Ash<td>1<td>2<td>3</table>";
     let [contents, dialog] = views([contents, format!("{wide}{values}")]).await;
     assert!(contents.record.is_some());
@@ -99,10 +110,14 @@ async fn a_link_in_a_table_of_contents_and_the_values_in_a_dialog_do_not_hide_th
 
 #[tokio::test]
 async fn the_next_page_is_the_single_arrow_or_the_icon_that_points_onward() {
-    let pager = |items: &[String]| format!("{}<ul class=pagination><li>{}</ul>", list(""), items.join("<li>"));
+    let pager = |items: &[String]| {
+        format!("{}<ul class=pagination><li>{}</ul>", list(""), items.join("<li>"))
+    };
     let link = |inside: &str| format!("<a href=#>{inside}</a>");
     let icon = |side| link(&format!("<i class=angle-{side} {ICON}></i>"));
-    let [words, icons] = views([pager(&["1", "2", "&gt;", "»"].map(link)), pager(&["left", "right"].map(icon))]).await;
+    let [words, icons] =
+        views([pager(&["1", "2", "&gt;", "»"].map(link)), pager(&["left", "right"].map(icon))])
+            .await;
     assert!(words.pager.next.unwrap().to_string().starts_with("link \">\""));
     assert!(icons.pager.next.unwrap().css.unwrap().contains("angle-right"));
 }
