@@ -19,6 +19,7 @@ use std::time::Duration;
 use e2e_browser::{Request, RequestKind};
 use e2e_config::{Interaction, Page};
 use e2e_result::Finding;
+use e2e_vocabulary::List as Words;
 use tokio::time::Instant;
 
 pub(crate) use self::task::ListJob;
@@ -69,7 +70,8 @@ struct ListProgress {
 pub(crate) fn shows_a_list(visit: &Visit) -> bool {
     let survey = &visit.snapshot.survey;
     let has_columns = survey.facts.iter().any(|fact| fact.kind == FactKind::Column);
-    let has_controls = survey.controls.iter().any(|control| control.kind.is_for_lists());
+    let has_controls = (survey.controls.iter())
+        .any(|it| it.kind.is_for_lists() || Words::SortLabels.matches(&it.words));
     let mut rows = survey
         .facts
         .iter()

@@ -97,7 +97,8 @@ impl Trial<'_> {
         let mut wanted = Columns::of(&list).to_sort(|_| true);
         // Only an order that the list does not have yet can show that sorting works.
         wanted.sort_by_key(|name| orders_of(&list, Some(name)).is_ok_and(|it| !it.is_empty()));
-        wanted.drain(..used.min(wanted.len().saturating_sub(1)));
+        let turn = used % wanted.len().max(1);
+        wanted.rotate_left(turn);
         // The tasks take turns, so that both directions are tested.
         let prefers_descending = used % 2 == 1;
         let at_first = self.controls().await?;

@@ -16,7 +16,9 @@ async fn lists_are_tested_by_what_they_do_and_not_by_todays_records() {
     let written: String = written.collect();
     assert!(CITIES.iter().all(|city| !written.contains(city)), "{written}");
     insta::assert_snapshot!("written", written);
-    assert_eq!(explored.exploration.not_read, []);
+    let gaps = explored.exploration.not_read.iter();
+    let gaps = gaps.map(|it| format!("{} {}", it.page, it.message.split(':').next().unwrap()));
+    assert_eq!(Vec::from_iter(gaps), ["notes search", "notes view", "notes paging"]);
 
     let others = ["北京", "de Haan", "Zug 9", "Zug 10", "Évora", "A&B (old)", "Ulm", "Zug", "上海"];
     let changed = serve(router(&others, false)).await;

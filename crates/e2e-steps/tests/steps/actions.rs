@@ -114,8 +114,8 @@ async fn an_element_that_never_becomes_ready_is_reported_with_the_obstacle() {
 
 #[tokio::test]
 async fn a_step_logs_what_it_waited_for() {
-    let run =
-        Bench::start().await.fails("<button disabled>Save</button>", json!([click("Save")])).await;
+    let page = "<button id=save disabled>Save</button><script>setTimeout(() => save.disabled = false, 3000)</script>";
+    let run = check(page, json!([click("Save")])).await;
     assert!(run.log().contains("waiting: the element is disabled"), "{}", run.log());
 }
 

@@ -41,7 +41,7 @@ async fn a_cookie_that_holds_an_address_or_a_notice_is_not_taken_for_a_token() {
         "goal=%252Fshop%252Fopen-orders",
         "flash=Order%2B1042%2Bwas%2Bsaved",
     ];
-    let requests = cookies.map(|cookie| json!({ "action": "request", "url": format!("/shop/open-orders?cookie={cookie}") }));
+    let requests = cookies.map(|cookie| json!({ "action": "request", "path": format!("/shop/open-orders?cookie={cookie}") }));
     let run = Bench::start().await.passes("", json!(requests)).await;
     let masked = run.values.mask("k3y9f8e7d6c5b4a3z2y1 /shop/open-orders Order+1042+was+saved");
     assert_eq!(masked, "*** /shop/open-orders Order+1042+was+saved");
