@@ -2,6 +2,7 @@
 
 mod bugs;
 mod deployment;
+mod explored;
 mod measure;
 mod probes;
 mod proxy;
@@ -17,6 +18,7 @@ use anyhow::{Result, ensure};
 
 use self::bugs::BugList;
 use self::deployment::Deployer;
+use self::explored::Explored;
 use self::measure::Bench;
 use self::row::Row;
 use crate::apps::process;
@@ -33,11 +35,18 @@ pub(crate) struct Options {
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     only: Vec<String>,
     /// Only check that each bug is real, without agent-e2e or a browser
-    #[arg(long, conflicts_with_all = ["allow_writes", "release"])]
+    #[arg(long, conflicts_with_all = ["allow_writes", "release", "replays", "same_tests"])]
     probe: bool,
     /// Explore with --allow-writes
     #[arg(long)]
     allow_writes: bool,
+    /// How often to replay without a bug; the data changes during the second half
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..))]
+    replays: u16,
+    /// Do not explore, but take the tests that this task's last exploration wrote
+    #[arg(long, conflicts_with = "allow_writes")]
+    same_tests: bool,
     /// Build agent-e2e with optimisations, unless AGENT_E2E_BIN names a ready one
     #[arg(long)]
     release: bool,
@@ -56,13 +65,18 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let bench = Bench {
         binary: workspace.binary(options.release)?,
         browser: browser::ensure(workspace)?,
-        allow_writes: options.allow_writes,
+        options,
     };
     let runtime = process::listen_for_signals()?;
     let mut rows = Vec::new();
     for list in &chosen {
-        let deployer =
-            Deployer::install(list, &scripts, results.join(&list.name), runtime.handle());
+        let logs = results.join(&list.name);
+        let deployer = match options.same_tests {
+            true => Explored::load(&logs).and_then(|explored| {
+                Deployer::resume(list, &scripts, logs, runtime.handle(), explored.port)
+            }),
+            false => Deployer::install(list, &scripts, logs, runtime.handle()),
+        };
         let row = bench.measure(list, deployer);
         process::check_interrupt()?;
         if options.only.is_empty() {

@@ -8,14 +8,13 @@ use e2e_config::SiteConfig;
 use e2e_result::StopReason;
 
 use super::Options;
-use super::catalogue::{App, CAN_AGE};
+use super::catalogue::App;
 use super::coverage::Coverage;
 use super::product::Product;
-use super::row::{Replay, Row, Suite};
+use super::replays;
+use super::row::{Row, Suite};
 use super::server::Server;
 use super::templates::Templates;
-
-const CHANGES: [&str; 4] = ["add", "rename", "delete", "age"];
 
 /// What all measurements share.
 pub(super) struct Bench<'a> {
@@ -71,55 +70,17 @@ impl Bench<'_> {
         }
 
         let total = usize::from(self.options.replays);
-        let mut changed = Vec::new();
-        for at in 0..total {
-            let is_possible = |change: &&str| *change != "age" || CAN_AGE.contains(&app.name);
-            for change in changes_before(at, total).filter(is_possible) {
-                if changed.is_empty() {
-                    row.unharmed = Some(server.fingerprint()? == fingerprint);
-                }
-                server.change(change)?;
-                changed.push(change.to_owned());
-            }
-            let (result, time) = product.replay(at + 1)?;
-            if at == 0 {
+        let unharmed = replays::run(&product, &server, &fingerprint, total, |result, replay| {
+            if row.replays.is_empty() {
                 let stopped = result.exploration.as_ref().and_then(|found| found.stopped);
                 row.hit_time_limit = stopped == Some(StopReason::TimeLimit);
-                row.suite = Some(Suite::of(&result));
+                row.suite = Some(Suite::of(result));
                 row.coverage = Some(Coverage::of(&templates, app, &site, &result.tests));
             }
-            let replay = Replay::of(&result, time, changed.clone());
-            let verdict = if replay.green { "green" } else { "red" };
-            note(&format!("replay {} of {total} is {verdict}", at + 1));
             row.replays.push(replay);
-        }
+            Ok(())
+        })?;
+        row.unharmed = Some(unharmed);
         Ok(())
-    }
-}
-
-/// The changes are spread over the second half of the replays, and none is left out.
-fn changes_before(replay: usize, total: usize) -> impl Iterator<Item = &'static str> {
-    let later = total / 2;
-    let is_due = move |at: usize| total - later + at * later / CHANGES.len() == replay;
-    CHANGES.into_iter().enumerate().filter(move |(at, _)| is_due(*at)).map(|(_, change)| change)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn schedule(total: usize) -> Vec<String> {
-        (0..total).map(|at| changes_before(at, total).collect::<Vec<_>>().join(" ")).collect()
-    }
-
-    #[test]
-    fn the_data_changes_in_the_second_half() {
-        assert_eq!(schedule(10), ["", "", "", "", "", "add", "rename", "delete", "age", ""]);
-    }
-
-    #[test]
-    fn few_replays_still_see_every_change() {
-        assert_eq!(schedule(2), ["", "add rename delete age"]);
-        assert_eq!(schedule(5), ["", "", "", "add rename", "delete age"]);
     }
 }

@@ -42,18 +42,18 @@ pub(super) struct Suite {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Replay {
-    pub(super) green: bool,
+pub(crate) struct Replay {
+    pub(crate) green: bool,
     pub(super) seconds: f64,
     /// The changes made to the data before it.
-    pub(super) after: Vec<String>,
-    pub(super) red: Vec<Red>,
+    pub(crate) after: Vec<String>,
+    pub(crate) red: Vec<Red>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Red {
-    pub(super) test: String,
-    pub(super) message: String,
+pub(crate) struct Red {
+    pub(crate) test: String,
+    pub(crate) message: String,
 }
 
 impl Suite {
@@ -64,7 +64,7 @@ impl Suite {
 }
 
 impl Replay {
-    pub(super) fn of(result: &RunResult, time: Duration, after: Vec<String>) -> Self {
+    pub(crate) fn of(result: &RunResult, time: Duration, after: Vec<String>) -> Self {
         let failed = result.tests.iter().filter_map(|test| {
             let failure = test.failure.as_ref().or(test.earlier_failures.last())?;
             Some(Red { test: test.id.clone(), message: failure.message.clone() })

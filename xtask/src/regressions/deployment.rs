@@ -19,10 +19,10 @@ const PORTS: Range<u16> = 20000..32000;
 pub(super) struct Deployer<'a> {
     pub(super) list: &'a BugList,
     scripts: &'a Path,
-    logs: PathBuf,
+    pub(super) logs: PathBuf,
     runtime: &'a Handle,
     /// Pages may show their own address, so a new port could fail a test with no bug's help.
-    port: u16,
+    pub(super) port: u16,
 }
 
 pub(super) struct Deployment {
@@ -42,13 +42,20 @@ impl<'a> Deployer<'a> {
         logs: PathBuf,
         runtime: &'a Handle,
     ) -> Result<Self> {
-        if logs.exists() {
-            fs::remove_dir_all(&logs)
-                .with_context(|| format!("could not empty {}", logs.display()))?;
-        }
-        fs::create_dir_all(&logs)?;
+        empty(&logs)?;
+        Self::resume(list, scripts, logs, runtime, lasting_port()?)
+    }
+
+    /// Keeps `logs`, and serves at the port of the run that wrote them.
+    pub(super) fn resume(
+        list: &'a BugList,
+        scripts: &'a Path,
+        logs: PathBuf,
+        runtime: &'a Handle,
+        port: u16,
+    ) -> Result<Self> {
         Server::install(&list.app(), scripts, &logs)?;
-        Ok(Self { list, scripts, logs, runtime, port: lasting_port()? })
+        Ok(Self { list, scripts, logs, runtime, port })
     }
 
     pub(super) fn healthy(&self) -> Result<Deployment> {
@@ -73,7 +80,7 @@ impl<'a> Deployer<'a> {
         bug: Option<&Bug>,
         rules: Option<&[Rule]>,
     ) -> Result<Deployment> {
-        fs::create_dir_all(&folder)?;
+        empty(&folder)?;
         let mut variables = Vec::new();
         if let Some(patch) = bug.and_then(|bug| bug.patch.as_ref()) {
             variables.push(("BUG_PATCH", self.list.folder.join(patch).into()));
@@ -93,6 +100,14 @@ impl<'a> Deployer<'a> {
         let origin = format!("http://127.0.0.1:{}", self.port);
         Ok(Deployment { _proxy: proxy, server, origin, folder })
     }
+}
+
+fn empty(folder: &Path) -> Result<()> {
+    if folder.exists() {
+        fs::remove_dir_all(folder)
+            .with_context(|| format!("could not empty {}", folder.display()))?;
+    }
+    Ok(fs::create_dir_all(folder)?)
 }
 
 /// The search starts at a place of this process's own, so that tasks can run side by side.

@@ -5,30 +5,28 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
+use super::Options;
 use super::bugs::{Bug, BugList};
 use super::deployment::{Deployer, Deployment};
+use super::explored::Explored;
 use super::replay;
 use super::row::{Outcome, Row, Trial};
 use crate::apps::catalogue::App;
 use crate::apps::process::{self, Group};
 use crate::apps::product::Product;
+use crate::apps::replays;
 
 /// What all measurements share.
-pub(super) struct Bench {
+pub(super) struct Bench<'a> {
     pub(super) binary: PathBuf,
     pub(super) browser: PathBuf,
-    pub(super) allow_writes: bool,
+    pub(super) options: &'a Options,
 }
 
-impl Bench {
+impl Bench<'_> {
     /// After an error, the row holds it along with what was measured before.
     pub(super) fn measure(&self, list: &BugList, deployer: Result<Deployer>) -> Row {
-        let mut row = Row {
-            app: list.name.clone(),
-            kept_aside: list.kept_aside,
-            allow_writes: self.allow_writes,
-            ..Row::default()
-        };
+        let mut row = Row { app: list.name.clone(), kept_aside: list.kept_aside, ..Row::default() };
         if let Err(error) = deployer.and_then(|deployer| self.fill(&mut row, &deployer)) {
             row.error = Some(format!("{error:#}"));
         }
@@ -38,10 +36,16 @@ impl Bench {
     fn fill(&self, row: &mut Row, deployer: &Deployer) -> Result<()> {
         let list = deployer.list;
         let note = |doing: &str| eprintln!("{}: {doing}", list.name);
-        note("exploring");
-        let home = self.explore(deployer)?;
+        if !self.options.same_tests {
+            note("exploring");
+            self.explore(deployer)?.save(&deployer.logs)?;
+        }
+        let Explored { home, allow_writes, seconds, unharmed, .. } =
+            Explored::load(&deployer.logs)?;
+        (row.allow_writes, row.explore_seconds) = (allow_writes, Some(seconds));
         note("replaying without a bug");
-        let tests = self.require_green(deployer, &home)?;
+        let (tests, unharmed_by_replays) = self.replay_healthy(row, deployer, &home)?;
+        (row.tests, row.unharmed) = (Some(tests.len()), Some(unharmed && unharmed_by_replays));
         for bug in &list.bugs {
             let outcome = self.try_bug(deployer, &home, bug, &tests);
             process::check_interrupt()?;
@@ -57,23 +61,45 @@ impl Bench {
         Ok(())
     }
 
-    /// Returns the home folder that holds the tests.
-    fn explore(&self, deployer: &Deployer) -> Result<PathBuf> {
+    fn explore(&self, deployer: &Deployer) -> Result<Explored> {
         let (app, healthy) = (deployer.list.app(), deployer.healthy()?);
-        let product = self.product(&app, &healthy);
-        product.explore(self.allow_writes.then_some("--allow-writes").as_slice())?;
-        Ok(product.home())
+        let (product, allow_writes) = (self.product(&app, &healthy), self.options.allow_writes);
+        let before = healthy.server.fingerprint()?;
+        let time = product.explore(allow_writes.then_some("--allow-writes").as_slice())?;
+        Ok(Explored {
+            home: product.home(),
+            port: deployer.port,
+            allow_writes,
+            seconds: time.as_secs_f64(),
+            unharmed: healthy.server.fingerprint()? == before,
+        })
     }
 
-    /// Returns the ids of the tests.
-    fn require_green(&self, deployer: &Deployer, home: &Path) -> Result<Vec<String>> {
+    /// Returns the ids of the tests, and whether they left the data alone. The first replay must
+    /// be green, since each bug is tried on the same data.
+    fn replay_healthy(
+        &self,
+        row: &mut Row,
+        deployer: &Deployer,
+        home: &Path,
+    ) -> Result<(Vec<String>, bool)> {
         let (app, control) = (deployer.list.app(), deployer.control()?);
         let product = self.product(&app, &control);
         copy_home(home, &product)?;
-        if let Some(failure) = replay::failures(&product, "whole", &[])?.first() {
-            bail!("{} fails without a bug: {}", failure.test, failure.message);
-        }
-        replay::test_ids(&product, "whole")
+        let (server, total) = (&control.server, usize::from(self.options.replays));
+        let mut tests = Vec::new();
+        let fingerprint = server.fingerprint()?;
+        let unharmed = replays::run(&product, server, &fingerprint, total, |result, replay| {
+            if row.replays.is_empty() {
+                if let Some(red) = replay.red.first() {
+                    bail!("{} fails without a bug: {}", red.test, red.message);
+                }
+                tests.extend(result.tests.iter().map(|test| test.id.clone()));
+            }
+            row.replays.push(replay);
+            Ok(())
+        })?;
+        Ok((tests, unharmed))
     }
 
     fn try_bug(

@@ -34,13 +34,6 @@ pub(super) fn failures(product: &Product, name: &str, flags: &[&str]) -> Result<
     Ok(failures)
 }
 
-/// The ids of the tests in the run of this name.
-pub(super) fn test_ids(product: &Product, name: &str) -> Result<Vec<String>> {
-    let json = std::fs::read_to_string(product.folder.join(name).join("result.json"))?;
-    let result: RunResult = serde_json::from_str(&json).context("unexpected JSON")?;
-    Ok(result.tests.into_iter().map(|test| test.id).collect())
-}
-
 /// A bug is caught when a test fails twice. The `likely` tests run first, which only saves time.
 /// `replay` takes a name for its logs, and flags for `run`.
 pub(super) fn judge(

@@ -3,14 +3,21 @@
 use serde::{Deserialize, Serialize};
 
 use super::bugs::Kind;
+use crate::apps::row::Replay;
 use crate::saved_row::SavedRow;
 
 #[derive(Default, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", default)]
 pub(super) struct Row {
     pub(super) app: String,
     pub(super) kept_aside: bool,
     pub(super) allow_writes: bool,
+    pub(super) explore_seconds: Option<f64>,
+    pub(super) tests: Option<usize>,
+    /// Whether exploring and each replay without a bug left the fingerprint unchanged.
+    pub(super) unharmed: Option<bool>,
+    /// Those without a bug.
+    pub(super) replays: Vec<Replay>,
     pub(super) bugs: Vec<Trial>,
     /// Why no bug was tried.
     pub(super) error: Option<String>,

@@ -13,13 +13,24 @@ pub(super) fn render(rows: &[Row]) -> String {
 }
 
 fn by_application(rows: &[Row]) -> Vec<String> {
-    let mut lines = vec!["| Application | Writes | Caught |\n|---|---|--:|".to_owned()];
+    let header = "| Application | Writes | Tests | Explore | Fingerprint unchanged | Green replays | Caught |";
+    let mut lines = vec![format!("{header}\n|---|---|--:|--:|---|--:|--:|")];
+    let yes_or_no = |is: bool| if is { "yes" } else { "no" }.to_owned();
     for row in rows {
         let aside = if row.kept_aside { " (kept aside)" } else { "" };
-        let writes = if row.allow_writes { "yes" } else { "no" };
-        lines.push(format!("| {}{aside} | {writes} | {} |", row.app, caught(&row.bugs)));
+        let green = row.replays.iter().filter(|replay| replay.green).count();
+        let cells = [
+            Some(yes_or_no(row.allow_writes)),
+            row.tests.map(|tests| tests.to_string()),
+            row.explore_seconds.map(|seconds| format!("{seconds:.0} s")),
+            row.unharmed.map(yes_or_no),
+            row.replays.first().map(|_| format!("{green}/{}", row.replays.len())),
+            Some(caught(&row.bugs)),
+        ];
+        let cells = cells.map(|cell| cell.unwrap_or_else(|| "-".to_owned())).join(" | ");
+        lines.push(format!("| {}{aside} | {cells} |", row.app));
     }
-    lines.push(format!("| All | | {} |", caught(rows.iter().flat_map(|row| &row.bugs))));
+    lines.push(format!("| All | | | | | | {} |", caught(rows.iter().flat_map(|row| &row.bugs))));
     lines
 }
 
@@ -52,7 +63,12 @@ fn notes(row: &Row) -> Vec<String> {
             Outcome::Missed => Some(format!("- Missed `{id}` ({kind}): {description}")),
             Outcome::Error(error) => Some(format!("- Not measured `{id}`: {}", first_line(error))),
         });
-    let mut lines = Vec::from_iter(error.chain(bugs));
+    let reds = row.replays.iter().zip(1..).flat_map(|(replay, number)| {
+        replay.red.iter().map(move |red| {
+            format!("- Red in replay {number}, `{}`: {}", red.test, first_line(&red.message))
+        })
+    });
+    let mut lines = Vec::from_iter(error.chain(reds).chain(bugs));
     if !lines.is_empty() {
         lines.insert(0, format!("**{}**\n", row.app));
     }
@@ -61,8 +77,13 @@ fn notes(row: &Row) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
+    use e2e_result::{RunResult, RunStatus};
+
     use super::super::row::Failure;
     use super::*;
+    use crate::apps::row::Replay;
 
     #[test]
     fn the_tables_count_only_catches_and_the_notes_list_the_rest() {
@@ -79,12 +100,21 @@ mod tests {
             trial("c", Kind::SaveLost, Outcome::Error("exit status: 3\nmore".into())),
         ];
         let wiki = vec![trial("d", Kind::Sort, catch())];
+        let replay = |status| {
+            let error = (status == RunStatus::Failed).then(|| "no login".to_owned());
+            let result = RunResult::default().with_status(status).with_error(error);
+            Replay::of(&result, Duration::ZERO, Vec::new())
+        };
         let rows = [
             Row { app: "shop".into(), bugs: shop, ..Row::default() },
             Row {
                 app: "wiki".into(),
                 kept_aside: true,
                 allow_writes: true,
+                explore_seconds: Some(61.4),
+                tests: Some(12),
+                unharmed: Some(true),
+                replays: Vec::from([RunStatus::Passed, RunStatus::Failed].map(replay)),
                 bugs: wiki,
                 error: None,
             },
@@ -92,12 +122,12 @@ mod tests {
         ];
         assert_eq!(rows.each_ref().map(Row::is_complete), [false, true, false]);
         let expected = "\
-| Application | Writes | Caught |
-|---|---|--:|
-| shop | no | 33% (1/3) |
-| wiki (kept aside) | yes | 100% (1/1) |
-| blog | no | - |
-| All | | 50% (2/4) |
+| Application | Writes | Tests | Explore | Fingerprint unchanged | Green replays | Caught |
+|---|---|--:|--:|---|--:|--:|
+| shop | no | - | - | - | - | 33% (1/3) |
+| wiki (kept aside) | yes | 12 | 61 s | yes | 1/2 | 100% (1/1) |
+| blog | no | - | - | - | - | - |
+| All | | | | | | 50% (2/4) |
 
 | Kind | shop | wiki | blog | All |
 |---|--:|--:|--:|--:|
@@ -108,6 +138,10 @@ mod tests {
 
 - Missed `b` (sort): Broken.
 - Not measured `c`: exit status: 3
+
+**wiki**
+
+- Red in replay 2, `(run)`: no login
 
 **blog**
 
