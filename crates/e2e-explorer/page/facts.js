@@ -369,7 +369,12 @@ function isSearchField(field) {
   if (!(field instanceof HTMLInputElement) || !["text", "search"].includes(field.type) || field.readOnly) return false;
   if (field.type === "search" || field.closest("[role=search], search")) return field.role !== "combobox";
   const words = [...labelsOf(field), placeholderOf(field), field.getAttribute("name"), classAndIdOf(field)].join(" ");
-  return SEARCH_FIELD.test(words) || searchButtonOf(field) !== undefined;
+  // A form of settings may have a field such as "Branch filter".
+  const others = field.form?.matches("[method=post i]") ? [...field.form.querySelectorAll("input")] : [];
+  const isASetting =
+    labelsOf(field).length > 0 &&
+    others.filter((each) => ["text", "url"].includes(each.type) && !closestWhere(each, isDataRow)).length > 2;
+  return (SEARCH_FIELD.test(words) && !isASetting) || searchButtonOf(field) !== undefined;
 }
 
 /**

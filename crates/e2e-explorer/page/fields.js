@@ -114,7 +114,8 @@ function describeField(members, root, all, visible) {
     own ||
     itemCaption ||
     placeholderOf(native) ||
-    attribute("name");
+    // The field `title` of one form is the "Title" of another.
+    attribute("name").replace(/^[a-z]/, (first) => first.toUpperCase());
   const { values, checked, isMultiple } = readElement(handleOf(field), null);
   const range = closestWhere(
     parentOf(field),

@@ -57,6 +57,13 @@ function isAnotherListsField(field) {
   return Boolean(leaves || (field instanceof HTMLInputElement && !selectBoxOf(field) && (isInAFrame || inHeader)));
 }
 
+/** @returns {Target | null} the field that searches the whole site */
+function siteSearchTarget() {
+  const fields = descendantsOf(document.body).filter((each) => isSearchField(each) && isVisible(each));
+  const field = fields.find(isAnotherListsField);
+  return field ? listControlTarget(handleOf(field)) : null;
+}
+
 /**
  * @param {Element} header
  * @returns {Element | null} what to click to sort by its column

@@ -105,6 +105,30 @@ function cellThatOpens(row) {
   return plain.length > 1 || styleOf(row).cursor === "pointer" ? plain[0] : undefined;
 }
 
+/**
+ * @param {Element[]} visible
+ * @param {string} marker
+ * @param {Element | undefined} dialog
+ * @returns an empty field and the text around it, as where a record's name must be typed to delete it
+ */
+function promptAmong(visible, marker, dialog) {
+  const blanks = visible.filter(
+    (each) => each instanceof HTMLInputElement && each.type === "text" && !each.value && !each.readOnly,
+  );
+  const blank = blanks.find((each) => (dialog ? isInside(each, dialog) : isContent(each)) && !isSearchField(each));
+  const showsIt = (/** @type {Element} */ each) => visibleTextOf(each).includes(marker);
+  const box = blank && closestWhere(blank, showsIt);
+  if (!blank || !box) return null;
+  const quote = visible.findLast((each) => isInside(each, box) && showsIt(each)) ?? box;
+  const target = { css: pathTo(quote), text: marker };
+  const nth = Math.max(resolveTarget(target, visible).indexOf(quote), 0);
+  return {
+    field: fieldTarget(blank, visible),
+    text: visibleTextOf(box),
+    quote: { label: "", text: visibleTextOf(quote), target: { ...target, nth } },
+  };
+}
+
 /** @returns {Target | null} the control of a passing message by which the last change can be taken back */
 function undoControl() {
   const visible = descendantsOf(document.body ?? document).filter((each) => isVisible(each));

@@ -347,12 +347,6 @@ function viewRecords(marker, outerSave = null) {
         button: button && controlTarget(button, undefined, visible),
       };
     });
-  // Some sites have the record's name typed before they delete it.
-  const blanks = visible.filter(
-    (each) => each instanceof HTMLInputElement && each.type === "text" && !each.value && !each.readOnly,
-  );
-  const blank = blanks.find((each) => (dialog ? isInside(each, dialog) : isContent(each)) && !isSearchField(each));
-  const prompt = marker && blank && closestWhere(blank, (each) => visibleTextOf(each).includes(marker));
   return {
     address: location.href,
     title: normalizeText(document.title),
@@ -373,7 +367,7 @@ function viewRecords(marker, outerSave = null) {
     searches: searches.filter((search) => search.field),
     hasDialog: dialog !== undefined,
     isFresh: earlier === null,
-    prompt: prompt ? { field: fieldTarget(blank, visible), text: visibleTextOf(prompt) } : null,
+    prompt: marker && promptAmong(visible, marker, dialog),
     form: readForm(visible, earlier, outerSave),
     framing: framingDialog(visible),
   };

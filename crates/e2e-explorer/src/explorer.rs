@@ -11,13 +11,13 @@ use e2e_result::{
     BlockedHost, Exploration, ExploreEvent, ExplorePhase, Finding, StopReason, SuspectedWrite,
 };
 use e2e_runner::RunOptions;
-use futures::future::join;
+use futures::future::{OptionFuture, join};
 use tokio::time::Instant;
 
 use crate::crawl::{Crawl, Note};
 use crate::draft::{Drafter, add_coverage};
 use crate::excuses::excuse;
-use crate::lifecycle::{Writer, lists_among};
+use crate::lifecycle::{FormRequests, Writer, lists_among};
 use crate::lists::ListTests;
 use crate::observe::observe_again;
 use crate::permissions::{Permissions, Reached};
@@ -123,8 +123,13 @@ impl Explorer {
         let (mut site, doubts) = settings_from(&crawl, &pool, self.site.pages.is_empty());
         let username = account.username();
         let privacy = Privacy::of(&site, username.as_deref(), logins.secrets());
-        let drafter =
-            Drafter { crawl: &crawl, routes: &routes, site: &site, username: username.as_deref() };
+        let settings = site.clone();
+        let drafter = Drafter {
+            crawl: &crawl,
+            routes: &routes,
+            site: &settings,
+            username: username.as_deref(),
+        };
         let mut pages = drafter.pages(&subjects);
         list_tests.add_to(&mut pages);
         pages.iter_mut().for_each(|page| privacy.clean_page(page));
@@ -134,7 +139,7 @@ impl Explorer {
         exploration.not_read = list_tests.gaps(&pages);
         let lists =
             self.options.allow_writes.then(|| lists_among(&subjects, &pages, &crawl, &routes));
-        let reached = Reached::of(&drafter, &subjects, &pages, &list_tests, &privacy);
+        let drafted = pages.clone();
         // One odd page must not cost the user all the others.
         pages.retain(|page| site.clone().with_pages(vec![page.clone()]).validate().is_ok());
         site.pages = pages;
@@ -166,17 +171,22 @@ impl Explorer {
             verifier.options.cancel.cancel();
             std::future::pending().await
         };
-        let permissions = Permissions {
+        let bare_site = site.clone().with_pages(Vec::new());
+        let permissions = |options, forms: &FormRequests| Permissions {
             browser,
-            site: site.clone().with_pages(Vec::new()),
+            site: bare_site.clone(),
             logins: &logins,
             owner: &account,
-            options: &verifier.options,
+            options,
             privacy: &privacy,
-            reached,
+            reached: Reached::of(&drafter, &subjects, &drafted, (&list_tests, forms), &privacy),
         };
-        let both = join(Box::pin(verifier.verify(&mut site)), Box::pin(permissions.tests()));
-        let ((mut dropped, complete), mut closed) = tokio::select! {
+        // Filling forms shows further requests, so with writing these tests come after that.
+        let early =
+            lists.is_none().then(|| permissions(verifier.options.clone(), &FormRequests::new()));
+        let early = OptionFuture::from(early.as_ref().map(|it| Box::pin(it.tests())));
+        let both = join(Box::pin(verifier.verify(&mut site)), early);
+        let ((mut dropped, complete), closed) = tokio::select! {
             verified = both => verified,
             never = stop_in_time => never,
         };
@@ -188,6 +198,7 @@ impl Explorer {
         }
         doubts.iter().for_each(|skip_reason| self.warn(logins.secrets().mask(skip_reason)));
 
+        let mut closed = closed.unwrap_or_default();
         if let Some(lists) = lists {
             let writer = Writer {
                 browser,
@@ -198,7 +209,8 @@ impl Explorer {
                 crawl: &crawl,
                 time_limit: self.options.time_limit,
             };
-            Box::pin(writer.add_tests(&mut site, &lists, &mut exploration)).await;
+            let forms = Box::pin(writer.add_tests(&mut site, &lists, &mut exploration)).await;
+            closed = Box::pin(permissions(writer.options, &forms).tests()).await;
         }
 
         add_coverage(&mut exploration, [&site, &self.site], self.options.allow_writes);

@@ -4,6 +4,7 @@
 //! are taken one at a time, after all other exploring, which therefore never sees such a record.
 
 mod comparing;
+mod confirming;
 mod deleting;
 mod editing;
 mod entering;
@@ -25,12 +26,12 @@ mod typed_values;
 mod values;
 mod view;
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use e2e_auth::{Account, SessionFactory};
-use e2e_browser::Browser;
+use e2e_browser::{Browser, Request};
 use e2e_config::{FaultKind, Interaction, KnownIssue, Page, SiteConfig};
 use e2e_result::{Exploration, ExploreEvent, ExplorePhase, Finding, LEFT_BEHIND};
 use e2e_runner::RunOptions;
@@ -108,6 +109,9 @@ pub(crate) fn lists_among(
         .collect()
 }
 
+/// What forms for new records asked for, such as the options of a select box, by the id of their list's page.
+pub(crate) type FormRequests = BTreeMap<String, Vec<Request>>;
+
 pub(crate) struct Writer<'a> {
     pub(crate) browser: &'a Browser,
     pub(crate) account: &'a Account,
@@ -129,6 +133,7 @@ struct Progress {
     needs_a_parent: bool,
     /// What has been learned of the last kind's fields.
     lessons: refusals::Lessons,
+    requests: FormRequests,
 }
 
 impl Writer<'_> {
@@ -138,10 +143,11 @@ impl Writer<'_> {
         site: &mut SiteConfig,
         lists: &[ListPage],
         notes: &mut Exploration,
-    ) {
+    ) -> FormRequests {
         if site.read_only {
             let message = "nothing was written, since the site or its environment is \"readOnly\"";
-            return (self.listener)(&ExploreEvent::warning(message.to_owned()));
+            (self.listener)(&ExploreEvent::warning(message.to_owned()));
+            return FormRequests::new();
         }
         (self.listener)(&ExploreEvent::phase(ExplorePhase::Writing));
         let deadline = Instant::now() + self.time_limit;
@@ -184,6 +190,7 @@ impl Writer<'_> {
             let page = site.pages.iter_mut().find(|page| page.id == *id);
             page.into_iter().for_each(|page| page.interactions.push(test.clone()));
         }
+        progress.requests
     }
 
     /// Writing leaves traces, as in a list of recent changes that was empty. The tests that read
@@ -235,7 +242,8 @@ impl Writer<'_> {
         let shown = e2e_steps::symptoms_on(flow.tab.session(), site).await.unwrap_or_default();
         progress.lessons = std::mem::take(&mut flow.tab.lessons);
         let comparisons = std::mem::take(&mut flow.tab.comparisons);
-        let Flow { kind, gaps, left_behind, .. } = flow;
+        let Flow { kind, gaps, left_behind, requests, .. } = flow;
+        progress.requests.entry(page.id.clone()).or_default().extend(requests);
         lease.end(&factory, false, false).await;
         let leftovers = notes.left_behind.len();
         for place in left_behind {

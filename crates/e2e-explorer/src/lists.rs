@@ -9,6 +9,7 @@ mod exporting;
 mod narrowing;
 mod opening;
 mod panels;
+mod site_search;
 mod sorting;
 mod task;
 mod trial;
@@ -81,7 +82,7 @@ pub(crate) fn shows_a_list(visit: &Visit) -> bool {
     let has_only_feeds = rows.peek().is_some() && rows.all(|fact| fact.feed.is_some());
     survey.listing.as_ref().is_some_and(|listing| listing.count > 1)
         && !has_only_feeds
-        && (has_columns || has_controls)
+        && (has_columns || has_controls || survey.has_cards_of_records())
         && !survey.has_a_page_in_a_dialog()
         && !is_an_overview(visit)
 }
@@ -243,7 +244,7 @@ impl ListProgress {
         };
         let task = self.waiting.get_mut(&operation)?.pop_front()?;
         // The others have a row's value in their address or their body.
-        if !matches!(operation, Operation::Search | Operation::Filter) {
+        if !matches!(operation, Operation::Search | Operation::Filter | Operation::SiteSearch) {
             self.requests.extend(requests.into_iter().filter(|it| it.kind != RequestKind::Asset));
         }
         *self.tried.entry(operation).or_default() += 1;

@@ -29,6 +29,7 @@ use self::requests::test;
 use self::urls::place_of;
 use crate::draft::{Drafter, Subject};
 use crate::excuses::excuses;
+use crate::lifecycle::FormRequests;
 use crate::lists::ListTests;
 use crate::privacy::Privacy;
 
@@ -40,18 +41,18 @@ pub(crate) struct Reached {
 }
 
 impl Reached {
-    /// `pages` has the page of each subject.
+    /// `pages` has the page of each subject. `later` holds what their lists and forms asked for when they were used.
     pub(crate) fn of(
         drafter: &Drafter<'_>,
         subjects: &[Subject],
         pages: &[Page],
-        lists: &ListTests,
+        later: (&ListTests, &FormRequests),
         privacy: &Privacy<'_>,
     ) -> Self {
         let bare = |page: &Page| page.clone().with_assertions(vec![]).with_interactions(vec![]);
         let tested = pages.iter().filter(|page| !page.assertions.is_empty());
         Self {
-            addresses: addresses_of(drafter, subjects, pages, lists, privacy),
+            addresses: addresses_of(drafter, subjects, pages, later, privacy),
             pages: tested.map(bare).collect(),
         }
     }
@@ -88,7 +89,7 @@ pub(crate) struct Permissions<'a> {
     pub(crate) logins: &'a Logins,
     /// The explored account.
     pub(crate) owner: &'a Account,
-    pub(crate) options: &'a RunOptions,
+    pub(crate) options: RunOptions,
     pub(crate) privacy: &'a Privacy<'a>,
     pub(crate) reached: Reached,
 }

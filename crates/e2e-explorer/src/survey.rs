@@ -284,6 +284,12 @@ impl Survey {
         link.visible && !self.links.iter().any(|old| old.visible && old.url == link.url)
     }
 
+    /// Whether it has a list, outside feeds and dialogs, whose items link to their records.
+    pub(crate) fn has_cards_of_records(&self) -> bool {
+        self.links.iter().any(|link| link.judgement.is_own && link.list.is_some())
+            && self.facts.iter().any(|it| it.lists_records && it.feed.is_none() && !it.in_dialog)
+    }
+
     /// Whether a dialog shows another page on top of this one.
     pub(crate) fn has_a_page_in_a_dialog(&self) -> bool {
         self.dialog.as_ref().is_some_and(|dialog| dialog.frames_a_page)

@@ -132,9 +132,10 @@ function readCell(cell) {
  * @returns {Element} the element that names its record
  */
 function titleOfRow(row) {
-  const worded = descendantsOf(row).filter(
-    (each) => isVisible(each) && /\p{L}.*\p{L}/u.test(visibleTextOf(each)) && !each.closest("button"),
-  );
+  // A heading may be a version or a code, such as "v1.0".
+  const isWorded = (/** @type {Element} */ each) =>
+    (each.closest("h1, h2, h3, h4, h5, h6") ? /[\p{L}\d].*[\p{L}\d]/u : /\p{L}.*\p{L}/u).test(visibleTextOf(each));
+  const worded = descendantsOf(row).filter((each) => isVisible(each) && isWorded(each) && !each.closest("button"));
   const marked = (/** @type {string} */ css) =>
     worded.find(
       (each) =>
@@ -142,7 +143,10 @@ function titleOfRow(row) {
     );
   const title =
     marked("h1, h2, h3, h4, h5, h6, [class*=title], [class*=name]") ?? marked("a[href]") ?? worded[0] ?? row;
-  return worded.find((each) => title.contains(each) && each.matches("a[href]")) ?? title;
+  const links = worded.filter((each) => title.contains(each) && each.matches("a[href]"));
+  // In "owner / name", the first link is the parent's.
+  const below = `${links[0]?.getAttribute("href")}/`;
+  return links.find((each) => each.getAttribute("href")?.startsWith(below)) ?? links[0] ?? title;
 }
 
 /**

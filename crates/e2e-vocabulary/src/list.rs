@@ -228,6 +228,7 @@ lists! {
     DeleteRecordLabels = "delete-record-labels",
     BulkLabels = "bulk-labels",
     DeleteSelectedLabels = "delete-selected-labels",
+    RequestsToType = "requests-to-type",
     UndoLabels = "undo-labels",
     NextStepLabels = "next-step-labels",
     MoreLabels = "more-labels",

@@ -73,9 +73,9 @@ pub(super) enum Kind {
 
 impl Kind {
     /// Words in the ids of the tests that are likeliest to catch such a bug.
-    pub(super) fn likely_tests(self) -> &'static [&'static str] {
+    fn likely_tests(self) -> &'static [&'static str] {
         match self {
-            Self::Search | Self::Filter => &["/search", "/filter-"],
+            Self::Search | Self::Filter => &["/search", "/filter-", "/site-search"],
             Self::Sort => &["/sort-"],
             Self::Paging => &["/next-page"],
             Self::WrongRecord => &["/open-record"],
@@ -142,6 +142,17 @@ impl BugList {
 }
 
 impl Bug {
+    /// The tests that suit its kind: first those whose page is named in its id, and then the rest.
+    pub(super) fn likely_tests<'a>(&self, all: &'a [String]) -> [Vec<&'a str>; 2] {
+        let suits = |id: &&str| self.kind.likely_tests().iter().any(|words| id.contains(words));
+        let is_named = |id: &&str| {
+            let page = id.split('/').next().unwrap_or_default();
+            self.id.split('-').any(|word| word.len() > 3 && page.contains(word))
+        };
+        let (named, rest) = all.iter().map(String::as_str).filter(suits).partition(is_named);
+        [named, rest]
+    }
+
     fn check(&self) -> Result<()> {
         let is_word = |word: &str| {
             !word.is_empty() && word.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9'))

@@ -112,9 +112,9 @@ impl Bench<'_> {
         let (app, broken) = (deployer.list.app(), deployer.with_bug(bug)?);
         let product = self.product(&app, &broken);
         copy_home(home, &product)?;
-        let is_likely = |id: &&str| bug.kind.likely_tests().iter().any(|words| id.contains(words));
-        let likely = Vec::from_iter(tests.iter().map(String::as_str).filter(is_likely));
-        replay::judge(&likely, |name, flags| replay::failures(&product, name, flags))
+        replay::judge(&bug.likely_tests(tests), |name, flags| {
+            replay::failures(&product, name, flags)
+        })
     }
 
     fn product<'a>(&'a self, app: &'a App, deployment: &'a Deployment) -> Product<'a> {

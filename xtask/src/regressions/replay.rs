@@ -34,21 +34,24 @@ pub(super) fn failures(product: &Product, name: &str, flags: &[&str]) -> Result<
     Ok(failures)
 }
 
-/// A bug is caught when a test fails twice. The `likely` tests run first, which only saves time.
+/// A bug is caught when a test fails twice. The groups of `likely` tests run first, which only saves time.
 /// `replay` takes a name for its logs, and flags for `run`.
-pub(super) fn judge(
-    likely: &[&str],
+pub(super) fn judge<'a>(
+    likely: &[Vec<&'a str>],
     mut replay: impl FnMut(&str, &[&str]) -> Result<Vec<Failure>>,
 ) -> Result<Outcome> {
     let to_first_failure = ["--max-failures", "1"];
-    let only_likely = likely.iter().flat_map(|test| ["--only", test]);
-    let only_likely = Vec::from_iter(to_first_failure.into_iter().chain(only_likely));
+    let only = |tests: &[&'a str]| {
+        let only = tests.iter().flat_map(|test| ["--only", test]);
+        Vec::from_iter(to_first_failure.into_iter().chain(only))
+    };
+    let groups = ["likeliest", "likely"].into_iter().zip(likely).filter(|(_, it)| !it.is_empty());
+    let groups = groups.map(|(name, tests)| (name, only(tests)));
     // A flake that stops a run hides the tests after it, so the last runs them all.
-    let runs = [("likely", &only_likely[..]), ("first", &to_first_failure), ("whole", &[])];
-    for (name, flags) in runs.into_iter().skip(usize::from(likely.is_empty())) {
-        let failed = replay(name, flags)?;
+    for (name, flags) in groups.chain([("first", only(&[])), ("whole", Vec::new())]) {
+        let failed = replay(name, &flags)?;
         match failed.is_empty() {
-            true if name == "likely" => continue,
+            true if flags.contains(&"--only") => continue,
             true => break,
             false => {}
         }
@@ -75,7 +78,7 @@ mod tests {
 
     fn check_with(likely: &[&str], runs: &[&[&str]]) -> (Option<String>, Vec<String>) {
         let mut asked = Vec::new();
-        let outcome = judge(likely, |_, flags| {
+        let outcome = judge(&[Vec::new(), likely.to_vec()], |_, flags| {
             let failed = runs[asked.len()].iter();
             asked.push(flags.join(" "));
             Ok(failed.map(|&test| Failure { test: test.into(), message: String::new() }).collect())

@@ -55,6 +55,10 @@ impl Session {
         {
             progress.covered += 1;
         }
+        // It stays for as long as the mouse rests where an earlier step has left it.
+        if matches!(&first, Err(ActionError::NotReady(why)) if why.contains("covered by tooltip")) {
+            self.move_mouse(0.0, 0.0).await?;
+        }
         let first = first?;
         let pointing = matches!(action, Action::Click | Action::Hover);
         if pointing {

@@ -37,10 +37,7 @@ impl Drafter<'_> {
 fn lists_records(survey: &Survey) -> bool {
     let own = || survey.facts.iter().filter(|fact| fact.feed.is_none() && !fact.in_dialog);
     let is_a_form = survey.forms.iter().any(|form| form.fields.len() > 2);
-    let links_to_records = survey.links.iter().any(|it| it.judgement.is_own && it.list.is_some());
-    !is_a_form
-        && (own().any(|fact| fact.kind == FactKind::Column)
-            || (links_to_records && own().any(|fact| fact.lists_records)))
+    !is_a_form && (own().any(|fact| fact.kind == FactKind::Column) || survey.has_cards_of_records())
 }
 
 /// Completes `record_kinds`. `sites` has the new tests, and those that the file has already.

@@ -22,8 +22,6 @@ const WAYS: [&[Purpose]; 10] = [
 ];
 const BY_TICKING: &[Purpose] = &[Purpose::Tick];
 const TICKED_ROW: &str = ":not(thead *):has(> :nth-child(-n+2) :is(:checked, [aria-checked=true]))";
-/// In bytes. A longer text around an empty field is a whole page, and no request to type the record's name.
-const LONGEST_QUESTION: usize = 600;
 const NEIGHBOUR: &str = "other-record";
 
 impl FlowTab<'_> {
@@ -199,39 +197,6 @@ impl FlowTab<'_> {
             Some(_) => Err("its page is still there after deleting".to_owned()),
             None => Ok(()),
         }
-    }
-
-    async fn click_and_confirm(&mut self, delete: &Control, typed: &[String]) -> FlowResult<()> {
-        let has_sent = self.click(delete.target.as_ref(), Access::Write).await?.sent_unsafe_request;
-        let asks = |view: &View| has_sent || view.brought_up(Purpose::Agree).next().is_some();
-        let view = self.view_when(asks).await?;
-        // The page that a deletion returns to has a "Delete" of its own, which is another record's. So
-        // once a request has gone out, only a question that names our record is answered.
-        let may_ask = !has_sent || view.proof.is_some();
-        let is_for_deleting =
-            view.columns.is_empty() && view.address.parse().is_ok_and(|url| sounds_harmful(&url));
-        let wants_its_name =
-            view.prompt.as_ref().is_some_and(|it| it.text.len() <= LONGEST_QUESTION);
-        let asks_on_a_page = view.is_fresh && (is_for_deleting || wants_its_name);
-        let answers =
-            view.brought_up(Purpose::Agree).filter(|it| may_ask && (it.pops || asks_on_a_page));
-        let Some(agree) = answers.last() else { return Ok(()) };
-        if let Some(proof) = view.proof.as_ref().filter(|_| !agree.pops) {
-            self.expect(vec![Assertion::element_visible(self.template(proof))]);
-        }
-        if let Some(prompt) = &view.prompt
-            && let Some(field) = &prompt.field
-        {
-            // Of the texts that the question quotes, the last is the nearest to the field.
-            let quoted = typed
-                .iter()
-                .filter_map(|value| Some((prompt.text.rfind(&self.expand(value))?, value)));
-            let marked = quoted.filter(|(_, value)| value.contains(Cleanup::MARKER));
-            if let Some((_, value)) = marked.max_by_key(|(at, value)| (*at, value.len())) {
-                self.perform(Step::fill(self.template(field), value.clone()), Access::Read).await?;
-            }
-        }
-        self.click(agree.target.as_ref(), Access::Write).await.map(drop)
     }
 }
 

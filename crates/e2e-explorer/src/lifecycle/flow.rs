@@ -1,5 +1,6 @@
 //! Takes one record from its creation to its deletion, and makes a test of the steps.
 
+use e2e_browser::{Request, RequestKind};
 use e2e_config::{Assertion, Interaction, Step};
 
 use super::filling::Record;
@@ -32,12 +33,25 @@ pub(super) struct Flow<'a> {
     pub(super) gaps: Vec<String>,
     /// Why a record that was made, or may have been, is still there.
     pub(super) left_behind: Vec<String>,
+    /// The requests for data that were sent while there was no marked record which they could be about.
+    pub(super) requests: Vec<Request>,
 }
 
 impl<'a> Flow<'a> {
     pub(super) fn new(tab: FlowTab<'a>, kind: Kind) -> Self {
-        let (record, labels, name_label, checks, gaps, left_behind) = Default::default();
-        Self { tab, kind, parent: None, record, labels, name_label, checks, gaps, left_behind }
+        let (record, labels, name_label, checks, gaps, left_behind, requests) = Default::default();
+        Self {
+            tab,
+            kind,
+            parent: None,
+            record,
+            labels,
+            name_label,
+            checks,
+            gaps,
+            left_behind,
+            requests,
+        }
     }
 
     /// Creates, edits and deletes a record. However that ends, it tries to remove what it has made.
@@ -157,6 +171,7 @@ impl<'a> Flow<'a> {
             self.note_name(&marked);
             let form = Box::pin(self.through_pages(form, Some(Stage::Create))).await?;
             let texts = self.record.texts();
+            self.note_requests();
 
             let saved = self.tab.save(&form).await;
             // A step that failed after the click may have let the record through.
@@ -199,6 +214,16 @@ impl<'a> Flow<'a> {
             self.tab.session().forget_faults();
         }
         Err(format!("its form was refused {MOST_SUBMITS} times, the last with: {said}"))
+    }
+
+    fn note_requests(&mut self) {
+        if self.parent.is_none() && self.requests.is_empty() {
+            let marker = &self.tab.marker;
+            self.requests = self.tab.session().journal().requests;
+            self.requests.retain(|it| {
+                it.kind == RequestKind::Data && !format!("{} {}", it.url, it.body).contains(marker)
+            });
+        }
     }
 
     /// A link in the marked parent's row may lead to a real record, such as an order's customer.

@@ -20,9 +20,15 @@ pub(super) struct Signature {
 }
 
 impl Signature {
-    /// A form has one field less on the page of the parent that this field would choose.
+    /// On the page of a parent, a form lacks the field that chooses it, and may have a few that depend on it.
     fn is_like(&self, other: &Self) -> bool {
-        self.name == other.name && self.labels.symmetric_difference(&other.labels).count() <= 1
+        let differing = self.labels.symmetric_difference(&other.labels).count();
+        let is_below = |long: &str, short: &str| {
+            short.matches('/').count() > 1 && !short.ends_with('/') && long.ends_with(short)
+        };
+        let (one, another) = (&self.name, &other.name);
+        (one == another || is_below(one, another) || is_below(another, one))
+            && differing <= (self.labels.len() / 3).max(1)
     }
 }
 
@@ -99,7 +105,8 @@ impl Flow<'_> {
         let labels = form.fields.iter().map(|field| field.label.clone()).collect();
         let noun = self.kind.noun();
         // A bare "New" says nothing, so its address tells the kind from others with the same fields.
-        let name = if noun.is_empty() { self.kind.form_address.clone() } else { noun };
+        let address = self.kind.form_address.splitn(4, '/').last().unwrap_or_default();
+        let name = if noun.is_empty() { format!("/{address}") } else { noun };
         Signature { name, labels }
     }
 

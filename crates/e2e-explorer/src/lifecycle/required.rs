@@ -78,12 +78,12 @@ impl Flow<'_> {
         let carries_marker =
             |it: &FormField| it.label == self.name_label || Some(&it.label) == parent;
         let missing = form.fields.iter().filter(|it| it.required && !it.has_value());
-        let missing =
+        let mut missing =
             Vec::from_iter(missing.filter(|it| !carries_marker(it) && it.options.is_empty()));
         if missing.is_empty() {
             return Ok(has_checks);
         }
-        let mut record = Record::default();
+        let (mut record, start) = (Record::default(), self.tab.position());
         let filled = self
             .tab
             .fill(&self.kind, form.clone(), Stage::Create, &carries_marker, &mut record)
@@ -94,6 +94,12 @@ impl Flow<'_> {
             .any(|it| it.label == self.name_label && it.value.contains(&self.tab.marker))
         {
             return Ok(false);
+        }
+        // The page may derive a field from the name, such as a slug.
+        missing.retain(|it| filled.field(&it.label).is_none_or(|now| !now.has_value()));
+        if missing.is_empty() {
+            self.tab.take_from(start);
+            return Ok(has_checks);
         }
         let has_sent = self.tab.save(&filled).await?.sent_unsafe_request;
         let form = self.tab.view().await?.form.filter(|form| form.shows(&self.tab.marker));

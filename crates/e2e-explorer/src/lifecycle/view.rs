@@ -119,6 +119,8 @@ pub(super) struct Search {
 pub(super) struct Prompt {
     pub(super) field: Option<Target>,
     pub(super) text: String,
+    /// The last part of that text that shows the marker.
+    pub(super) quote: Shown,
 }
 
 #[derive(Debug, Clone, Deserialize)]

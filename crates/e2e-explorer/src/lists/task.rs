@@ -34,6 +34,7 @@ pub(super) enum Operation {
     Sort,
     Paging,
     Export,
+    SiteSearch,
 }
 
 /// A control to try. Its target is literal.
@@ -77,6 +78,10 @@ pub(super) enum Task {
         /// Whether it is a menu of actions, which may have no export.
         is_a_menu: bool,
     },
+    /// The search field of the whole site.
+    SiteSearch {
+        field: Target,
+    },
 }
 
 impl Operation {
@@ -109,6 +114,7 @@ impl Task {
             Self::Turn { .. } => Operation::Paging,
             Self::Open { .. } => Operation::View,
             Self::Export { .. } => Operation::Export,
+            Self::SiteSearch { .. } => Operation::SiteSearch,
         }
     }
 }
@@ -128,6 +134,7 @@ impl fmt::Display for Task {
             Self::Turn { control } => write!(out, "paging with {control}"),
             Self::Open { control, .. } => write!(out, "opening a record by {control}"),
             Self::Export { control, .. } => write!(out, "exporting with {control}"),
+            Self::SiteSearch { field } => write!(out, "searching the site with {field}"),
         }
     }
 }
@@ -180,14 +187,14 @@ impl Trial<'_> {
 
         let mut fields: Vec<_> =
             controls.iter().filter(|it| it.kind == ControlKind::Text).collect();
-        fields.sort_by_key(|field| field.in_chrome);
+        fields.sort_by_key(|it| (it.in_chrome, !it.is_search && columns.named_by(it).is_none()));
         for field in fields.into_iter().filter(|field| field.dialog.is_none()) {
             let column = columns.named_by(field).map(str::to_owned);
             let is_worth_it = column.as_ref().is_none_or(|name| columns.can_be_searched(name));
             // A form that is always open has such fields too, but no button to search with.
             let searches = field.is_search
                 || field.column.is_some()
-                || (column.is_some() && self.apply_button(field).await.is_some());
+                || self.apply_button(field).await.is_some();
             if is_worth_it
                 && searches
                 && let Ok(field) = self.target_of(field).await
@@ -212,6 +219,10 @@ impl Trial<'_> {
         let offered = offered.filter(|name| self.can_filter(name, &controls));
         tasks.extend(offered.map(|name| Task::Filter { column: name.to_owned() }));
         self.plan_openers(&controls, &columns, &mut tasks).await;
+        // A table of settings is in no site's search.
+        if tasks.iter().any(|task| task.operation() != Operation::View) {
+            tasks.extend(self.site_search_field().await.map(|field| Task::SiteSearch { field }));
+        }
         Ok(tasks)
     }
 

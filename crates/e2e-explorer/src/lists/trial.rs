@@ -140,6 +140,7 @@ impl<'a> Trial<'a> {
             Task::Export { control, is_a_menu, .. } => {
                 vec![self.export(control, *is_a_menu).await?]
             }
+            Task::SiteSearch { field } => vec![self.search_the_site(field).await?],
         };
         Ok(TrialResult { tests, ..TrialResult::default() })
     }

@@ -12,6 +12,7 @@ use url::Url;
 
 use super::urls::{absent_like, as_asked, is_passing, place_of, with};
 use crate::draft::{Drafter, Subject};
+use crate::lifecycle::FormRequests;
 use crate::links::SkipReason;
 use crate::lists::ListTests;
 use crate::privacy::Privacy;
@@ -64,7 +65,7 @@ pub(super) fn addresses_of(
     drafter: &Drafter<'_>,
     subjects: &[Subject],
     pages: &[Page],
-    lists: &ListTests,
+    (lists, forms): (&ListTests, &FormRequests),
     privacy: &Privacy<'_>,
 ) -> Vec<ReachedAddress> {
     let collector =
@@ -80,7 +81,9 @@ pub(super) fn addresses_of(
         let snapshots = own.chain(after_controls).chain(samples.map(|other| &other.snapshot));
         let sent = snapshots.flat_map(|it| collector.sent_by(it).map(|sent| (sent, &it.url)));
         let list_at = &visits[subject.visit].snapshot.url;
-        let by_lists = collector.sent_among(lists.requests_of(at)).map(|sent| (sent, list_at));
+        let by_form = forms.get(&page.id).into_iter().flat_map(|it| collector.sent_among(it));
+        let by_lists = collector.sent_among(lists.requests_of(at)).chain(by_form);
+        let by_lists = by_lists.map(|sent| (sent, list_at));
         for (sent, shown_at) in sent.chain(by_lists).filter(|(it, _)| collector.is_harmless(it)) {
             let (next, records) = (kinds.len(), collector.records_in(&sent.url));
             let (kind, seen) = kinds.entry(collector.kind_of(&sent)).or_insert((next, vec![]));

@@ -200,6 +200,22 @@ async fn the_next_records_delete_button_is_not_taken_for_a_confirmation() {
 }
 
 #[tokio::test]
+async fn a_question_that_asks_for_a_code_made_from_the_name_is_answered() {
+    let row = "<tr><td>${name}<td><button onclick='ask(${id})'>Delete</button>";
+    let page = scripted_list(row, "names.push(field.value)")
+        + r#"<script>const ask = (id) => {
+          const code = 'boards/' + names[id].toLowerCase().replace(/\W+/g, '-').slice(0, 30) + '7';
+          pane.innerHTML = `<dialog><p>Enter its code (${code}).</p><input id=typed aria-label=Code><button>Delete</button></dialog>`;
+          pane.querySelector('button').onclick = () => typed.value === code && drop(id);
+          pane.firstChild.showModal();
+        }</script>"#;
+    let server = serve(e2e_testbed::pages(&[("/", &page), ("/save", "")])).await;
+    let explored = explore_writing(site_at(&server.url("/"))).await;
+    assert_eq!(explored.exploration.left_behind, []);
+    assert!(explored.site.test_ids().contains(&TEST.to_owned()), "{:?}", explored.exploration);
+}
+
+#[tokio::test]
 async fn a_real_records_row_that_mentions_the_marker_is_not_deleted() {
     let link = "<tr><td>${name}<td><a href='/boards/${id}/delete'>Delete</a>";
     let button =

@@ -91,3 +91,11 @@ async fn what_a_person_can_get_to_see_is_seen() {
         bench.passes(&page, json!([sees("Orders")])).await;
     }
 }
+
+#[tokio::test]
+async fn a_tooltip_that_the_mouse_has_left_open_does_not_keep_a_click_out() {
+    let page = "<div style=margin:99px onmouseenter='tip.hidden=false' onmouseleave='tip.hidden=true'><button>First</button>
+        <p id=tip role=tooltip hidden style='position:fixed;inset:200px 0 0;background:#fff'>Help</p></div>
+        <button style=margin-top:200px onclick='this.textContent=`Done`'>Second</button>";
+    Bench::start().await.passes(page, json!([click("First"), click("Second"), sees("Done")])).await;
+}
