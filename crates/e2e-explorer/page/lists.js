@@ -10,6 +10,8 @@ const CHOOSABLE = "label, option, [role=option], [role=radio], [role=menuitemrad
 
 /** @type {WeakMap<Element, number>} the look at which each control was first seen */
 const firstLookAt = new WeakMap();
+/** @type {Set<Element>} the list's rows and all in them, at the last look */
+let inRows = new Set();
 
 /**
  * @param {Element} element
@@ -100,7 +102,7 @@ function viewListControls(rowHandles, look) {
   const rows = recordsAmong(rowHandles.map(elementOf));
   const headers = rows.length && roleOf(rows[0]) === "row" ? headersOf(rows[0]) : [];
   const visible = descendantsOf(document.body ?? document).filter((each) => isVisible(each));
-  const inRows = new Set(rows.flatMap((row) => [row, ...descendantsOf(row)]));
+  inRows = new Set(rows.flatMap((row) => [row, ...descendantsOf(row)]));
   const describe = (/** @type {Element} */ element, /** @type {ListControlKind} */ kind) => {
     const native = nativeOf(element);
     const header = element.closest(HEADER_CELL);
@@ -213,7 +215,7 @@ function applyTarget(handle) {
   const field = elementOf(handle);
   const visible = descendantsOf(document.body).filter((each) => isVisible(each));
   const buttons = visible.filter(
-    (each) => each.matches(NATIVE_CONTROL) && isEnabled(each) && !closestWhere(each, isDataRow),
+    (each) => each.matches(NATIVE_CONTROL) && isEnabled(each) && !inRows.has(each) && !closestWhere(each, isDataRow),
   );
   const form = field.closest("form");
   const applies = (/** @type {Element} */ each) => {

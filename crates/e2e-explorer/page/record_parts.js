@@ -119,7 +119,10 @@ function promptAmong(visible, marker, dialog) {
   const showsIt = (/** @type {Element} */ each) => visibleTextOf(each).includes(marker);
   const box = blank && closestWhere(blank, showsIt);
   if (!blank || !box) return null;
-  const quote = visible.findLast((each) => isInside(each, box) && showsIt(each)) ?? box;
+  const mentions = visible.filter((each) => isInside(each, box) && showsIt(each));
+  const isBefore = (/** @type {Element} */ each) =>
+    !each.contains(blank) && each.compareDocumentPosition(blank) & Node.DOCUMENT_POSITION_FOLLOWING;
+  const quote = mentions.findLast(isBefore) ?? mentions.at(-1) ?? box;
   const target = { css: pathTo(quote), text: marker };
   const nth = Math.max(resolveTarget(target, visible).indexOf(quote), 0);
   return {

@@ -11,7 +11,7 @@ use e2e_result::{
     BlockedHost, Exploration, ExploreEvent, ExplorePhase, Finding, StopReason, SuspectedWrite,
 };
 use e2e_runner::RunOptions;
-use futures::future::{OptionFuture, join};
+use futures::future::join;
 use tokio::time::Instant;
 
 use crate::crawl::{Crawl, Note};
@@ -181,12 +181,9 @@ impl Explorer {
             privacy: &privacy,
             reached: Reached::of(&drafter, &subjects, &drafted, (&list_tests, forms), &privacy),
         };
-        // Filling forms shows further requests, so with writing these tests come after that.
-        let early =
-            lists.is_none().then(|| permissions(verifier.options.clone(), &FormRequests::new()));
-        let early = OptionFuture::from(early.as_ref().map(|it| Box::pin(it.tests())));
-        let both = join(Box::pin(verifier.verify(&mut site)), early);
-        let ((mut dropped, complete), closed) = tokio::select! {
+        let before_writing = permissions(verifier.options.clone(), &FormRequests::new());
+        let both = join(Box::pin(verifier.verify(&mut site)), Box::pin(before_writing.tests()));
+        let ((mut dropped, complete), mut closed) = tokio::select! {
             verified = both => verified,
             never = stop_in_time => never,
         };
@@ -198,7 +195,6 @@ impl Explorer {
         }
         doubts.iter().for_each(|skip_reason| self.warn(logins.secrets().mask(skip_reason)));
 
-        let mut closed = closed.unwrap_or_default();
         if let Some(lists) = lists {
             let writer = Writer {
                 browser,
@@ -210,7 +206,12 @@ impl Explorer {
                 time_limit: self.options.time_limit,
             };
             let forms = Box::pin(writer.add_tests(&mut site, &lists, &mut exploration)).await;
-            closed = Box::pin(permissions(writer.options, &forms).tests()).await;
+            // Filling forms may have shown further requests.
+            let after_writing = permissions(writer.options, &forms);
+            if after_writing.reached.has_more_than(&before_writing.reached) {
+                let again = Box::pin(after_writing.tests()).await;
+                closed = if self.options.cancel.is_cancelled() { closed } else { again };
+            }
         }
 
         add_coverage(&mut exploration, [&site, &self.site], self.options.allow_writes);

@@ -80,9 +80,11 @@ pub(crate) fn shows_a_list(visit: &Visit) -> bool {
         .peekable();
     // A calendar or a "recent" box may be empty next month.
     let has_only_feeds = rows.peek().is_some() && rows.all(|fact| fact.feed.is_some());
+    let main = survey.listing.as_ref().map(|listing| &listing.rows);
+    let is_a_feed = survey.facts.iter().any(|it| Some(&it.target) == main && it.feed.is_some());
     survey.listing.as_ref().is_some_and(|listing| listing.count > 1)
         && !has_only_feeds
-        && (has_columns || has_controls || survey.has_cards_of_records())
+        && (has_columns || has_controls || (survey.has_cards_of_records() && !is_a_feed))
         && !survey.has_a_page_in_a_dialog()
         && !is_an_overview(visit)
 }

@@ -56,6 +56,10 @@ impl Reached {
             pages: tested.map(bare).collect(),
         }
     }
+
+    pub(crate) fn has_more_than(&self, other: &Self) -> bool {
+        self.addresses.len() > other.addresses.len()
+    }
 }
 
 /// The tests, each of which has passed, and why others are missing.

@@ -132,21 +132,22 @@ function readCell(cell) {
  * @returns {Element} the element that names its record
  */
 function titleOfRow(row) {
-  // A heading may be a version or a code, such as "v1.0".
-  const isWorded = (/** @type {Element} */ each) =>
-    (each.closest("h1, h2, h3, h4, h5, h6") ? /[\p{L}\d].*[\p{L}\d]/u : /\p{L}.*\p{L}/u).test(visibleTextOf(each));
-  const worded = descendantsOf(row).filter((each) => isVisible(each) && isWorded(each) && !each.closest("button"));
+  const worded = descendantsOf(row).filter(
+    (each) => isVisible(each) && /\p{L}.*\p{L}/u.test(visibleTextOf(each)) && !each.closest("button"),
+  );
   const marked = (/** @type {string} */ css) =>
     worded.find(
       (each) =>
         each.matches(css) && !worded.some((inner) => inner !== each && each.contains(inner) && inner.matches(css)),
     );
-  const title =
-    marked("h1, h2, h3, h4, h5, h6, [class*=title], [class*=name]") ?? marked("a[href]") ?? worded[0] ?? row;
-  const links = worded.filter((each) => title.contains(each) && each.matches("a[href]"));
+  // A heading with no words may be a version, such as "v1.0".
+  const heading = [...row.querySelectorAll(":is(h1, h2, h3, h4, h5, h6) a[href]")].find(visibleTextOf);
+  const named = marked("h1, h2, h3, h4, h5, h6, [class*=title], [class*=name]") ?? heading;
+  const title = named ?? marked("a[href]") ?? worded[0] ?? row;
+  const link = worded.find((each) => title.contains(each) && each.matches("a[href]")) ?? title;
   // In "owner / name", the first link is the parent's.
-  const below = `${links[0]?.getAttribute("href")}/`;
-  return links.find((each) => each.getAttribute("href")?.startsWith(below)) ?? links[0] ?? title;
+  const next = link.nextSibling?.textContent?.trim() === "/" ? link.nextElementSibling : null;
+  return next?.matches("a[href]") ? next : link;
 }
 
 /**

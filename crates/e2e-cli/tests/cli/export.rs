@@ -108,7 +108,7 @@ fn list_tests() -> [(&'static str, Value); 3] {
         ),
         test(
             "filter",
-            json!([take("State", "common"), { "action": "select", "target": { "label": "State" }, "value": value }, click("button", "Search")]),
+            json!([take("State", "common"), { "action": "select", "target": { "label": "State" }, "value": value }, click("button", "Apply")]),
             json!({ "type": "list_filtered", "column": "State", "value": value }),
         ),
         test(

@@ -71,9 +71,13 @@ impl FlowTab<'_> {
     }
 }
 
-/// The expression for a code that holds the marker, such as `team/MARKER-a1`.
+/// The expression for the last code that holds the marker, such as `team/MARKER-a1`.
 fn code_with_marker() -> String {
-    format!("[A-Za-z0-9_/-]*{}(?:[A-Za-z0-9_./-]*[A-Za-z0-9_-])?", Cleanup::MARKER)
+    let letters = "A-Za-z0-9_";
+    format!(
+        "^(?:.*[^{letters}/-])?([{letters}/-]*{}(?:[{letters}./-]*[{letters}-])?)",
+        Cleanup::MARKER
+    )
 }
 
 /// The word in a request such as `Type "delete" to confirm`.
@@ -85,6 +89,20 @@ fn word_to_type(question: &str) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_last_code_of_a_question_is_taken_without_the_words_around_it() {
+        let code =
+            regex::Regex::new(&code_with_marker().replace(Cleanup::MARKER, "e2ez1")).unwrap();
+        for (question, expected) in [
+            ("This deletes acme/e2ez1a. Type e2ez1a.", "e2ez1a"),
+            ("Enter its code (acme/e2ez1-v1.2)", "acme/e2ez1-v1.2"),
+            ("请输入e2ez1a以确认", "e2ez1a"),
+            ("e2ez1", "e2ez1"),
+        ] {
+            assert_eq!(&code.captures(question).unwrap()[1], expected);
+        }
+    }
 
     #[test]
     fn a_word_is_typed_only_if_the_question_sets_it_off() {

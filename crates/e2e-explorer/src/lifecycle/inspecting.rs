@@ -22,13 +22,14 @@ pub(super) struct Signature {
 impl Signature {
     /// On the page of a parent, a form lacks the field that chooses it, and may have a few that depend on it.
     fn is_like(&self, other: &Self) -> bool {
-        let differing = self.labels.symmetric_difference(&other.labels).count();
+        let only_in = |one: &Self, other: &Self| one.labels.difference(&other.labels).count();
+        let (own, others) = (only_in(self, other), only_in(other, self));
+        let has_its_fields = own.min(others) <= 1 && own + others <= (self.labels.len() / 3).max(1);
         let is_below = |long: &str, short: &str| {
             short.matches('/').count() > 1 && !short.ends_with('/') && long.ends_with(short)
         };
         let (one, another) = (&self.name, &other.name);
-        (one == another || is_below(one, another) || is_below(another, one))
-            && differing <= (self.labels.len() / 3).max(1)
+        (one == another || is_below(one, another) || is_below(another, one)) && has_its_fields
     }
 }
 

@@ -119,7 +119,7 @@ pub(super) struct Search {
 pub(super) struct Prompt {
     pub(super) field: Option<Target>,
     pub(super) text: String,
-    /// The last part of that text that shows the marker.
+    /// The part of that text with the marker that is nearest before the field.
     pub(super) quote: Shown,
 }
 

@@ -1,14 +1,18 @@
 //! The test that looks for a list's record with the search of the whole site.
 
 use e2e_config::{Assertion, Interaction, Step, Take, Target, TextMatch, escape_template};
+use e2e_vocabulary::words_of;
 use serde_json::json;
 use url::Url;
 
 use super::columns::Columns;
 use super::trial::{Trial, Tried, VALUE};
 use crate::assertions::escaped;
-use crate::shape::{ID, general_path};
+use crate::shape::{ID, decoded, general_path};
 use crate::survey::SCRIPT;
+
+/// A word that no record has.
+const NONSENSE: &str = "zqxjkvw";
 
 impl Trial<'_> {
     /// The search field in the site's header or menu, if the list's own document has one.
@@ -24,25 +28,43 @@ impl Trial<'_> {
         let start = place();
         let value =
             self.capture_value(Columns::of(&list).to_search().first().copied(), Take::Rare)?;
-        self.perform(Step::fill(escaped(field.clone()), VALUE)).await?;
-        self.perform(Step::press(escaped(field.clone()), "Enter")).await?;
-        self.tab.wait_for_timers().await?;
+        self.send_to(field, VALUE).await?;
         // The list itself would show the link too, and a search may jump to the only record that it finds.
         let results = place()
             .filter(|path| start.as_ref().is_some_and(|start| !start.contains(path)))
-            .filter(|path| !path.contains(ID))
+            .filter(|path| {
+                !path.contains(ID) && !letters(&decoded(path)).contains(&letters(&value))
+            })
             .ok_or("it leads to no page of results")?;
         let link = |text: &str| {
             let text = Some(TextMatch::Contains(text.to_owned()));
             Target::default().with_role(Some("link".to_owned())).with_text(text)
         };
-        if session.find(&link(&value)).await.map_err(|error| error.to_string())?.is_empty() {
+        let finds =
+            async |target: Target| session.find(&target).await.is_ok_and(|it| !it.is_empty());
+        if !finds(link(&value)).await {
             return Err(format!("its results have no link to \"{value}\""));
         }
         let description = "The search of the whole site finds a record of this list".to_owned();
         let mut test =
             self.test("site-search", description, Assertion::element_visible(link(VALUE)));
         test.assertions.insert(0, Assertion::url_contains(escape_template(&results)));
+        if finds(field.clone()).await {
+            self.send_to(field, NONSENSE).await?;
+            if finds(link(NONSENSE)).await || finds(link(&value)).await {
+                return Err("its results have such a link even if nothing is found".to_owned());
+            }
+        }
         Ok(test)
     }
+
+    async fn send_to(&mut self, field: &Target, text: &str) -> Tried<()> {
+        self.perform(Step::fill(escaped(field.clone()), text)).await?;
+        self.perform(Step::press(escaped(field.clone()), "Enter")).await?;
+        self.tab.wait_for_timers().await
+    }
+}
+
+fn letters(text: &str) -> String {
+    words_of(text).concat().to_lowercase()
 }

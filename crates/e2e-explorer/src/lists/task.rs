@@ -46,6 +46,8 @@ pub(super) enum Task {
     Search {
         field: Target,
         column: Option<String>,
+        /// Whether only a button such as "Apply" suggests that it searches.
+        is_untrusted: bool,
     },
     /// A select box, or a group of links or tabs, that offers a column's values.
     Filter {
@@ -156,7 +158,9 @@ impl ListJob {
     pub(crate) fn is_untrusted(&self) -> bool {
         matches!(
             self.task,
-            Task::Open { is_untrusted: true, .. } | Task::Export { is_untrusted: true, .. }
+            Task::Search { is_untrusted: true, .. }
+                | Task::Open { is_untrusted: true, .. }
+                | Task::Export { is_untrusted: true, .. }
         )
     }
 
@@ -164,7 +168,7 @@ impl ListJob {
     pub(super) fn holds_messages(&self) -> bool {
         !matches!(
             self.task,
-            Task::Search { .. }
+            Task::Search { is_untrusted: false, .. }
                 | Task::Sort { .. }
                 | Task::Turn { .. }
                 | Task::Open { is_a_link: true, .. }
@@ -192,14 +196,13 @@ impl Trial<'_> {
             let column = columns.named_by(field).map(str::to_owned);
             let is_worth_it = column.as_ref().is_none_or(|name| columns.can_be_searched(name));
             // A form that is always open has such fields too, but no button to search with.
-            let searches = field.is_search
-                || field.column.is_some()
-                || self.apply_button(field).await.is_some();
+            let is_untrusted = !field.is_search && field.column.is_none();
+            let searches = !is_untrusted || self.apply_button(field).await.is_some();
             if is_worth_it
                 && searches
                 && let Ok(field) = self.target_of(field).await
             {
-                tasks.push(Task::Search { field, column });
+                tasks.push(Task::Search { field, column, is_untrusted });
             }
         }
         let sorters = controls.iter().filter(|it| it.kind == ControlKind::Sorter);

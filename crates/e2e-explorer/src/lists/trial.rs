@@ -128,7 +128,7 @@ impl<'a> Trial<'a> {
                     .then(|| "it has too few rows, or no filled columns".to_owned());
                 return Ok(TrialResult { tests, tasks, failure, ..TrialResult::default() });
             }
-            Task::Search { field, column } => self.search(field, column.as_deref()).await?,
+            Task::Search { field, column, .. } => self.search(field, column.as_deref()).await?,
             Task::Filter { column } => vec![self.filter(column).await?],
             Task::Panel(panel) => return Ok(self.use_panel(panel).await),
             Task::Sort { column } => vec![self.sort_by_header(column).await?],

@@ -17,7 +17,7 @@ use crate::links::SkipReason;
 use crate::lists::ListTests;
 use crate::privacy::Privacy;
 use crate::proposals::pattern_for;
-use crate::shape::{ID, Part, decoded, essential, path_of};
+use crate::shape::{ID, Part, decoded, essential, is_id, path_of};
 use crate::tab::Snapshot;
 
 const MOST_ADDRESSES: usize = 500;
@@ -221,7 +221,12 @@ impl<'a> Collector<'a> {
         });
         let (url, fields) = (essential(url), shapes.of(url).fields);
         let in_query = path_of(&url).split(['?', '&']).skip(1).filter_map(|it| it.split_once('='));
-        let in_query = in_query.filter(|(name, _)| fields.get(*name).is_some_and(|it| it == ID));
+        let in_query = in_query.filter(|(name, value)| {
+            // A field such as `ids[]` may name several.
+
+            fields.get(*name).is_some_and(|it| it == ID)
+                || (List::IdFields.has(decoded(name).trim_end_matches("[]")) && is_id(value))
+        });
         let all = in_path.map(|(written, _)| written).chain(in_query.map(|(_, value)| value));
         all.map(str::to_owned).collect()
     }

@@ -18,7 +18,19 @@ async fn lists_are_tested_by_what_they_do_and_not_by_todays_records() {
     insta::assert_snapshot!("written", written);
     let gaps = explored.exploration.not_read.iter();
     let gaps = gaps.map(|it| format!("{} {}", it.page, it.message.split(':').next().unwrap()));
-    assert_eq!(Vec::from_iter(gaps), ["notes search", "notes view", "notes paging"]);
+    assert_eq!(
+        Vec::from_iter(gaps),
+        [
+            "notes search",
+            "notes view",
+            "notes paging",
+            "news search",
+            "news filter",
+            "news sort",
+            "news paging",
+            "news export"
+        ]
+    );
 
     let others = ["北京", "de Haan", "Zug 9", "Zug 10", "Évora", "A&B (old)", "Ulm", "Zug", "上海"];
     let changed = serve(router(&others, false)).await;

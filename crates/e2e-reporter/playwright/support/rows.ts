@@ -110,8 +110,13 @@ function read(found: Element[], list: Table | null): Table | RecordText {
   const titleOf = (row: Element) => {
     const worded = (root: Element, css: string) => inside(root, css).filter((each) => /\p{L}.*\p{L}/u.test(textOf(each)) && !each.closest("button"));
     const innermost = (css: string) => worded(row, css).find((each) => !worded(each, css).length);
-    const title = innermost("h1, h2, h3, h4, h5, h6, [class*=title], [class*=name]") ?? innermost("a[href]") ?? worded(row, "*")[0] ?? row;
-    return worded(title, "a[href]")[0] ?? title;
+    // A heading with no words may be a version, such as "v1.0".
+    const heading = inside(row, ":is(h1, h2, h3, h4, h5, h6) a[href]").find(textOf);
+    const title = innermost("h1, h2, h3, h4, h5, h6, [class*=title], [class*=name]") ?? heading ?? innermost("a[href]") ?? worded(row, "*")[0] ?? row;
+    const link = worded(title, "a[href]")[0] ?? title;
+    // In "owner / name", the first link is the parent's.
+    const next = link.nextSibling?.textContent?.trim() === "/" ? link.nextElementSibling : null;
+    return next?.matches("a[href]") ? next : link;
   };
   const marksOf = (card: Element) => {
     const cellOf = (parts: string[]) => ({ text: parts.join(", "), parts });
