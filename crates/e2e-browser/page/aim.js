@@ -137,7 +137,9 @@ function aimAt(handle, needs, scroll, again) {
       return reaches(hit, part) && !removesAChoice(hit, part);
     });
   const open = () => openOn(face) ?? openOn(fixedCopyOf(face));
-  let point = open();
+  // Keys reach a field that has the focus, even under the layer of a popup that it has opened.
+  const takesKeys = needs.editable && control.matches(":focus") && clickedLast?.deref() === element;
+  let point = open() ?? (takesKeys ? pointsOn(face)[0] : undefined);
   if (!point && !scroll && !again) {
     face.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
     point = open();
@@ -172,6 +174,8 @@ function aimThroughFrame(handle, aim) {
 
 /** @type {{missed: string | null, stop: AbortController} | null} */
 let clickWatch = null;
+/** @type {WeakRef<Element> | null} */
+let clickedLast = null;
 
 /**
  * The page may change between aiming and clicking. This swallows a click that lands on anything else.
@@ -184,6 +188,7 @@ function watchClick(handle) {
   clickWatch?.stop.abort();
   const watch = { missed: /** @type {string | null} */ (null), stop: new AbortController() };
   clickWatch = watch;
+  clickedLast = new WeakRef(element);
   /** @param {Event} event */
   const check = (event) => {
     const hit = event.composedPath().find((each) => each instanceof Element) ?? null;

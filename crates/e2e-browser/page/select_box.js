@@ -6,6 +6,17 @@ const NOT_A_CHOICE =
   "[role=listbox], [role=option], [aria-live], [aria-hidden=true], [class*=dropdown], [class*=popper], [class*=menu], " +
   "[class*=placeholder]:not([class*=selected]:not([class*=transparent])), ul:not([class*=choices], [class*=selection]), dl";
 
+/** @param {Element} element whether its class is that of a select box, or of a picker that shows a chosen record */
+function isClassedAsASelectBox(element) {
+  const name = classNameOf(element);
+  if (SELECT_CLASS.test(name)) return true;
+  return (
+    /picker($|\s)/i.test(name) &&
+    element.querySelector("div[class*=value i]") !== null &&
+    ![element, ...element.querySelectorAll("*")].some((each) => /date|time|calendar|colou?r/i.test(classNameOf(each)))
+  );
+}
+
 /** @param {Element} element */
 function showsALabel(element) {
   return [...element.querySelectorAll("label")].some((each) => isVisible(each));
@@ -40,7 +51,7 @@ function selectBoxOf(field) {
     level++, at = parentOf(at)
   ) {
     if (selectBeside(at)) return at;
-    if (SELECT_CLASS.test(classNameOf(at)) && boxOf(at).height < 200) whole = at;
+    if (isClassedAsASelectBox(at) && boxOf(at).height < 200) whole = at;
   }
   return whole;
 }

@@ -80,7 +80,10 @@ function sorterIn(header) {
   const isMarked = header.hasAttribute("aria-sort") || (SORTABLE_MARK.test(marks) && !UNSORTABLE_MARK.test(marks));
   const words = inside.find((each) => hasOwnText(each)) ?? header;
   if (!isMarked && styleOf(words).cursor !== "pointer") return null;
-  return styleOf(words).cursor === "pointer" ? words : (controls[0] ?? words);
+  // Where the words take no click, an icon beside them may.
+  const isAnIcon = (/** @type {Element} */ each) =>
+    /sort/i.test(classNameOf(each)) && !visibleTextOf(each) && styleOf(each).cursor === "pointer";
+  return styleOf(words).cursor === "pointer" ? words : (controls[0] ?? inside.find(isAnIcon) ?? words);
 }
 
 /**
@@ -235,7 +238,9 @@ function applyTarget(handle) {
     );
   };
   const candidates = buttons.filter(applies);
-  const limit = form ?? dialogOf(field);
+  // A form with no button of its own may have them in the footer of its panel.
+  const hasOwnButton = buttons.some((each) => form?.contains(each) && wordsOnControl(each));
+  const limit = hasOwnButton ? form : form?.parentElement?.parentElement;
   for (let box = parentOf(field), level = 0; box && level < 12; box = parentOf(box), level++) {
     const near = box;
     const button = candidates.find((each) => isInside(each, near));

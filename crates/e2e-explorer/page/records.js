@@ -8,7 +8,8 @@ const PURPOSES = [
   ["more", phrasesIn("more-labels"), /more|ellipsis|kebab|dots|icon-actions/i],
   ["new", phrasesIn("new-record-labels"), null],
 ];
-const ACTION_ICON = new RegExp(PURPOSES.flatMap(([, , icons]) => icons?.source ?? []).join("|"), "i");
+const CROSS_ICON = /[.\s_-](times|xmark|close|remove)($|[\s"_-])/i;
+const ACTION_ICON = new RegExp([...PURPOSES.flatMap(([, , it]) => it?.source ?? []), CROSS_ICON.source].join("|"), "i");
 const AGREES = phrasesIn("agree-labels");
 const DELETES_TICKED = phrasesIn("delete-selected-labels");
 const IN_BULK = phrasesIn("bulk-labels");
@@ -42,7 +43,33 @@ function purposeOf(control) {
   // "Create" under a form sends it, and opens none.
   const submits = control.matches("form[method=post i] :is([type=submit], button:not([type]))");
   if (submits && ADDS.test(words)) return undefined;
-  return PURPOSES.find(([, labels, icons]) => (words ? labels.test(words) : icons?.test(iconsOf(control))))?.[0];
+  const known = PURPOSES.find(([, labels, icons]) => (words ? labels.test(words) : icons?.test(iconsOf(control))));
+  if (known?.[0] === "edit" && !words && editsOneCell(control)) return undefined;
+  return known?.[0] ?? (!words && isDeletingCross(control) ? "delete" : undefined);
+}
+
+/** @param {Element} icon whether it stands beside a cell's value, in a row that has another such icon for the whole record */
+function editsOneCell(icon) {
+  const row = closestWhere(icon, isDataRow);
+  const hasOne = (/** @type {Element} */ cell) =>
+    [...cell.querySelectorAll(NATIVE_CONTROL)].some((each) => /edit|pencil/i.test(iconsOf(each)));
+  const actions = row ? cellsOf(row).findLast((cell) => !visibleTextOf(cell) && hasOne(cell)) : undefined;
+  return actions !== undefined && !actions.contains(icon);
+}
+
+/** @param {Element} control whether it is a red cross in a row. Beside a tick, it would reject the record instead. */
+function isDeletingCross(control) {
+  const [row, parts] = [closestWhere(control, isDataRow), [control, ...descendantsOf(control)]];
+  const others = row ? [...row.querySelectorAll(NATIVE_CONTROL)].filter((each) => each !== control) : [];
+  const hasAnother = (/** @type {Element} */ each) =>
+    /[\s_-]check($|\s)|trash|delete/i.test(iconsOf(each)) || PURPOSES[0][1].test(visibleTextOf(each));
+  return (
+    row !== null &&
+    control.matches(NATIVE_CONTROL) &&
+    CROSS_ICON.test(iconsOf(control)) &&
+    parts.some(isRed) &&
+    !others.some(hasAnother)
+  );
 }
 
 /** @param {Element} element */

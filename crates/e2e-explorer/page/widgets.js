@@ -27,8 +27,7 @@ function editedBodyOf(element) {
 
 /** @param {Element} element whether it is the whole of a drawn select box that can be used */
 function isSelectBox(element) {
-  if (!(SELECT_CLASS.test(classNameOf(element)) || selectBeside(element)) || selectBoxOf(element) !== element)
-    return false;
+  if (!(isClassedAsASelectBox(element) || selectBeside(element)) || selectBoxOf(element) !== element) return false;
   const controls = [element, ...element.querySelectorAll("*")];
   return (
     !controls.some((each) => each.matches("select, [type=checkbox], [type=radio]") && isVisible(each)) &&

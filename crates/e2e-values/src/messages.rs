@@ -16,8 +16,11 @@ pub(crate) fn flatten(value: &Value, lead: &str, lines: &mut Vec<String>) {
     match value {
         Value::Object(fields) => {
             let mut own = Vec::new();
+            // Beside its list of errors, an answer may repeat what was sent.
+            let has_a_list = ["errors", "detail"].iter().any(|key| value[key].is_array());
             for (key, field) in fields.iter().filter(|(key, field)| {
                 !is_listed(List::ErrorNoiseKeys, &folded(key))
+                    && !(has_a_list && ["body", "request"].contains(&key.as_str()))
                     && !field.is_null()
                     && !field.is_boolean()
             }) {

@@ -148,7 +148,7 @@ pub(super) struct FormButton {
 #[derive(Debug, Clone, Deserialize)]
 pub(super) struct Popup {
     pub(super) ok: Option<Target>,
-    /// A plain field beside it. A click there closes it, and does nothing else.
+    /// A plain field beside it, or its own layer over the page. A click there closes it, and does nothing else.
     pub(super) outside: Option<Target>,
 }
 

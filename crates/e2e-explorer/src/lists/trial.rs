@@ -319,9 +319,9 @@ impl<'a> Trial<'a> {
             .with_known_issues(known_issues)
     }
 
-    /// If the task `works` all the same, a record's page may send a POST by itself, such as a lock or a count of views.
+    /// If the task `works` all the same, a record's page or dialog may send a POST by itself, such as a lock or a count of views.
     fn check_nothing_was_stopped(&self, works: bool) -> Tried<()> {
-        let may_post = works && matches!(self.job.task, Task::Open { is_a_link: true, .. });
+        let may_post = works && matches!(self.job.task, Task::Open { .. });
         let blocked = self.tab.session.journal().blocked;
         let (by_itself, since) = blocked.split_at(self.stopped_before.min(blocked.len()));
         let Some(request) = since.iter().find(|request| {

@@ -223,7 +223,6 @@ impl<'a> Collector<'a> {
         let in_query = path_of(&url).split(['?', '&']).skip(1).filter_map(|it| it.split_once('='));
         let in_query = in_query.filter(|(name, value)| {
             // A field such as `ids[]` may name several.
-
             fields.get(*name).is_some_and(|it| it == ID)
                 || (List::IdFields.has(decoded(name).trim_end_matches("[]")) && is_id(value))
         });

@@ -207,5 +207,7 @@ fn tolerance_for(text: &str) -> Tolerance {
 }
 
 fn places_of<'a>(term: &'a [u8], text: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
-    memmem::find_iter(text, term).map(|start| start..start + term.len())
+    // A site that renews its cookie with each answer gives thousands of long secrets, and preparing a search is costly.
+    let starts = (term.len() <= text.len()).then(|| memmem::find_iter(text, term));
+    starts.into_iter().flatten().map(|start| start..start + term.len())
 }

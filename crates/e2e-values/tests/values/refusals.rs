@@ -62,3 +62,10 @@ fn the_same_reason_has_the_same_signature_whatever_was_sent() {
     assert!(taken("lamp-abc", 1).says(List::RefusedDuplicate));
     assert!(!taken("lamp-abc", 1).says(List::RefusedAbsent));
 }
+
+#[test]
+fn a_field_that_is_only_repeated_from_the_request_is_not_blamed() {
+    let error = json!({ "loc": ["body", "code"], "msg": "at most 40 characters" });
+    let said = refusal(json!({ "body": { "name": "Lamp", "code": "x" }, "detail": [error] }));
+    assert_eq!(said.text(), "code: at most 40 characters");
+}

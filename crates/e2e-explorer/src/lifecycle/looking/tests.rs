@@ -44,6 +44,7 @@ async fn widgets_are_read_as_the_fields_that_they_are() {
         "<label>Owner</label><div><input><input type=hidden name=owner></div>",
         "<label>Venue</label><div><div class=chooser><button type=button>Choose venue</button></div><input type=hidden name=venue required></div>",
         "<label for=note>Note</label><div><textarea id=note></textarea><label>Characters: 0</label></div>",
+        "<label>Keeper</label><div class=ui-Picker><div class=ui-Picker-values></div><input></div>",
         "Code: <input name=code lay-verify=required>",
     ];
     let form =
@@ -55,6 +56,7 @@ async fn widgets_are_read_as_the_fields_that_they_are() {
         ("Owner", FieldKind::Choice, false),
         ("Venue", FieldKind::Chooser, true),
         ("Note", FieldKind::Long, false),
+        ("Keeper", FieldKind::Choice, false),
         ("Code", FieldKind::Text, true),
     ];
     assert_eq!(fields(&form), expected);
@@ -93,6 +95,32 @@ async fn the_marked_record_and_its_delete_are_found_however_they_are_drawn() {
     let targets =
         found.map(|view| view.in_record(Purpose::Delete).unwrap().target.clone().unwrap());
     insta::assert_snapshot!(targets.map(|it| it.to_string()).join("\n"));
+}
+
+#[tokio::test]
+async fn a_red_cross_deletes_unless_a_tick_is_beside_it_and_a_cells_own_pencil_edits_no_record() {
+    let icon = |name: &str| format!("<button><i class='fa {name}' {ICON}></i></button>");
+    let cross = |colour: &str| {
+        icon("fa-times").replace("<button>", &format!("<button style=color:{colour}>"))
+    };
+    let [red, grey, rejects] = views([
+        list(&format!("7 {}<td>{}{}", icon("fa-edit"), icon("fa-pencil"), cross("red"))),
+        list(&cross("grey")),
+        list(&(icon("fa-check") + &cross("red"))),
+    ])
+    .await;
+    let css = |purpose| red.in_record(purpose).unwrap().target.clone().unwrap().css.unwrap();
+    assert!(css(Purpose::Delete).contains("fa-times") && css(Purpose::Edit).contains("fa-pencil"));
+    assert!([grey, rejects].iter().all(|view| view.in_record(Purpose::Delete).is_none()));
+}
+
+#[tokio::test]
+async fn a_calendar_with_a_layer_over_the_page_is_closed_by_that_layer() {
+    let page = "<form><label>Name <input></label><button>Save</button></form>
+        <div class=date-picker style='position:absolute;top:99px;width:99px;height:99px'>
+        <div class=overlay style='position:fixed;inset:0'></div>March</div>";
+    let [view] = views([page.to_owned()]).await;
+    assert_eq!(view.form.unwrap().popup.unwrap().outside.unwrap().css.unwrap(), "div.overlay");
 }
 
 #[tokio::test]
