@@ -240,14 +240,16 @@ function describeControls(root, all, save, visible) {
   const rest = popup && all.find((each) => isPlain(each) && isUncovered(each));
   // A popup may bring an unseen layer over the whole page, which takes the click that closes it.
   const fillsTheWindow = (/** @type {Element} */ each) =>
-    boxOf(each).width > innerWidth * 0.9 && boxOf(each).height > innerHeight * 0.9;
+    boxOf(each).width > innerWidth * 0.9 && boxOf(each).height > innerHeight * 0.9 && !each.firstElementChild;
   const layer = popup && [...popup.children].find(fillsTheWindow);
+  const onLayer = layer && { css: kindSelectorOf(layer) };
+  const hasALayer = onLayer && resolveTarget(onLayer, visible).length === 1;
   return {
     rowAdders: inForm.filter(addsARow).map(named),
     folds: inForm.filter(hidesFields).map(named),
     popup: popup && {
       ok: ok && { css: kindSelectorOf(ok), text: visibleTextOf(ok), within: { css: kindSelectorOf(popup) } },
-      outside: layer ? { css: kindSelectorOf(layer) } : rest && fieldTarget(rest, visible, [formTarget(root)]),
+      outside: hasALayer ? onLayer : rest && fieldTarget(rest, visible, [formTarget(root)]),
     },
   };
 }

@@ -237,9 +237,9 @@ function applyTarget(handle) {
       (isInThePanel && (AGREES.test(words) || SORTS.test(words)))
     );
   };
-  const candidates = buttons.filter(applies);
+  const candidates = buttons.filter((each) => applies(each) && (!form || (each.closest("form") ?? form) === form));
   // A form with no button of its own may have them in the footer of its panel.
-  const hasOwnButton = buttons.some((each) => form?.contains(each) && wordsOnControl(each));
+  const hasOwnButton = buttons.some((each) => form?.contains(each) && each.matches("button, input"));
   const limit = hasOwnButton ? form : form?.parentElement?.parentElement;
   for (let box = parentOf(field), level = 0; box && level < 12; box = parentOf(box), level++) {
     const near = box;

@@ -9,6 +9,8 @@ const PURPOSES = [
   ["new", phrasesIn("new-record-labels"), null],
 ];
 const CROSS_ICON = /[.\s_-](times|xmark|close|remove)($|[\s"_-])/i;
+const TICK_ICON = /[\s_-](check|ok|tick|done)($|[\s_-])/i;
+const APPROVES = phrasesIn("approve-labels");
 const ACTION_ICON = new RegExp([...PURPOSES.flatMap(([, , it]) => it?.source ?? []), CROSS_ICON.source].join("|"), "i");
 const AGREES = phrasesIn("agree-labels");
 const DELETES_TICKED = phrasesIn("delete-selected-labels");
@@ -57,18 +59,25 @@ function editsOneCell(icon) {
   return actions !== undefined && !actions.contains(icon);
 }
 
-/** @param {Element} control whether it is a red cross in a row. Beside a tick, it would reject the record instead. */
+/** @param {Element} control whether it is a red cross in a row that has no other way to delete */
 function isDeletingCross(control) {
-  const [row, parts] = [closestWhere(control, isDataRow), [control, ...descendantsOf(control)]];
-  const others = row ? [...row.querySelectorAll(NATIVE_CONTROL)].filter((each) => each !== control) : [];
-  const hasAnother = (/** @type {Element} */ each) =>
-    /[\s_-]check($|\s)|trash|delete/i.test(iconsOf(each)) || PURPOSES[0][1].test(visibleTextOf(each));
+  const row = closestWhere(control, isDataRow);
+  if (!row || !control.matches(NATIVE_CONTROL) || !CROSS_ICON.test(iconsOf(control))) return false;
+  const controlsIn = (/** @type {Element} */ box) =>
+    descendantsOf(box).filter(
+      (each) => each !== control && (each.matches(NATIVE_CONTROL) || looksClickable(each, new Set())),
+    );
+  // Beside a tick it rejects the record, and in a column with ticks it is a switch.
+  const accepts = (/** @type {Element} */ each) => TICK_ICON.test(iconsOf(each)) || APPROVES.test(wordsOnControl(each));
+  const deletes = (/** @type {Element} */ each) =>
+    PURPOSES.some(
+      ([purpose, labels, icons]) =>
+        ["delete", "more"].includes(purpose) && (labels.test(wordsOnControl(each)) || icons?.test(iconsOf(each))),
+    );
   return (
-    row !== null &&
-    control.matches(NATIVE_CONTROL) &&
-    CROSS_ICON.test(iconsOf(control)) &&
-    parts.some(isRed) &&
-    !others.some(hasAnother)
+    [control, ...descendantsOf(control)].some(isRed) &&
+    !controlsIn(row).some(deletes) &&
+    !controlsIn(parentOf(row) ?? row).some(accepts)
   );
 }
 

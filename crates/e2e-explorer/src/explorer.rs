@@ -206,9 +206,11 @@ impl Explorer {
                 time_limit: self.options.time_limit,
             };
             let forms = Box::pin(writer.add_tests(&mut site, &lists, &mut exploration)).await;
-            // Filling forms may have shown further requests.
+            // Filling forms may have shown further requests, and the first try may have run out of time.
             let after_writing = permissions(writer.options, &forms);
-            if after_writing.reached.has_more_than(&before_writing.reached) {
+            if after_writing.reached.has_more_than(&before_writing.reached)
+                || verifier.options.cancel.is_cancelled()
+            {
                 let again = Box::pin(after_writing.tests()).await;
                 closed = if self.options.cancel.is_cancelled() { closed } else { again };
             }

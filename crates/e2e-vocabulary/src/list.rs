@@ -229,6 +229,7 @@ lists! {
     BulkLabels = "bulk-labels",
     DeleteSelectedLabels = "delete-selected-labels",
     RequestsToType = "requests-to-type",
+    ApproveLabels = "approve-labels",
     UndoLabels = "undo-labels",
     NextStepLabels = "next-step-labels",
     MoreLabels = "more-labels",

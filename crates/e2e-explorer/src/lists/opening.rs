@@ -87,6 +87,10 @@ impl Trial<'_> {
         if columns.is_empty() {
             return Err("what it opens shows none of the row's own values".to_owned());
         }
+        // A control that only tried to write leaves its row on show, which is no record's page.
+        let is_a_link = matches!(self.job.task, Task::Open { is_a_link: true, .. });
+        let dialogs = self.tab.session.find(&Target::role("dialog")).await.unwrap_or_default();
+        self.check_nothing_was_stopped(is_a_link || !dialogs.is_empty())?;
         let names = columns.into_iter().flatten().map(|name| escape_template(&name));
         let description = "A row opens its own record, whose values agree with the row".to_owned();
         Ok(self.test("open-record", description, Assertion::record_matches_row(names.collect())))

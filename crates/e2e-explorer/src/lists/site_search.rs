@@ -1,7 +1,6 @@
 //! The test that looks for a list's record with the search of the whole site.
 
 use e2e_config::{Assertion, Interaction, Step, Take, Target, TextMatch, escape_template};
-use e2e_vocabulary::words_of;
 use serde_json::json;
 use url::Url;
 
@@ -32,9 +31,7 @@ impl Trial<'_> {
         // The list itself would show the link too, and a search may jump to the only record that it finds.
         let results = place()
             .filter(|path| start.as_ref().is_some_and(|start| !start.contains(path)))
-            .filter(|path| {
-                !path.contains(ID) && !letters(&decoded(path)).contains(&letters(&value))
-            })
+            .filter(|path| !path.contains(ID) && !names(path, &value))
             .ok_or("it leads to no page of results")?;
         let link = |text: &str| {
             let text = Some(TextMatch::Contains(text.to_owned()));
@@ -50,7 +47,7 @@ impl Trial<'_> {
             self.test("site-search", description, Assertion::element_visible(link(VALUE)));
         test.assertions.insert(0, Assertion::url_contains(escape_template(&results)));
         if finds(field.clone()).await {
-            self.send_to(field, NONSENSE).await?;
+            self.send_to(&field.clone().with_nth(field.nth.or(Some(0))), NONSENSE).await?;
             if finds(link(NONSENSE)).await || finds(link(&value)).await {
                 return Err("its results have such a link even if nothing is found".to_owned());
             }
@@ -65,6 +62,9 @@ impl Trial<'_> {
     }
 }
 
-fn letters(text: &str) -> String {
-    words_of(text).concat().to_lowercase()
+/// Whether a part of a path is the value, perhaps as a slug.
+fn names(path: &str, value: &str) -> bool {
+    let letters =
+        |text: &str| String::from_iter(text.to_lowercase().matches(char::is_alphanumeric));
+    path.split('/').any(|part| letters(&decoded(part)) == letters(value))
 }

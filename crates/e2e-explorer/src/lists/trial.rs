@@ -320,7 +320,7 @@ impl<'a> Trial<'a> {
     }
 
     /// If the task `works` all the same, a record's page or dialog may send a POST by itself, such as a lock or a count of views.
-    fn check_nothing_was_stopped(&self, works: bool) -> Tried<()> {
+    pub(super) fn check_nothing_was_stopped(&self, works: bool) -> Tried<()> {
         let may_post = works && matches!(self.job.task, Task::Open { .. });
         let blocked = self.tab.session.journal().blocked;
         let (by_itself, since) = blocked.split_at(self.stopped_before.min(blocked.len()));

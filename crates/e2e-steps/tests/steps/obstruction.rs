@@ -102,7 +102,7 @@ async fn a_tooltip_that_the_mouse_has_left_open_does_not_keep_a_click_out() {
 
 #[tokio::test]
 async fn a_field_takes_keys_under_the_layer_that_a_click_on_it_has_opened() {
-    let page = "<input aria-label=Day autofocus onclick='layer.hidden=false'><div id=layer hidden style='position:fixed;inset:0'></div>";
+    let page = "<h1>Stay</h1><h2>When?</h2><input aria-label=Day autofocus onclick='layer.hidden=false'><div id=layer hidden style='position:fixed;inset:0'></div>";
     let day = json!({ "label": "Day" });
     let fill = json!({ "action": "fill", "target": day, "value": "13" });
     let bench = Bench::start().await;
