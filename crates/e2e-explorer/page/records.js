@@ -59,25 +59,28 @@ function editsOneCell(icon) {
   return actions !== undefined && !actions.contains(icon);
 }
 
+/** @param {Element} box */
+function buttonsIn(box) {
+  const isAButton = (/** @type {Element} */ each) => each.matches(NATIVE_CONTROL) || looksClickable(each, new Set());
+  return descendantsOf(box).filter((each) => isAButton(each) && !each.matches(`${CHECKBOX}, :has(${CHECKBOX})`));
+}
+
+/** @type {(list: Element) => boolean} whether a cross in it rejects a record, or is a switch */
+const approvesRecords = memo((list) =>
+  buttonsIn(list).some((each) => TICK_ICON.test(iconsOf(each)) || APPROVES.test(wordsOnControl(each))),
+);
+
 /** @param {Element} control whether it is a red cross in a row that has no other way to delete */
 function isDeletingCross(control) {
   const row = closestWhere(control, isDataRow);
   if (!row || !control.matches(NATIVE_CONTROL) || !CROSS_ICON.test(iconsOf(control))) return false;
-  const controlsIn = (/** @type {Element} */ box) =>
-    descendantsOf(box).filter(
-      (each) => each !== control && (each.matches(NATIVE_CONTROL) || looksClickable(each, new Set())),
-    );
-  // Beside a tick it rejects the record, and in a column with ticks it is a switch.
-  const accepts = (/** @type {Element} */ each) => TICK_ICON.test(iconsOf(each)) || APPROVES.test(wordsOnControl(each));
-  const deletes = (/** @type {Element} */ each) =>
-    PURPOSES.some(
-      ([purpose, labels, icons]) =>
-        ["delete", "more"].includes(purpose) && (labels.test(wordsOnControl(each)) || icons?.test(iconsOf(each))),
-    );
+  const ways = PURPOSES.filter(([purpose]) => ["delete", "more"].includes(purpose));
+  const mayDelete = (/** @type {Element} */ each) =>
+    ways.some(([, labels, icons]) => labels.test(wordsOnControl(each)) || icons?.test(iconsOf(each)));
   return (
     [control, ...descendantsOf(control)].some(isRed) &&
-    !controlsIn(row).some(deletes) &&
-    !controlsIn(parentOf(row) ?? row).some(accepts)
+    !buttonsIn(row).some(mayDelete) &&
+    !approvesRecords(parentOf(row) ?? row)
   );
 }
 

@@ -19,8 +19,9 @@ pub(crate) fn flatten(value: &Value, lead: &str, lines: &mut Vec<String>) {
             // Beside its list of errors, an answer may repeat what was sent.
             let has_a_list = ["errors", "detail"].iter().any(|key| value[key].is_array());
             for (key, field) in fields.iter().filter(|(key, field)| {
+                let is_an_echo = has_a_list && ["body", "request"].contains(&key.as_str());
                 !is_listed(List::ErrorNoiseKeys, &folded(key))
-                    && !(has_a_list && ["body", "request"].contains(&key.as_str()))
+                    && !is_an_echo
                     && !field.is_null()
                     && !field.is_boolean()
             }) {
