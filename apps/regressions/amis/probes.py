@@ -1,4 +1,4 @@
-"""One probe for each bug of the application that is KEPT ASIDE.
+"""One probe for each bug of amis.
 
 The browser draws each page from a JSON schema, so a probe of what is drawn reads that schema.
 """

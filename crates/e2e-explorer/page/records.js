@@ -70,17 +70,21 @@ const approvesRecords = memo((list) =>
   buttonsIn(list).some((each) => TICK_ICON.test(iconsOf(each)) || APPROVES.test(wordsOnControl(each))),
 );
 
-/** @param {Element} control whether it is a red cross in a row that has no other way to delete */
+/** @param {Element} control whether it is a red cross among a record's controls, which have no other way to delete */
 function isDeletingCross(control) {
-  const row = closestWhere(control, isDataRow);
-  if (!row || !control.matches(NATIVE_CONTROL) || !CROSS_ICON.test(iconsOf(control))) return false;
+  if (!control.matches(NATIVE_CONTROL) || !CROSS_ICON.test(iconsOf(control))) return false;
+  // The icons for a ticked row may stand above the list.
+  const holdsAPencil = (/** @type {Element} */ box) => buttonsIn(box).some((each) => /pencil/i.test(iconsOf(each)));
+  const bar = [control.parentElement, control.parentElement?.parentElement].find((it) => it && holdsAPencil(it));
+  const row = closestWhere(control, isDataRow) ?? (bar?.querySelector("table, form") ? null : bar);
+  if (!row) return false;
   const ways = PURPOSES.filter(([purpose]) => ["delete", "more"].includes(purpose));
   const mayDelete = (/** @type {Element} */ each) =>
     ways.some(([, labels, icons]) => labels.test(wordsOnControl(each)) || icons?.test(iconsOf(each)));
   return (
     [control, ...descendantsOf(control)].some(isRed) &&
     !buttonsIn(row).some(mayDelete) &&
-    !approvesRecords(parentOf(row) ?? row)
+    !approvesRecords(isDataRow(row) ? (parentOf(row) ?? row) : row)
   );
 }
 

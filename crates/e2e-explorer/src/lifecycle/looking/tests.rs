@@ -103,7 +103,8 @@ async fn a_red_cross_deletes_unless_a_tick_is_beside_it_and_a_cells_own_pencil_e
     let cross = |colour: &str| {
         icon("fa-times").replace("<button>", &format!("<button style=color:{colour}>"))
     };
-    let [red, grey, rejects] = views([
+    let [above, red, grey, rejects] = views([
+        format!("<div>{}{}</div>{}", icon("fa-pencil"), cross("red"), list("")),
         list(&format!("7 {}<td>{}{}", icon("fa-edit"), icon("fa-pencil"), cross("red"))),
         list(&cross("grey")),
         list(&(icon("fa-check") + &cross("red"))),
@@ -111,6 +112,7 @@ async fn a_red_cross_deletes_unless_a_tick_is_beside_it_and_a_cells_own_pencil_e
     .await;
     let css = |purpose| red.in_record(purpose).unwrap().target.clone().unwrap().css.unwrap();
     assert!(css(Purpose::Delete).contains("fa-times") && css(Purpose::Edit).contains("fa-pencil"));
+    assert_eq!(above.brought_up(Purpose::Delete).count(), 1);
     assert!([grey, rejects].iter().all(|view| view.in_record(Purpose::Delete).is_none()));
 }
 
