@@ -304,5 +304,5 @@ function placesInRow(link, row) {
   const css = isDataRow(row)
     ? `${childrenOf(row)[cell].localName}:nth-child(${cell + 1}) ${kindSelectorOf(link)}`
     : pathTo(link);
-  return [{ css }, { css, text: { regex: "\\S" } }];
+  return [{ css }, { css, text: { regex: "\\S" } }, { css: `${css}:not(:first-of-type)` }];
 }

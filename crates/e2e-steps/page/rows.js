@@ -145,8 +145,8 @@ function titleOfRow(row) {
   const named = marked("h1, h2, h3, h4, h5, h6, [class*=title], [class*=name]") ?? heading;
   const title = named ?? marked("a[href]") ?? worded[0] ?? row;
   const link = worded.find((each) => title.contains(each) && each.matches("a[href]")) ?? title;
-  // In "owner / name", the first link is the parent's.
-  const next = link.nextSibling?.textContent?.trim() === "/" ? link.nextElementSibling : null;
+  // In "owner / name" or "project: title", the first link is the parent's.
+  const next = /^\s*[/:：]\s*$/.test(link.nextSibling?.textContent ?? "") ? link.nextElementSibling : null;
   return next?.matches("a[href]") ? next : link;
 }
 

@@ -138,6 +138,7 @@ impl FlowTab<'_> {
     ) -> FlowResult<Form> {
         let lesson = self.lessons.of(&field.label);
         let inputs = inputs(field, &form, kind, stage, &self.lessons);
+        self.lessons.has_upload |= field.kind == FieldKind::File && inputs.is_empty();
         let (start, mut has_options, mut why) = (self.position(), true, String::new());
         for (at, input) in inputs.iter().enumerate().skip(lesson.first) {
             let is_a_pick = matches!(input, Input::Pick { .. });

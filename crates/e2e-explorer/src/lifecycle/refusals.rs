@@ -55,6 +55,11 @@ pub(super) struct Lesson {
 pub(super) struct Lessons {
     fields: BTreeMap<String, Lesson>,
     pub(super) caution: Caution,
+    /// Whether the form has been accepted once. A page may upload a file at once, which then stays if
+    /// the form is refused, so until then no optional upload gets one.
+    pub(super) may_upload: bool,
+    /// Whether there is such an upload.
+    pub(super) has_upload: bool,
     refusals: usize,
     has_news: bool,
 }
@@ -156,10 +161,11 @@ impl Lessons {
         }
     }
 
-    /// What to begin with if the kind is worth a second test: one with plainer values where the site
-    /// has altered them, and without the optional field that a `failure` of the first test names.
+    /// What to begin with if the kind is worth a second test: one with uploads, with plainer values
+    /// where the site has altered them, and without the optional field that a `failure` of the first test names.
     pub(super) fn for_second_try(mut self, failure: Option<&str>) -> Option<Self> {
-        let mut is_worth_it = false;
+        self.may_upload = failure.is_none();
+        let mut is_worth_it = self.has_upload && self.may_upload && self.allows_extras();
         for lesson in self.fields.values_mut() {
             let is_blamed = failure.zip(lesson.optional_target.as_ref());
             if is_blamed.is_some_and(|(failure, target)| failure.contains(target)) {
@@ -195,7 +201,9 @@ impl Lessons {
             Caution::OnlyRequired => Some("optional fields"),
         };
         let left_out = left_out.map(|it| format!("{it} are left out, since the form was refused"));
-        unfilled.chain(simplified).chain(left_out).collect()
+        let no_upload = (self.has_upload && !self.may_upload && self.allows_extras())
+            .then(|| "optional uploads are left out, since no test with them passed".to_owned());
+        unfilled.chain(simplified).chain(left_out).chain(no_upload).collect()
     }
 }
 

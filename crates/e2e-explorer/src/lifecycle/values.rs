@@ -114,6 +114,7 @@ fn is_left_alone(field: &FormField, kind: &Kind, lessons: &Lessons) -> bool {
         && !column_of(field, kind).is_some_and(|column| column.varies);
     let is_extra = field.is_in_row || field.kind == FieldKind::File;
     let is_spared = (is_extra && !lessons.allows_extras())
+        || (field.kind == FieldKind::File && !lessons.may_upload)
         || (lessons.caution == Caution::OnlyRequired && !holds_a_marker(field) && !field.required);
     lesson.is_given_up
         || (field.declines_to_send() && !is_text)

@@ -114,8 +114,8 @@ function read(found: Element[], list: Table | null): Table | RecordText {
     const heading = inside(row, ":is(h1, h2, h3, h4, h5, h6) a[href]").find(textOf);
     const title = innermost("h1, h2, h3, h4, h5, h6, [class*=title], [class*=name]") ?? heading ?? innermost("a[href]") ?? worded(row, "*")[0] ?? row;
     const link = worded(title, "a[href]")[0] ?? title;
-    // In "owner / name", the first link is the parent's.
-    const next = link.nextSibling?.textContent?.trim() === "/" ? link.nextElementSibling : null;
+    // In "owner / name" or "project: title", the first link is the parent's.
+    const next = /^\s*[/:：]\s*$/.test(link.nextSibling?.textContent ?? "") ? link.nextElementSibling : null;
     return next?.matches("a[href]") ? next : link;
   };
   const marksOf = (card: Element) => {
