@@ -1,9 +1,8 @@
 //! The order in which one application is measured.
 
-use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use e2e_config::SiteConfig;
 use e2e_result::StopReason;
 
@@ -13,7 +12,7 @@ use super::coverage::Coverage;
 use super::product::Product;
 use super::replays;
 use super::row::{Row, Suite};
-use super::server::Server;
+use super::server::{Server, empty_folder};
 use super::templates::Templates;
 
 /// What all measurements share.
@@ -39,11 +38,7 @@ impl Bench<'_> {
         let note = |doing: &str| eprintln!("{}: {doing}", app.name);
         let templates = Templates::load(&self.scripts, app.name)?;
         let folder = self.results.join(app.name);
-        if folder.exists() {
-            fs::remove_dir_all(&folder)
-                .with_context(|| format!("could not empty {}", folder.display()))?;
-        }
-        fs::create_dir_all(&folder)?;
+        empty_folder(&folder)?;
 
         note("starting");
         let server = Server::start(app, &self.scripts, &folder)?;

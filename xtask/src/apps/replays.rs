@@ -24,9 +24,8 @@ pub(crate) fn run(
     let (mut changed, mut expected, mut unharmed) = (Vec::new(), fingerprint.to_owned(), true);
     for at in 0..total {
         for change in changes_before(at, total).filter(is_possible) {
-            server.change(change)?;
+            expected = server.change(change)?;
             changed.push(change.to_owned());
-            expected = server.fingerprint()?;
         }
         let (result, time) = product.replay(at + 1)?;
         unharmed &= server.fingerprint()? == expected;

@@ -46,7 +46,7 @@ pub(crate) struct Replay {
     pub(crate) green: bool,
     pub(super) seconds: f64,
     /// The changes made to the data before it.
-    pub(crate) after: Vec<String>,
+    pub(super) after: Vec<String>,
     pub(crate) red: Vec<Red>,
 }
 

@@ -69,15 +69,16 @@ impl Server {
         hash.context("could not take the fingerprint")
     }
 
-    /// Adds, renames or deletes records.
-    pub(crate) fn change(&self, verb: &str) -> Result<()> {
+    /// Adds, renames or deletes records, and returns the new fingerprint.
+    pub(crate) fn change(&self, verb: &str) -> Result<String> {
         let before = self.fingerprint()?;
         let mut command = Command::new(&self.script);
         command.arg("change").arg(self.data()?).args([&self.port.to_string(), verb]);
         Group::run(&mut command, &self.logs.join(verb))
             .with_context(|| format!("could not {verb} records"))?;
-        ensure!(self.fingerprint()? != before, "`change {verb}` left the fingerprint as it was");
-        Ok(())
+        let after = self.fingerprint()?;
+        ensure!(after != before, "`change {verb}` left the fingerprint as it was");
+        Ok(after)
     }
 
     pub(crate) fn data(&self) -> Result<PathBuf> {
@@ -97,6 +98,15 @@ impl Server {
         }
         Ok(())
     }
+}
+
+/// Makes a folder for logs, without those of an earlier run.
+pub(crate) fn empty_folder(folder: &Path) -> Result<()> {
+    if folder.exists() {
+        fs::remove_dir_all(folder)
+            .with_context(|| format!("could not empty {}", folder.display()))?;
+    }
+    Ok(fs::create_dir_all(folder)?)
 }
 
 pub(crate) fn free_port() -> io::Result<u16> {

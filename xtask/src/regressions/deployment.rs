@@ -11,7 +11,7 @@ use tokio::runtime::Handle;
 use super::bugs::{Bug, BugList};
 use super::proxy::Proxy;
 use super::rules::Rule;
-use crate::apps::server::{Server, free_port};
+use crate::apps::server::{Server, empty_folder, free_port};
 
 /// Below those that Linux hands out by itself, so that none is taken between two copies.
 const PORTS: Range<u16> = 20000..32000;
@@ -42,7 +42,7 @@ impl<'a> Deployer<'a> {
         logs: PathBuf,
         runtime: &'a Handle,
     ) -> Result<Self> {
-        empty(&logs)?;
+        empty_folder(&logs)?;
         Self::resume(list, scripts, logs, runtime, lasting_port()?)
     }
 
@@ -80,7 +80,7 @@ impl<'a> Deployer<'a> {
         bug: Option<&Bug>,
         rules: Option<&[Rule]>,
     ) -> Result<Deployment> {
-        empty(&folder)?;
+        empty_folder(&folder)?;
         let mut variables = Vec::new();
         if let Some(patch) = bug.and_then(|bug| bug.patch.as_ref()) {
             variables.push(("BUG_PATCH", self.list.folder.join(patch).into()));
@@ -100,14 +100,6 @@ impl<'a> Deployer<'a> {
         let origin = format!("http://127.0.0.1:{}", self.port);
         Ok(Deployment { _proxy: proxy, server, origin, folder })
     }
-}
-
-fn empty(folder: &Path) -> Result<()> {
-    if folder.exists() {
-        fs::remove_dir_all(folder)
-            .with_context(|| format!("could not empty {}", folder.display()))?;
-    }
-    Ok(fs::create_dir_all(folder)?)
 }
 
 /// The search starts at a place of this process's own, so that tasks can run side by side.
