@@ -138,16 +138,25 @@ class Repair(PkMixin, table=True):
     details: str | None = Field(None, title="详情", amis_form_item="textarea")
 PY
   cat >main.py <<'PY'
+from copy import copy
+from functools import wraps
+
 from fastapi import FastAPI, Request
 from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_amis_admin import admin
 from fastapi_amis_admin.amis import PageSchema, Service, TableColumn
+from fastapi_amis_admin.crud.schema import Paginator
 from fastapi_amis_admin.utils.pydantic import ModelField
 from fastapi_user_auth.admin import AuthAdminSite
 from sqlalchemy import Select
 
 from models import Asset, Department, Employee, Repair
+
+# The library keeps one request's page and order in an object that all requests share, so that two users who
+# sort at the same moment get each other's order. Tests that run side by side rightly fail on that.
+read_paging = Paginator.__call__
+Paginator.__call__ = wraps(read_paging)(lambda self, **query: read_paging(copy(self), **query))
 
 class Records(admin.ModelAdmin):
     # A chooser's search inherits the values of the form around it, so no two models may both have a `name`.

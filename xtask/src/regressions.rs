@@ -84,6 +84,10 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
         }
         rows.push(row);
     }
+    let names_of = |fails: fn(&Row) -> bool| {
+        Vec::from_iter(rows.iter().filter(|row| fails(row)).map(|row| row.app.as_str())).join(", ")
+    };
+    let (broken, unsteady) = (names_of(|row| !row.is_complete()), names_of(|row| !row.is_steady()));
     if options.only.is_empty() {
         let shown =
             all.iter().filter(|list| !list.kept_aside || options.names.contains(&list.name));
@@ -93,9 +97,8 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
 
     // Standard output holds only the tables, so that they can be sent to a file.
     print!("{}", table::render(&rows));
-    let broken = rows.iter().filter(|row| !row.is_complete()).map(|row| row.app.as_str());
-    let broken = Vec::from_iter(broken).join(", ");
     ensure!(broken.is_empty(), "not fully measured: {broken}. Logs are in {}.", results.display());
+    ensure!(unsteady.is_empty(), "changed data or a red replay without a bug: {unsteady}");
     Ok(())
 }
 

@@ -23,6 +23,7 @@ mod required;
 mod second_try;
 mod shown;
 mod typed_values;
+mod unsteady;
 mod values;
 mod view;
 

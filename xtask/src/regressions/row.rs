@@ -48,6 +48,11 @@ pub(super) struct Failure {
 }
 
 impl Row {
+    /// Whether the application was left unharmed, and each replay without a bug was green.
+    pub(super) fn is_steady(&self) -> bool {
+        self.unharmed != Some(false) && self.replays.iter().all(|replay| replay.green)
+    }
+
     pub(super) fn is_complete(&self) -> bool {
         self.error.is_none()
             && !self.bugs.iter().any(|bug| matches!(bug.outcome, Outcome::Error(_)))

@@ -121,6 +121,7 @@ mod tests {
             Row { app: "blog".into(), error: Some("could not explore".into()), ..Row::default() },
         ];
         assert_eq!(rows.each_ref().map(Row::is_complete), [false, true, false]);
+        assert_eq!(rows.each_ref().map(Row::is_steady), [true, false, true]);
         let expected = "\
 | Application | Writes | Tests | Explore | Fingerprint unchanged | Green replays | Caught |
 |---|---|--:|--:|---|--:|--:|

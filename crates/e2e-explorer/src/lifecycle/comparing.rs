@@ -5,7 +5,7 @@ use e2e_config::{Assertion, Target, escape_template};
 
 use super::filling::{Held, Record};
 use super::flow_tab::FlowTab;
-use super::view::{Form, FormField};
+use super::view::{FieldKind, Form, FormField};
 
 impl FlowTab<'_> {
     /// Has the test check each field that holds what was saved. Returns the labels of those that do not.
@@ -13,7 +13,11 @@ impl FlowTab<'_> {
         let (mut assertions, mut differing) = (Vec::new(), Vec::new());
         for (label, held) in &record.0 {
             let Some(field) = form.field(label) else { continue };
-            match self.assertion_for(field, held) {
+            let assertion = self.assertion_for(field, held);
+            if field.kind == FieldKind::Choice && field.is_searchable {
+                self.looks.note(&field.caption, assertion.is_some());
+            }
+            match assertion {
                 Some(assertion) => assertions.push(assertion),
                 None => {
                     if let Held::Text(saved) | Held::InForm(saved) = held {

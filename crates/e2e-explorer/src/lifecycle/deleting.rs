@@ -5,7 +5,7 @@ use e2e_guard::{risk_of_label, sounds_harmful};
 
 use super::flow_tab::{Access, FlowResult, FlowTab};
 use super::kind::{Kind, place_of};
-use super::view::{Control, Purpose, View, only};
+use super::view::{Control, Purpose, View};
 
 /// The ways from a record's row to its "Delete", the likeliest first. The first click is in the row.
 const WAYS: [&[Purpose]; 10] = [
@@ -220,7 +220,7 @@ impl Kind {
             return self.next_click(view, way, Purpose::Delete);
         }
         let mut named = view.controls.iter().filter(|it| it.purpose == Purpose::DeleteTicked);
-        named.next().or_else(|| only(view.brought_up(Purpose::Delete)).filter(|_| !had_delete))
+        named.next().or_else(|| view.for_ticked_row(Purpose::Delete).filter(|_| !had_delete))
     }
 
     /// Whether a control of somebody else's record only shows something.

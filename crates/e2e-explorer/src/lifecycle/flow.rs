@@ -85,10 +85,12 @@ impl<'a> Flow<'a> {
             self.checks.join(", ")
         );
         let lists = [&self.kind].into_iter().chain(&self.parent).map(|kind| kind.list.clone());
-        Ok(Interaction::new(super::TEST_ID, steps)
+        let mut test = Interaction::new(super::TEST_ID, steps)
             .with_description(Some(description))
             .with_assertions(vec![Assertion::element_count(self.kind.list.record.clone(), 0..=0)])
-            .with_cleanup(lists.collect()))
+            .with_cleanup(lists.collect());
+        self.tab.looks.drop_unsteady(&mut test, &self.tab.comparisons);
+        Ok(test)
     }
 
     async fn create_parent(&mut self) -> FlowResult<()> {

@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use super::looking::undo_control;
 use super::refusals::Lessons;
+use super::unsteady::Looks;
 use super::view::{Control, View};
 use crate::recorder::{Recorder, StepReport, StepSettings};
 
@@ -39,6 +40,7 @@ pub(super) struct FlowTab<'a> {
     pub(super) lessons: Lessons,
     /// The assertions that compare one value, and that the test can do without.
     pub(super) comparisons: Vec<Assertion>,
+    pub(super) looks: Looks,
 }
 
 impl<'a> FlowTab<'a> {
@@ -52,8 +54,8 @@ impl<'a> FlowTab<'a> {
         let mut values = account.values();
         values.capture(Cleanup::VARIABLE, marker.clone());
         let recorder = Recorder::new(session, values, "");
-        let (lessons, comparisons) = Default::default();
-        Self { recorder, site, options, account, marker, lessons, comparisons }
+        let (lessons, comparisons, looks) = Default::default();
+        Self { recorder, site, options, account, marker, lessons, comparisons, looks }
     }
 
     pub(super) fn session(&self) -> &Session {

@@ -5,6 +5,7 @@ use e2e_result::{Exploration, LEFT_BEHIND, StepStatus, TestResult};
 use e2e_runner::Runner;
 
 use super::flow_tab::FlowResult;
+use super::unsteady::{caption_of, drop_beside};
 use super::{Writer, finding};
 
 /// How often a test is replayed, each time without the comparison that has failed.
@@ -38,7 +39,10 @@ impl Writer<'_> {
             let dropped = may_go_on.then(|| drop_failed(&mut test, comparisons, &result)).flatten();
             let dropped = dropped
                 .ok_or(format!("its test failed in a fresh session: {}", failure.message))?;
-            drop_others_beside_the_label(&mut test, comparisons, &dropped);
+            // A value that is shown only at times would fail the later looks at it too.
+            if let Some(caption) = caption_of(&dropped) {
+                drop_beside(caption, &mut test, comparisons);
+            }
             gaps.push(format!("{dropped} is not checked, since it failed in a fresh session"));
         }
     }
@@ -89,47 +93,12 @@ fn drop_failed(
     (comparisons.contains(&group[place]) && compared > 1).then(|| group.remove(place))
 }
 
-/// A value that a record's page shows only at times would fail the later looks at that page too.
-fn drop_others_beside_the_label(
-    test: &mut Interaction,
-    comparisons: &[Assertion],
-    dropped: &Assertion,
-) {
-    let place = |assertion: &Assertion| match assertion {
-        Assertion::ElementCount { target, .. }
-            if target.cell.is_some() && target.within.is_none() =>
-        {
-            Some(target.clone().with_text(None))
-        }
-        _ => None,
-    };
-    let Some(failed) = place(dropped) else { return };
-    let is_alike = |it: &Assertion| comparisons.contains(it) && place(it).as_ref() == Some(&failed);
-    for step in &mut test.steps {
-        if let Step::Expect { assertions, .. } = step
-            && !assertions.iter().all(is_alike)
-        {
-            assertions.retain(|it| !is_alike(it));
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use e2e_config::Target;
     use serde_json::json;
 
     use super::*;
-
-    #[test]
-    fn later_looks_beside_the_same_label_go_with_one_that_failed() {
-        let all = [("Owner", "Ada"), ("Owner", "Bo"), ("City", "Ulm")].map(|(label, value)| {
-            Assertion::element_count(Target::text(value).with_cell(Some(label.into())), 1..)
-        });
-        let mut test = Interaction::new("t", vec![Step::expect(all[1..].to_vec())]);
-        drop_others_beside_the_label(&mut test, &all, &all[0]);
-        assert_eq!(test.steps, [Step::expect(all[2..].to_vec())]);
-    }
 
     #[test]
     fn only_the_occurrence_that_failed_is_dropped_and_never_a_guard_or_a_groups_last_comparison() {

@@ -36,6 +36,12 @@ impl View {
         }
     }
 
+    /// The control that ticking a row has brought up. A list may offer it twice, such as above and below its rows.
+    pub(super) fn for_ticked_row(&self, purpose: Purpose) -> Option<&Control> {
+        let first = self.brought_up(purpose).min_by_key(|it| it.pops)?;
+        self.brought_up(purpose).all(|it| it.words == first.words).then_some(first)
+    }
+
     /// The ways to a control for `goal` whose first click the record's row offers.
     pub(super) fn possible(
         &self,
@@ -52,14 +58,18 @@ impl Kind {
     /// The one control with this purpose on a record's page or in its menu. "Delete customer" on an
     /// order's page is none.
     pub(super) fn control<'v>(&self, view: &'v View, purpose: Purpose) -> Option<&'v Control> {
-        let is_about_it = |control: &&Control| match control.words.rsplit_once(' ') {
-            Some((_, noun)) if purpose != Purpose::More => {
-                self.words().to_lowercase().contains(&singular(&noun.to_lowercase()))
-            }
-            _ => true,
-        };
-        let mut controls = view.brought_up(purpose).filter(is_about_it);
-        if purpose == Purpose::More { controls.next() } else { only(controls) }
+        let mut controls = view.brought_up(purpose);
+        match purpose {
+            Purpose::More => controls.next(),
+            _ => only(controls.filter(|it| self.is_meant_by(it))),
+        }
+    }
+
+    /// Whether a control names this kind of record, or none.
+    fn is_meant_by(&self, control: &Control) -> bool {
+        control.words.rsplit_once(' ').is_none_or(|(_, noun)| {
+            self.words().to_lowercase().contains(&singular(&noun.to_lowercase()))
+        })
     }
 
     /// Whether an "Edit" can be about no other record. One that sends a form may save every row in it.
@@ -78,6 +88,9 @@ impl Kind {
             [] => view.in_record(purpose),
             // A row's menu is drawn inside the row, or anywhere else.
             [Purpose::More] => view.in_record(purpose).or_else(|| self.control(view, purpose)),
+            [Purpose::Tick] => self
+                .control(view, purpose)
+                .or_else(|| view.for_ticked_row(purpose).filter(|it| self.is_meant_by(it))),
             _ => self.control(view, purpose),
         }
     }

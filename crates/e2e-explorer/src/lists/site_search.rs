@@ -1,6 +1,6 @@
 //! The test that looks for a list's record with the search of the whole site.
 
-use e2e_config::{Assertion, Interaction, Step, Take, Target, TextMatch, escape_template};
+use e2e_config::{Assertion, Interaction, Step, Take, Target, escape_template};
 use serde_json::json;
 use url::Url;
 
@@ -33,10 +33,7 @@ impl Trial<'_> {
             .filter(|path| start.as_ref().is_some_and(|start| !start.contains(path)))
             .filter(|path| !path.contains(ID) && !names(path, &value))
             .ok_or("it leads to no page of results")?;
-        let link = |text: &str| {
-            let text = Some(TextMatch::Contains(text.to_owned()));
-            Target::default().with_role(Some("link".to_owned())).with_text(text)
-        };
+        let link = |text: &str| Target::role("link").with_text(Some(text.into()));
         let finds =
             async |target: Target| session.find(&target).await.is_ok_and(|it| !it.is_empty());
         if !finds(link(&value)).await {
@@ -52,7 +49,25 @@ impl Trial<'_> {
                 return Err("its results have such a link even if nothing is found".to_owned());
             }
         }
+        // On a list's page, the field may search only that list's kind of record.
+        self.steps.clear();
+        if self.search_from_the_start(field).await.is_ok()
+            && place().as_ref() == Some(&results)
+            && finds(link(&value)).await
+        {
+            test.steps.push(Step::expect(test.assertions.clone()));
+            test.steps.append(&mut self.steps);
+        }
         Ok(test)
+    }
+
+    async fn search_from_the_start(&mut self, field: &Target) -> Tried<()> {
+        self.perform(Step::goto(self.tab.site.start_path())).await?;
+        let found = self.tab.session.find(field).await.unwrap_or_default();
+        match found.len() {
+            1 => self.send_to(field, VALUE).await,
+            _ => Err("the start page has no such field".to_owned()),
+        }
     }
 
     async fn send_to(&mut self, field: &Target, text: &str) -> Tried<()> {

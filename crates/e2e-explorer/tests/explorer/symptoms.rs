@@ -53,7 +53,11 @@ async fn what_was_not_there_when_explored_fails_unless_it_is_a_records_own() {
     assert_eq!(failures(&site, None).await, [""; 0]);
 
     let alone = site.only(&["home".to_owned()]);
-    let broken: [(Edits, &str); 6] = [
+    let broken: [(Edits, &str); 7] = [
+        (
+            &[("<tr><td>Cy<td>Sales<td><img src=/avatars/cy.svg>", ""), ("Sales", "hr.team.none")],
+            r#"the column "Team" shows a raw key, such as "hr.team.none""#,
+        ),
         (&[("Sales", "undefined")], r#"the column "Team" shows a raw value, such as "undefined""#),
         (&[("3 items", "staff.count.label")], r#"the page shows the raw key "staff.count.label""#),
         (&[("/static/logo", "/static/gone")], "the picture /static/gone.svg is broken"),

@@ -48,8 +48,10 @@ fn raw_keys(texts: &[&DrawnText], title: &str, journal: &Journal) -> Vec<Sightin
         .filter(|(_, likeness)| *likeness >= KeyLikeness::Fair)
         .collect();
     if let Some((first, _)) = listed.first().filter(|(first, _)| first.group_size > 1) {
-        // A search may leave only the few records whose names look like keys.
-        let is_fault = listed.len() > 2 && listed.len() * 5 >= first.group_size * 4;
+        // A search may leave only the few records whose names look like keys, but those differ.
+        let repeats = listed.iter().skip(1).any(|(it, _)| it.text == first.text);
+        let are_enough = listed.len() > 2 || (repeats && !is_a_records_name(&first.text));
+        let is_fault = are_enough && listed.len() * 5 >= first.group_size * 4;
         found.push(Sighting { is_fault, ..in_a_list(Symptom::RawKey, first) });
     }
     found

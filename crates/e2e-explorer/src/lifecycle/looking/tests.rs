@@ -117,6 +117,18 @@ async fn a_red_cross_deletes_unless_a_tick_is_beside_it_and_a_cells_own_pencil_e
 }
 
 #[tokio::test]
+async fn a_ticked_rows_delete_may_stand_above_and_below_the_list_unless_their_words_differ() {
+    let around = |last: &str| {
+        format!("<p><button>Delete</button></p>{}<div><a href=#>{last}</a></div>", list(""))
+    };
+    let [twice, differing] = views([around("Delete"), around("Delete folder")]).await;
+    let target = twice.for_ticked_row(Purpose::Delete).unwrap().target.clone().unwrap();
+    assert_eq!(target.to_string(), "button \"Delete\"");
+    assert_eq!(differing.brought_up(Purpose::Delete).count(), 2);
+    assert!(differing.for_ticked_row(Purpose::Delete).is_none());
+}
+
+#[tokio::test]
 async fn a_calendar_with_a_layer_over_the_page_is_closed_by_that_layer() {
     let page = "<form><label>Name <input></label><button>Save</button></form>
         <div class=date-picker style='position:absolute;top:99px;width:99px;height:99px'>
