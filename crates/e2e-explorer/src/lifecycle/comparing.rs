@@ -13,16 +13,15 @@ impl FlowTab<'_> {
         let (mut assertions, mut differing) = (Vec::new(), Vec::new());
         for (label, held) in &record.0 {
             let Some(field) = form.field(label) else { continue };
-            let assertion = self.assertion_for(field, held);
-            if field.kind == FieldKind::Choice && field.is_searchable {
-                self.looks.note(&field.caption, assertion.is_some());
-            }
-            match assertion {
+            match self.assertion_for(field, held) {
                 Some(assertion) => assertions.push(assertion),
                 None => {
                     if let Held::Text(saved) | Held::InForm(saved) = held {
                         let saved = self.expand(saved);
                         self.lessons.note_altered(label, &saved, &field.value);
+                    }
+                    if field.kind == FieldKind::Choice && field.is_searchable {
+                        self.unsteady_boxes.push(field.caption.clone());
                     }
                     differing.push(label.clone());
                 }

@@ -9,6 +9,7 @@ use super::flow_tab::{Access, FlowResult, FlowTab};
 use super::kind::{Kind, check_fields};
 use super::ownership::{Ownership, naming_column};
 use super::refusals::has_server_error;
+use super::unsteady::drop_beside;
 use super::values::Stage;
 use super::view::{Form, FormField, View};
 
@@ -89,7 +90,9 @@ impl<'a> Flow<'a> {
             .with_description(Some(description))
             .with_assertions(vec![Assertion::element_count(self.kind.list.record.clone(), 0..=0)])
             .with_cleanup(lists.collect());
-        self.tab.looks.drop_unsteady(&mut test, &self.tab.comparisons);
+        for caption in &self.tab.unsteady_boxes {
+            drop_beside(&caption.as_str().into(), &mut test, &self.tab.comparisons);
+        }
         Ok(test)
     }
 

@@ -13,7 +13,6 @@ use serde_json::Value;
 
 use super::looking::undo_control;
 use super::refusals::Lessons;
-use super::unsteady::Looks;
 use super::view::{Control, View};
 use crate::recorder::{Recorder, StepReport, StepSettings};
 
@@ -40,7 +39,9 @@ pub(super) struct FlowTab<'a> {
     pub(super) lessons: Lessons,
     /// The assertions that compare one value, and that the test can do without.
     pub(super) comparisons: Vec<Assertion>,
-    pub(super) looks: Looks,
+    /// The captions of the drawn select boxes that a form has shown without what was saved. Wherever
+    /// else such a box shows it, that may be by chance.
+    pub(super) unsteady_boxes: Vec<String>,
 }
 
 impl<'a> FlowTab<'a> {
@@ -54,8 +55,8 @@ impl<'a> FlowTab<'a> {
         let mut values = account.values();
         values.capture(Cleanup::VARIABLE, marker.clone());
         let recorder = Recorder::new(session, values, "");
-        let (lessons, comparisons, looks) = Default::default();
-        Self { recorder, site, options, account, marker, lessons, comparisons, looks }
+        let (lessons, comparisons, unsteady_boxes) = Default::default();
+        Self { recorder, site, options, account, marker, lessons, comparisons, unsteady_boxes }
     }
 
     pub(super) fn session(&self) -> &Session {

@@ -1,28 +1,7 @@
 //! Keeps out of a test the values that a page shows only at times, such as the name in a record
 //! chooser that asks for it in a race with its form.
 
-use std::collections::BTreeMap;
-
 use e2e_config::{Assertion, Interaction, Step, TextMatch};
-
-/// For each drawn select box, by its caption: whether a form showed what was saved, look by look.
-#[derive(Default)]
-pub(super) struct Looks(BTreeMap<String, Vec<bool>>);
-
-impl Looks {
-    pub(super) fn note(&mut self, caption: &str, is_shown: bool) {
-        self.0.entry(caption.to_owned()).or_default().push(is_shown);
-    }
-
-    /// Takes out the comparisons of the boxes that showed it at one look and not at another.
-    pub(super) fn drop_unsteady(&self, test: &mut Interaction, comparisons: &[Assertion]) {
-        for (caption, looks) in &self.0 {
-            if looks.contains(&true) && looks.contains(&false) {
-                drop_beside(&caption.as_str().into(), test, comparisons);
-            }
-        }
-    }
-}
 
 /// The caption beside which a comparison looks, on a record's page or in its form.
 pub(super) fn caption_of(assertion: &Assertion) -> Option<&TextMatch> {
@@ -62,13 +41,8 @@ mod tests {
             Assertion::element_count(beside("City"), 1..),
             Assertion::element_count(beside("Team"), 1..),
         ];
-        let mut looks = Looks::default();
-        for (caption, holds) in [("Owner", true), ("Owner", false), ("City", true), ("Team", false)]
-        {
-            looks.note(caption, holds);
-        }
         let mut test = Interaction::new("t", vec![Step::expect(all.to_vec())]);
-        looks.drop_unsteady(&mut test, &all);
+        drop_beside(&"Owner".into(), &mut test, &all);
         assert_eq!(test.steps, [Step::expect(all[2..].to_vec())]);
     }
 }
