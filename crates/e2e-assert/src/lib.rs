@@ -27,6 +27,6 @@ pub use self::{
     text::normalize,
     verdict::{
         Control, Observation, Subject, Verdict, judge, judge_in_group, needs_a_match,
-        needs_settled_page, subject_of,
+        needs_settled_page, quoted, subject_of,
     },
 };

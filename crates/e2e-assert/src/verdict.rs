@@ -232,7 +232,8 @@ fn decoded(url: &str) -> Cow<'_, str> {
     percent_decode_str(url).decode_utf8().unwrap_or(url.into())
 }
 
-pub(crate) fn quoted(text: &str) -> String {
+/// A text in quotes. A long one is cut with an ellipsis, by which masking knows a secret's beginning.
+pub fn quoted(text: &str) -> String {
     let cut: String = text.chars().take(LONGEST_QUOTE).collect();
     format!("\"{cut}{}\"", if cut.len() < text.len() { "…" } else { "" })
 }

@@ -1,7 +1,7 @@
 // Whether an element can take input, and where. The input itself comes from the browser.
 
 const MOVING_PROPERTY = /^(transform|translate|scale|rotate|top|left|right|bottom|margin|width|height|maxHeight)/;
-const POINTER_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"];
+const POINTER_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick", "contextmenu"];
 
 /**
  * @param {number} x
@@ -79,6 +79,7 @@ function isAnimating(element) {
  * @returns {{x: number, y: number}[]} points of it in the viewport, the middle first
  */
 function pointsOn(element) {
+  if (element instanceof HTMLAreaElement) return pointsOnArea(element);
   const range = document.createRange();
   range.selectNodeContents(element);
   const own = [...element.getClientRects()].filter((box) => box.width > 0 && box.height > 0);
@@ -95,6 +96,21 @@ function pointsOn(element) {
     if (right - left < 1 || bottom - top < 1) return [];
     return spots.map(([across, down]) => ({ x: left + (right - left) * across, y: top + (bottom - top) * down }));
   });
+}
+
+/**
+ * @param {HTMLAreaElement} area
+ * @returns {{x: number, y: number}[]} its middle and, for a polygon whose middle may lie outside it, points near its corners
+ */
+function pointsOnArea(area) {
+  const picture = pictureOf(area)?.getBoundingClientRect() ?? new DOMRect();
+  const numbers = (area.coords.match(/-?[\d.]+/g) ?? [picture.width / 2, picture.height / 2]).map(Number);
+  const corners = numbers.flatMap((x, at) => (at % 2 === 0 && at + 1 < numbers.length ? [[x, numbers[at + 1]]] : []));
+  const middle = (/** @type {number[][]} */ points) => {
+    const [x, y] = [0, 1].map((axis) => points.reduce((sum, each) => sum + each[axis], 0) / points.length);
+    return { x: picture.left + x, y: picture.top + y };
+  };
+  return [corners, ...corners.map((_, at) => [...corners, ...corners].slice(at, at + 3))].map(middle);
 }
 
 /** Started by the first measurement, so that the frame is drawn while the pointer moves. */
@@ -125,11 +141,14 @@ function aimAt(handle, needs, scroll, again) {
   const control = needs.editable ? controlOf(element) : element;
   if (!isVisible(element, "transparent")) return { wait: "is not visible" };
   if (needs.enabled && !isEnabled(control)) return { wait: "is disabled" };
+  // A page may keep a field read-only until it has the focus, so that browsers do not fill it in.
+  if (needs.editable && control instanceof HTMLElement && control.matches("[readonly]")) control.focus();
   if (needs.editable && control.matches("[readonly], [aria-readonly=true]")) return { wait: "is read-only" };
   if (!again && isAnimating(element)) return { wait: "is moving" };
   const tiny = boxOf(element).width < 4 || boxOf(element).height < 4 || appearanceOf(element).clipper;
   const face = (tiny && drawnControlOf(element)) || element;
-  if (scroll) face.scrollIntoView({ block: scroll, inline: scroll, behavior: "instant" });
+  const scrolled = pictureOf(face) ?? face;
+  if (scroll) scrolled.scrollIntoView({ block: scroll, inline: scroll, behavior: "instant" });
   const openOn = (/** @type {Element | undefined} */ part) =>
     part &&
     pointsOn(part).find(({ x, y }) => {
@@ -141,7 +160,7 @@ function aimAt(handle, needs, scroll, again) {
   const takesKeys = needs.editable && control.matches(":focus") && clickedLast?.deref() === element;
   let point = open() ?? (takesKeys ? pointsOn(face)[0] : undefined);
   if (!point && !scroll && !again) {
-    face.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+    scrolled.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
     point = open();
   }
   if (!point) {
@@ -206,50 +225,6 @@ async function clickMissed() {
   clickWatch?.stop.abort();
   await nextTask();
   return Boolean(clickWatch?.missed);
-}
-
-/** @param {Element} field */
-function announceChange(field) {
-  field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
-  field.dispatchEvent(new Event("change", { bubbles: true }));
-}
-
-/**
- * Focuses a field and selects its content, so that typing replaces it.
- * @param {number} handle
- * @param {string} value
- * @returns {{typed: boolean} | {refused: string}} `typed` if the field takes no typing and has the value now
- */
-function beginFill(handle, value) {
-  const field = controlOf(elementOf(handle));
-  if (field instanceof HTMLInputElement) {
-    const other = { checkbox: "check", radio: "check", file: "upload", button: "click", submit: "click" }[field.type];
-    if (other) return { refused: `it is an input of type ${field.type}; use "${other}"` };
-    if (field.type === "number" && Number.isNaN(Number(value))) return { refused: "it takes only a number" };
-    if (["color", "date", "datetime-local", "month", "range", "time", "week"].includes(field.type)) {
-      field.focus();
-      field.value = value;
-      if (field.value !== value.toLowerCase() && field.value !== value) {
-        return { refused: `an input of type ${field.type} does not take this value` };
-      }
-      announceChange(field);
-      return { typed: true };
-    }
-  }
-  if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) {
-    field.focus();
-    field.select();
-  } else if (field instanceof HTMLElement && field.isContentEditable) {
-    field.focus();
-    getSelection()?.selectAllChildren(field);
-  } else {
-    return {
-      refused: field instanceof HTMLSelectElement ? 'it is a select box; use "select"' : "it is not a text field",
-    };
-  }
-  // Otherwise the text, perhaps a password, would go to whatever has the focus.
-  if (!closestWhere(field, (each) => each.matches(":focus"))) throw new Error("agent-e2e: detached");
-  return { typed: false };
 }
 
 /** @param {number} handle */

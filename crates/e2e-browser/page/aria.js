@@ -78,7 +78,7 @@ const ROLE_BY_INPUT_TYPE = new Map(
 const TEST_ID_ATTRIBUTES = ["data-testid", "data-test-id", "data-test", "data-cy", "data-qa"];
 const FIELD =
   "input:not([type=hidden], [type=submit], [type=button], [type=reset], [type=image]), select, textarea, " +
-  "[contenteditable=''], [contenteditable=true], [role=textbox], [role=switch]";
+  "[contenteditable=''], [contenteditable=true], [contenteditable=plaintext-only], body:read-write, [role=textbox], [role=switch]";
 
 /**
  * @param {Element} element

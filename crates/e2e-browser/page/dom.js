@@ -208,8 +208,17 @@ function cutsOffItsContent(element) {
  */
 function isVisible(element, visibility = "visible") {
   if (visibility === "any" || isDrawn(element, visibility)) return true;
-  const face = drawnControlOf(element);
+  const face = drawnControlOf(element) ?? pictureOf(element);
   return face !== null && isDrawn(face, visibility);
+}
+
+/**
+ * @param {Element} element
+ * @returns {Element | null} the picture that shows it, if it is an area of an image map
+ */
+function pictureOf(element) {
+  const map = element.localName === "area" ? element.closest("map") : null;
+  return map && element.ownerDocument.querySelector(`img[usemap="#${CSS.escape(map.name || map.id)}"]`);
 }
 
 /**

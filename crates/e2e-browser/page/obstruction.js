@@ -331,7 +331,7 @@ function describeObstruction(element, { kind, by }) {
 function viewOfElements(handles, acted) {
   const obstructed = { words: "", covered: false };
   for (const element of handles.map(elementOf)) {
-    const obstruction = obstructionOf(element);
+    const obstruction = obstructionOf(pictureOf(element) ?? element);
     const isSlide = (/** @type {Element} */ by) =>
       [by, parentOf(by)].some((each) => each && CAROUSEL.test(`${classNameOf(each)} ${each.ariaRoleDescription}`));
     if (!obstruction || (!acted && obstruction.by && isSlide(obstruction.by))) return { shown: permanenceOf(element) };

@@ -22,7 +22,7 @@ use url::{Origin, Url};
 use crate::connection::{Connection, Event};
 use crate::error::Result;
 use crate::router::Router;
-use crate::session::RequestKind;
+use crate::session::{RequestKind, Tracker};
 
 /// We answer this path ourselves, on any origin, to reach its storage without asking its server.
 pub(crate) const BLANK_PATH: &str = "/__agent-e2e-blank__";
@@ -151,13 +151,15 @@ pub(crate) fn on_paused(router: &Arc<Router>, event: &Event) {
     if request.url.path() == BLANK_PATH {
         return connection.post(None, blank_page(id));
     }
+    let headers = &params["request"]["headers"];
     if owner.is_some() || request.has_safe_method() {
-        return decide(router, id, request, event.text("/frameId"));
+        return decide(router, id, request, headers, event.text("/frameId"));
     }
     let (router, frame) = (Arc::clone(router), event.text("/frameId").to_owned());
+    let headers = headers.clone();
     tokio::spawn(async move {
         tokio::time::sleep(ATTRIBUTION_GRACE).await;
-        decide(&router, id, request, &frame);
+        decide(&router, id, request, &headers, &frame);
     });
 }
 
@@ -171,12 +173,15 @@ fn is_speculation_rules(response: &serde_json::Value) -> bool {
     })
 }
 
-fn decide(router: &Router, id: String, mut request: OutgoingRequest, frame: &str) {
+fn decide(router: &Router, id: String, mut request: OutgoingRequest, headers: &Value, frame: &str) {
     let owner = router.owner_of(frame);
     let is_passed_on =
         owner.as_ref().is_some_and(|owner| owner.state().passes_on_a_navigation(&request, frame));
     if is_passed_on {
         request.kind = RequestKind::Document;
+    }
+    if let Some(answer) = owner.as_ref().and_then(|owner| mocked(&id, owner, &request, headers)) {
+        return router.connection.post(None, answer);
     }
     // An aborted navigation leaves the page where it is; any other reason shows an error page.
     let reason = match request.kind {
@@ -239,6 +244,37 @@ async fn alter(
     headers.retain(|header| !outdated.contains(&header.name.to_ascii_lowercase().as_str()));
     headers.push(HeaderEntry::new("Cache-Control", "no-store"));
     connection.post(None, fulfilment(id, status, headers, &body));
+}
+
+/// The answer of the session's mock for a request, if it has one. A page of any origin may read it.
+fn mocked(
+    id: &str,
+    owner: &Tracker,
+    request: &OutgoingRequest,
+    request_headers: &Value,
+) -> Option<FulfillRequestParams> {
+    let given = |wanted: &str| {
+        let mut all = request_headers.as_object()?.iter();
+        all.find(|(name, _)| name.eq_ignore_ascii_case(wanted))?.1.as_str()
+    };
+    let asked_method = given("Access-Control-Request-Method");
+    let (method, kind) =
+        asked_method.map_or((&*request.method, request.kind), |it| (it, RequestKind::Data));
+    let mock = owner.state().mock_for(method, &request.url, kind)?.clone();
+    let headers = [
+        ("Content-Type", Some(mock.media_type)),
+        ("Cache-Control", Some("no-store")),
+        ("Access-Control-Allow-Origin", given("Origin")),
+        ("Access-Control-Allow-Credentials", Some("true")),
+        ("Access-Control-Allow-Methods", asked_method),
+        ("Access-Control-Allow-Headers", given("Access-Control-Request-Headers")),
+        ("Access-Control-Max-Age", Some("0")),
+    ];
+    let headers =
+        headers.into_iter().filter_map(|(name, value)| Some(HeaderEntry::new(name, value?)));
+    let (status, body) =
+        if asked_method.is_some() { (204, "") } else { (mock.status, &*mock.body) };
+    Some(fulfilment(id.to_owned(), status, headers.collect(), body.as_bytes()))
 }
 
 pub(crate) fn blank_page(id: String) -> FulfillRequestParams {

@@ -42,9 +42,9 @@ pub use self::{
     session::{
         Action, ActionError, ActionLog, Attempt, Condition, Dialog, DialogPolicy, Document,
         Download, DownloadState, Drawing, DrawnText, Element, ElementReading, Exchange, Frame,
-        Journal, OutOfBounds, PageIdentity, PageScript, Permanence, Picture, RemoteInput, Request,
-        RequestFilter, RequestKind, ScriptError, Session, SessionOptions, SettleLimits, Settled,
-        StyledNames, TextPlace, UrlFilter, View,
+        Journal, Mock, OutOfBounds, PageIdentity, PageScript, Permanence, Picture, RemoteInput,
+        Request, RequestFilter, RequestKind, ScriptError, Session, SessionOptions, SettleLimits,
+        Settled, StyledNames, TextPlace, UrlFilter, View,
     },
     state::{Cookie, OriginStorage, StorageEntry, StorageState, StoredCookie},
     tls::prepare_tls,

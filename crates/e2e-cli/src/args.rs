@@ -39,6 +39,8 @@ pub(crate) enum Command {
     Run(RunArgs),
     /// Explore a site and add what is new to its tests
     Explore(ExploreArgs),
+    /// Print a page's controls, each with a target to paste into a test
+    Inspect(InspectArgs),
     /// Measure how many injected faults a site's tests catch
     Audit(AuditArgs),
     /// Propose new assertions for tests that an intended change made red
@@ -179,6 +181,15 @@ pub(crate) struct ExportArgs {
 pub(crate) struct RunArgs {
     #[command(flatten)]
     pub(crate) selection: Selection,
+    /// Take only the tests with one of these tags (repeatable, or separated by commas)
+    #[arg(long, value_name = "TAG", value_delimiter = ',', value_parser = NonEmptyStringValueParser::new())]
+    pub(crate) tag: Vec<String>,
+    /// Skip these pages or tests (repeatable, or separated by commas)
+    #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = NonEmptyStringValueParser::new())]
+    pub(crate) skip: Vec<String>,
+    /// Take only the tests that failed in the last run
+    #[arg(long, conflicts_with_all = ["output", "shard", "resume"])]
+    pub(crate) last_failed: bool,
     /// Further attempts for a failed test [default: 0; in CI 1, for tests that sent no write]
     #[arg(long, value_name = "N")]
     pub(crate) retries: Option<u32>,
@@ -211,6 +222,17 @@ pub(crate) struct RunArgs {
     pub(crate) guidance: Guidance,
     #[command(flatten)]
     pub(crate) caching: Caching,
+}
+
+#[derive(Args)]
+pub(crate) struct InspectArgs {
+    #[command(flatten)]
+    pub(crate) site: SiteArgs,
+    /// The page, as a test's "path" names it
+    pub(crate) path: String,
+    /// Print the page and its controls as JSON
+    #[arg(long)]
+    pub(crate) json: bool,
 }
 
 #[derive(Args)]

@@ -69,6 +69,9 @@ fn dispatch(command: Command) -> Result<Exit> {
         }
         Command::Report(ReportCommand::Merge(args)) => return run::merge(args),
         Command::Export(ExportCommand::Playwright(args)) => commands::export::playwright(args)?,
+        Command::Inspect(args) => {
+            signals::block_on(|cancel| commands::inspect::inspect(args, cancel))?
+        }
         Command::Mcp(args) => signals::block_on(|cancel| mcp::mcp(args, cancel))?,
         Command::Browser(BrowserCommand::Install) => signals::block_on(browser::install)?,
         Command::Auth(command) => signals::block_on(|cancel| auth::auth(command, cancel))?,

@@ -173,4 +173,11 @@ pub enum Assertion {
         #[schemars(length(min = 1))]
         contains: Option<String>,
     },
+    /// The current page was answered with an HTTP status, which is then no fault.
+    #[non_exhaustive]
+    PageStatus {
+        /// The status, such as 403.
+        #[schemars(range(min = 200, max = 599))]
+        value: u16,
+    },
 }

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::{
     Assertion, FORMAT_VERSION, Interaction, Page, Param, SiteConfig, Step, Target, TextMatch,
+    UrlPattern,
 };
 
 impl SiteConfig {
@@ -110,6 +111,42 @@ impl Step {
         Self::TurnPages { target: next, until: Box::new(until) }
     }
 
+    /// Clicks an element twice.
+    pub fn double_click(target: Target) -> Self {
+        Self::DoubleClick { target }
+    }
+
+    /// Clicks an element with the right button.
+    pub fn right_click(target: Target) -> Self {
+        Self::RightClick { target }
+    }
+
+    /// Drags an element onto another.
+    pub fn drag(target: Target, to: Target) -> Self {
+        Self::Drag { target, to: Box::new(to) }
+    }
+
+    /// Types key by key. The site file calls it `type`.
+    pub fn type_keys(target: Target, value: impl Into<String>) -> Self {
+        Self::Type { target, value: value.into() }
+    }
+
+    /// Scrolls an element into view, or a box onward.
+    pub fn scroll(target: Target) -> Self {
+        Self::Scroll { target }
+    }
+
+    /// Goes back to the previous page.
+    pub fn back() -> Self {
+        Self::Back {}
+    }
+
+    /// Answers the requests that fit a pattern with a status and JSON.
+    pub fn mock(url: impl Into<UrlPattern>, status: u16, json: Value) -> Self {
+        let (status, json) = (Some(status), Some(json));
+        Self::Mock { url: url.into(), method: None, status, json, body: None }
+    }
+
     /// Loads the current page again.
     pub fn reload() -> Self {
         Self::Reload {}
@@ -190,6 +227,11 @@ impl Assertion {
     /// The URL is this whole URL or path.
     pub fn url_equals(value: impl Into<String>) -> Self {
         Self::UrlEquals { value: value.into() }
+    }
+
+    /// The current page was answered with this status.
+    pub fn page_status(value: u16) -> Self {
+        Self::PageStatus { value }
     }
 
     /// The title contains a text.

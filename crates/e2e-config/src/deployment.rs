@@ -42,6 +42,10 @@ impl SiteConfig {
         self.headers.extend(environment.headers);
         self.origin_headers.extend(environment.origin_headers);
         self.read_only |= environment.read_only;
+        if environment.device.is_some() || environment.viewport.is_some() {
+            self.viewport = environment.viewport;
+            self.device = environment.device.or(self.device);
+        }
         Ok(())
     }
 }
@@ -100,6 +104,7 @@ fn rebase(site: &mut SiteConfig, base_url: &str) -> Result<(), SiteUrlError> {
         for step in steps {
             match step {
                 Step::Goto { path } => moved(path),
+                Step::Mock { url, .. } => move_pattern(url),
                 Step::Request(request) => {
                     moved(&mut request.path);
                     request.delete_at.iter_mut().for_each(moved);

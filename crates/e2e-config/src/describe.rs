@@ -110,6 +110,17 @@ impl Display for Step {
             Self::TurnPages { target, until } => {
                 write!(f, "turn pages with {target} until {until} shows")
             }
+            Self::DoubleClick { target } => write!(f, "double-click {target}"),
+            Self::RightClick { target } => write!(f, "right-click {target}"),
+            Self::Drag { target, to } => write!(f, "drag {target} to {to}"),
+            Self::Type { target, value } => write!(f, "type {} into {target}", Quoted(value)),
+            Self::Scroll { target } => write!(f, "scroll {target}"),
+            Self::Back {} => f.write_str("go back"),
+            Self::Mock { url, method, status, .. } => {
+                f.write_str("answer ")?;
+                method.iter().try_for_each(|method| write!(f, "{} ", Escaped(method)))?;
+                write!(f, "{} with {}", Escaped(url.as_str()), status.unwrap_or(200))
+            }
             Self::Reload {} => f.write_str("load the page again"),
             Self::Settle {} => f.write_str("wait for the page to settle"),
             Self::Check { target } => write!(f, "check {target}"),
@@ -180,6 +191,7 @@ impl Display for Assertion {
             Self::ListSorted { column, order, .. } => {
                 write!(f, "the list is in {order} order of {}", of(column))
             }
+            Self::PageStatus { value } => write!(f, "the page's status is {value}"),
             Self::ListPaged { .. } => f.write_str("the next page shows other rows"),
             Self::ListColumns { .. } => f.write_str("each column holds its sort of value"),
             Self::RecordMatchesRow { columns } => {

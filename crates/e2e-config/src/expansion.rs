@@ -1,6 +1,6 @@
 //! Expands the templates in every text of a target, an assertion or a step.
 
-use crate::{Assertion, Placeholder, Step, Target, TemplateError, TextMatch, expand};
+use crate::{Assertion, Placeholder, Step, Target, TemplateError, TextMatch, expand, expand_json};
 
 type Lookup<'a> = dyn FnMut(Placeholder<'_>) -> Option<String> + 'a;
 
@@ -48,20 +48,31 @@ fn in_step(step: &mut Step, lookup: &mut Lookup<'_>) -> Result<(), TemplateError
         }
         Step::Fill { target, value }
         | Step::Select { target, value }
+        | Step::Type { target, value }
         | Step::UploadSample { target, name: value } => {
             in_target(target, lookup)?;
             in_texts([value], lookup)
         }
-        Step::Check { target } | Step::Uncheck { target } | Step::Hover { target } => {
-            in_target(target, lookup)
-        }
+        Step::Check { target }
+        | Step::Uncheck { target }
+        | Step::Hover { target }
+        | Step::DoubleClick { target }
+        | Step::RightClick { target }
+        | Step::Scroll { target } => in_target(target, lookup),
         Step::Pick { target, nth: _, search } => {
             in_target(target, lookup)?;
             in_texts(search, lookup)
         }
-        Step::TurnPages { target, until } => {
+        Step::TurnPages { target, until: other } | Step::Drag { target, to: other } => {
             in_target(target, lookup)?;
-            in_target(until, lookup)
+            in_target(other, lookup)
+        }
+        Step::Mock { url, json, body, method: _, status: _ } => {
+            *url = expand(url.as_str(), lookup)?.into();
+            if let Some(json) = json {
+                *json = expand_json(json, &mut |placeholder| lookup(placeholder).map(Into::into))?;
+            }
+            in_texts(body, lookup)
         }
         Step::Press { target, key } => {
             target.iter_mut().try_for_each(|target| in_target(target, lookup))?;
@@ -75,7 +86,7 @@ fn in_step(step: &mut Step, lookup: &mut Lookup<'_>) -> Result<(), TemplateError
         Step::Act { .. } => Ok(()),
         // The executor expands these, since each value is encoded for where it lands.
         Step::Request(_) | Step::Script { .. } => Ok(()),
-        Step::Reload {} | Step::Settle {} => Ok(()),
+        Step::Reload {} | Step::Settle {} | Step::Back {} => Ok(()),
         Step::Goto { path } => in_texts([path], lookup),
         Step::SetCookie { name: key, value } | Step::SetStorage { key, value, area: _ } => {
             in_texts([key, value], lookup)
@@ -118,7 +129,7 @@ fn in_assertion(assertion: &mut Assertion, lookup: &mut Lookup<'_>) -> Result<()
         Assertion::ListColumns { rows, columns: _ } => {
             rows.iter_mut().try_for_each(|rows| in_target(rows, lookup))
         }
-        Assertion::ListPaged { overlap: _ } => Ok(()),
+        Assertion::ListPaged { overlap: _ } | Assertion::PageStatus { value: _ } => Ok(()),
         Assertion::RecordMatchesRow { columns } => in_texts(columns, lookup),
         Assertion::Download { name, contains } => {
             in_texts([name, contains].into_iter().flatten(), lookup)

@@ -35,6 +35,7 @@ mod request_rules;
 mod role;
 mod rules;
 mod schema;
+mod screen;
 mod script;
 mod shape;
 mod site;
@@ -43,6 +44,7 @@ mod step_rules;
 mod syntax;
 mod target;
 mod template;
+mod tests_of_site;
 
 pub use account::{Account, AuthSource, Disproof, Fanout, Login, Plaintext, RuntimeAuth};
 pub use act::{Cache, CacheMode, Param};
@@ -60,8 +62,9 @@ pub use pattern::UrlPattern;
 pub use policy::{ActionKind, ActionPolicy};
 pub use request::{Capture, Cast, Check, Conversion, Poll, Request};
 pub use schema::{script_schema, site_schema};
+pub use screen::{Device, Viewport};
 pub use script::{SCRIPT_VERSION, Script, ScriptParam};
-pub use site::{Environment, FORMAT_VERSION, Interaction, Isolation, Page, SiteConfig, Viewport};
+pub use site::{Environment, FORMAT_VERSION, Interaction, Isolation, Page, SiteConfig};
 pub use step::{DialogAnswer, Step, StorageArea};
 pub use target::{Target, TextMatch};
 
@@ -80,6 +83,7 @@ pub use self::{
     read::{MAX_FILE_BYTES, MAX_NESTING, decode, line_of_test, parse_json, read_text},
     request_rules::{parse_json_path, selects_several},
     role::is_aria_role,
+    screen::Screen,
     template::{
         Placeholder, TemplateError, asks_for_password, asks_for_secret, escape_template, expand,
         expand_json, spelled,

@@ -74,13 +74,6 @@ impl Step {
         Self::CaptureList { rows, name: Some(name.into()), column, take, nth: None }
     }
 
-    /// Whether it checks a download, which the browser must then have saved.
-    #[doc(hidden)]
-    pub fn expects_a_download(&self) -> bool {
-        let is_one = |assertion: &Assertion| matches!(assertion, Assertion::Download { .. });
-        matches!(self, Self::Expect { assertions } if assertions.iter().any(is_one))
-    }
-
     /// Whether it only keeps something of the page for later.
     #[doc(hidden)]
     pub fn is_a_capture(&self) -> bool {

@@ -38,6 +38,7 @@ pub enum ActionKind {
     Act,
     Request,
     Script,
+    Mock,
 }
 
 impl fmt::Display for ActionKind {
@@ -50,15 +51,20 @@ impl Step {
     /// Its kind, unless it only reads the page.
     pub fn kind(&self) -> Option<ActionKind> {
         Some(match self {
-            Self::Click { .. } | Self::TurnPages { .. } => ActionKind::Click,
-            Self::Fill { .. } => ActionKind::Fill,
+            Self::Click { .. }
+            | Self::DoubleClick { .. }
+            | Self::RightClick { .. }
+            | Self::Drag { .. }
+            | Self::TurnPages { .. } => ActionKind::Click,
+            Self::Fill { .. } | Self::Type { .. } => ActionKind::Fill,
             Self::Select { .. } | Self::Pick { .. } => ActionKind::Select,
             Self::Check { .. } => ActionKind::Check,
             Self::Uncheck { .. } => ActionKind::Uncheck,
             Self::Press { .. } => ActionKind::Press,
-            Self::Hover { .. } => ActionKind::Hover,
+            Self::Hover { .. } | Self::Scroll { .. } => ActionKind::Hover,
             Self::Upload { .. } | Self::UploadSample { .. } => ActionKind::Upload,
-            Self::Goto { .. } | Self::Reload { .. } => ActionKind::Goto,
+            Self::Goto { .. } | Self::Reload { .. } | Self::Back { .. } => ActionKind::Goto,
+            Self::Mock { .. } => ActionKind::Mock,
             Self::SetCookie { .. } => ActionKind::SetCookie,
             Self::SetStorage { .. } => ActionKind::SetStorage,
             Self::Act { .. } => ActionKind::Act,

@@ -117,7 +117,7 @@ pub fn line_of_test(text: &str, test: &str) -> Option<usize> {
     let text = text.trim_start_matches(BOM);
     let tree = syntax::parse(text).ok()?;
     let found =
-        test.splitn(2, '/').zip(["pages", "interactions"]).try_fold(&tree, |owner, (id, key)| {
+        test.split('/').zip(["pages", "interactions"]).try_fold(&tree, |owner, (id, key)| {
             let has_id = |each: &&ast::Value<'_>| {
                 each.as_object()
                     .and_then(|own| own.get_string("id"))

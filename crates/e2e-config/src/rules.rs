@@ -1,7 +1,8 @@
 //! What a well-formed site must also satisfy.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
+use serde_json::{Map, Value};
 use url::Url;
 
 use crate::access_rules::{self, check_role};
@@ -10,7 +11,7 @@ use crate::describe::is_control;
 use crate::error::Fault;
 use crate::problem::{AtPath, Checked, choices, cited, each, refuse};
 use crate::request_rules::{check_json_path, check_method};
-use crate::step_rules::Scope;
+use crate::step_rules::{Scope, check_variable_name};
 use crate::{
     ApiSuccess, Cleanup, DataRequest, Interaction, KnownIssue, Page, SafeRequest, SiteConfig,
     SiteUrlError, UrlPattern, parse_site_url,
@@ -72,6 +73,7 @@ pub(crate) fn check(site: &SiteConfig) -> Checked {
 
 fn check_page<'a>(page: &'a Page, site: &SiteConfig, mut scope: Scope<'a>) -> Checked {
     check_role(page.account.as_deref(), site)?;
+    each(&page.tags, |tag| check_tag(tag)).at("tags")?;
     scope.check_plain_steps(&page.before).at("before")?;
     scope.check_template(&page.path).at("path")?;
     scope.check_steps(&page.open).at("open")?;
@@ -93,10 +95,30 @@ fn check_interaction<'a>(interaction: &'a Interaction, mut scope: Scope<'a>) -> 
         scope.captured.insert(Cleanup::VARIABLE);
     }
     each(&interaction.cleanup, |cleanup| cleanup.check(scope.clone())).at("cleanup")?;
+    each(&interaction.tags, |tag| check_tag(tag)).at("tags")?;
+    let names = BTreeSet::from_iter(interaction.each.iter().flat_map(Map::keys));
+    each(&interaction.each, |row| check_row(row, &names)).at("each")?;
+    scope.captured.extend(names.into_iter().map(String::as_str));
     scope.check_steps(&interaction.steps).at("steps")?;
     scope.check_assertions(&interaction.assertions).at("assertions")?;
     each(&interaction.data_requests, check_data_request).at("dataRequests")?;
     each(&interaction.known_issues, check_known_issue).at("knownIssues")
+}
+
+/// `names` are those that any row of the same `each` has.
+fn check_row(row: &Map<String, Value>, names: &BTreeSet<&String>) -> Checked {
+    if let Some(name) = names.iter().find(|name| !row.contains_key(**name)) {
+        return refuse(format!("this row lacks {}", cited(name)), "give every row the same keys");
+    }
+    row.keys().try_for_each(|name| check_variable_name(name).at(name.as_str()))?;
+    Scope::default().check_templates_of(row)
+}
+
+fn check_tag(tag: &str) -> Checked {
+    if tag.is_empty() || tag.contains(|c: char| c == ',' || c.is_whitespace() || is_control(c)) {
+        return refuse("a tag is one word, with no comma", "write one such as \"smoke\"");
+    }
+    Ok(())
 }
 
 fn check_id<'a>(id: &'a str, owner: &str, seen: &mut HashSet<&'a str>) -> Checked {

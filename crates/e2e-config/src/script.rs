@@ -1,4 +1,4 @@
-//! A saved chain of API calls.
+//! Saved steps that tests share, such as a chain of API calls.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -16,7 +16,7 @@ use crate::{Cast, ConfigError, Step, read};
 /// The version of the script format that this release reads and writes.
 pub const SCRIPT_VERSION: u32 = 1;
 
-/// A chain of API calls, with its inputs and outputs. Its name is that of its file.
+/// Steps that tests share, with their inputs and outputs. Its name is that of its file.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[setters(prefix = "with_")]
@@ -37,7 +37,7 @@ pub struct Script {
     /// Its inputs, which its steps read as `${vars.NAME}`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub params: BTreeMap<String, ScriptParam>,
-    /// Its `request` and `script` steps.
+    /// Its steps. Those that need a page run in the calling test's.
     pub steps: Vec<Step>,
     /// The variables that its caller gets. The default is all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -94,17 +94,23 @@ impl Script {
             scope.captured.insert(name);
         }
         if self.steps.is_empty() {
-            return refuse("the script does nothing", "add a \"request\" step").at("steps");
+            return refuse("the script does nothing", "add a step").at("steps");
         }
-        let check_kind = |step: &Step| match step.is_call() {
-            true => Ok(()),
-            false => refuse(
-                "a script has only \"request\" and \"script\" steps",
-                "move this step to a test",
-            )
-            .at("action"),
-        };
-        each(&self.steps, check_kind).and_then(|()| scope.check_steps(&self.steps)).at("steps")?;
+        each(&self.steps, check_address).at("steps")?;
+        scope.check_plain_steps(&self.steps).at("steps")?;
         each(&self.outputs, |name| scope.check_template(&format!("${{vars.{name}}}"))).at("outputs")
+    }
+}
+
+/// `--base-url` moves the whole URLs of a site file to the other deployment, but not those of a script.
+fn check_address(step: &Step) -> Checked {
+    let (key, address) = match step {
+        Step::Goto { path } => ("path", path.as_str()),
+        Step::Mock { url, .. } => ("url", url.as_str()),
+        _ => return Ok(()),
+    };
+    match address.split('?').next().is_some_and(|start| start.contains("://")) {
+        true => refuse("a script must work on every deployment", "write only the path").at(key),
+        false => Ok(()),
     }
 }

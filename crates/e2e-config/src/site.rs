@@ -6,11 +6,12 @@ use std::time::Duration;
 use derive_setters::Setters;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use url::{Origin, Url};
 
 use crate::{
-    Account, ActionKind, ActionPolicy, ApiSuccess, Assertion, Cache, Cleanup, DataRequest,
-    DomainPolicy, KnownIssue, Login, RuntimeAuth, SafeRequest, Step, Symptom, UrlPattern,
+    Account, ActionKind, ActionPolicy, ApiSuccess, Assertion, Cache, Cleanup, DataRequest, Device,
+    DomainPolicy, KnownIssue, Login, RuntimeAuth, SafeRequest, Step, Symptom, UrlPattern, Viewport,
 };
 
 /// The version of the site file format that this release reads and writes.
@@ -18,7 +19,6 @@ pub const FORMAT_VERSION: u32 = 1;
 
 /// A day. Deadlines are added to the clock, which a huge value would overflow.
 const LONGEST_TIMEOUT_MS: u64 = 86_400_000;
-const LONGEST_SIDE: u32 = 16_384;
 
 /// A site and its tests.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema, Setters)]
@@ -99,7 +99,10 @@ pub struct SiteConfig {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(min = 1))]
     pub timezone: Option<String>,
-    /// The size of the page. The default is 1280 by 800.
+    /// The kind of device. The default is `desktop`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub device: Option<Device>,
+    /// The size of the page. The default is the device's: for a desktop, 1280 by 800.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub viewport: Option<Viewport>,
     /// How tests are kept apart. The default is `reset`.
@@ -176,11 +179,6 @@ impl SiteConfig {
         self.timezone.as_deref().unwrap_or("UTC")
     }
 
-    /// The size of the page.
-    pub fn viewport(&self) -> Viewport {
-        self.viewport.unwrap_or_default()
-    }
-
     /// The most characters of page content that a model gets at once.
     #[doc(hidden)]
     pub fn max_output(&self) -> usize {
@@ -221,25 +219,6 @@ impl SiteConfig {
         Self { base_url, ..Self::default() }.url_of(path).ok()
     }
 
-    /// The ids of all tests: `PAGE` for a page with assertions, and `PAGE/ID` for each interaction.
-    pub fn test_ids(&self) -> Vec<String> {
-        self.pages.iter().flat_map(Page::tests).map(|(id, _)| id).collect()
-    }
-
-    /// The site with exactly these tests. A page's id does not bring its interactions along.
-    #[doc(hidden)]
-    pub fn only(&self, ids: &[String]) -> Self {
-        let mut site = self.clone();
-        for page in &mut site.pages {
-            page.interactions.retain(|test| ids.contains(&format!("{}/{}", page.id, test.id)));
-            if !ids.contains(&page.id) {
-                page.assertions.clear();
-            }
-        }
-        site.pages.retain(|page| page.tests().next().is_some());
-        site
-    }
-
     /// The origins that belong to the site, each once: that of `baseUrl`, then those of `origins`.
     #[doc(hidden)]
     pub fn site_origins(&self) -> Vec<Origin> {
@@ -275,6 +254,12 @@ pub struct Environment {
     /// Replaces the site's `originHeaders` for the same origins.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub origin_headers: BTreeMap<String, BTreeMap<String, String>>,
+    /// The kind of device there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub device: Option<Device>,
+    /// The size of the page there. The default is the device's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub viewport: Option<Viewport>,
     /// Puts every test, hook and script under the write guard there.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub read_only: bool,
@@ -289,32 +274,6 @@ pub enum Isolation {
     Reset,
     /// Each test gets a new browser context.
     Fresh,
-}
-
-/// The size of the page in CSS pixels.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Viewport {
-    /// The width.
-    #[schemars(range(min = 1, max = LONGEST_SIDE))]
-    pub width: u32,
-    /// The height.
-    #[schemars(range(min = 1, max = LONGEST_SIDE))]
-    pub height: u32,
-}
-
-impl Viewport {
-    /// A page of this size.
-    pub fn new(width: u32, height: u32) -> Self {
-        Self { width, height }
-    }
-}
-
-impl Default for Viewport {
-    fn default() -> Self {
-        Self::new(1280, 800)
-    }
 }
 
 /// One page. With assertions, it is the test named by its `id`.
@@ -337,6 +296,15 @@ pub struct Page {
     /// The account for this page and its interactions: a name from `accounts`, `default` or `anonymous`.
     #[serde(rename = "as", default, skip_serializing_if = "Option::is_none")]
     pub account: Option<String>,
+    /// Words by which `--tag` selects this page and its interactions.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    /// The kind of device for this page and its interactions.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub device: Option<Device>,
+    /// The size of the page for this page and its interactions. The default is the device's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub viewport: Option<Viewport>,
     /// Puts the page's test under the write guard. An interaction has its own `readOnly`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub read_only: bool,
@@ -349,6 +317,9 @@ pub struct Page {
     /// Steps that lead from `path` to the page, such as a click on the first row of a list.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub open: Vec<Step>,
+    /// Says that `open` clicks the first link of a kind only to reach some record. If that record lacks what a read-only test needs, the next ones are tried.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub any_record: bool,
     /// What must hold once the page is open.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub assertions: Vec<Assertion>,
@@ -373,16 +344,6 @@ pub struct Page {
     pub interactions: Vec<Interaction>,
 }
 
-impl Page {
-    /// The id of each of its tests, with the interaction unless it is the page's own.
-    #[doc(hidden)]
-    pub fn tests(&self) -> impl Iterator<Item = (String, Option<&Interaction>)> {
-        let own = (!self.assertions.is_empty()).then(|| (self.id.clone(), None));
-        let others = self.interactions.iter();
-        own.into_iter().chain(others.map(|test| (format!("{}/{}", self.id, test.id), Some(test))))
-    }
-}
-
 /// Something to do on a page. It is the test `PAGE/ID`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -401,6 +362,23 @@ pub struct Interaction {
     /// The account for this test. The default is its page's.
     #[serde(rename = "as", default, skip_serializing_if = "Option::is_none")]
     pub account: Option<String>,
+    /// Words by which `--tag` selects this test, besides its page's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    /// The kind of device for this test.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub device: Option<Device>,
+    /// The size of the page for this test. The default is the device's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub viewport: Option<Viewport>,
+    /// Makes one test for each of these objects, with its fields as `${vars.NAME}`. They are the tests `PAGE/ID/1`, `PAGE/ID/2` and so on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(min = 1))]
+    pub each: Vec<Map<String, Value>>,
+    /// The numbers of the rows of `each` that a selection has left out. No file has it.
+    #[serde(skip)]
+    #[setters(skip)]
+    pub(crate) rows_left_out: Vec<usize>,
     /// Puts the test under the write guard. Without it, the test may write.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub read_only: bool,

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Assertion, Param, Request, Take, Target};
+use crate::{Assertion, Param, Request, Take, Target, UrlPattern};
 
 /// One thing to do.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -207,10 +207,90 @@ pub enum Step {
         /// What to look for.
         until: Box<Target>,
     },
+    /// Clicks an element twice.
+    #[non_exhaustive]
+    DoubleClick {
+        /// The element.
+        target: Target,
+    },
+    /// Clicks an element with the right button.
+    #[non_exhaustive]
+    RightClick {
+        /// The element.
+        target: Target,
+    },
+    /// Drags an element onto another.
+    #[non_exhaustive]
+    Drag {
+        /// The element to drag, or its handle.
+        target: Target,
+        /// Where to drop it.
+        to: Box<Target>,
+    },
+    /// Types into a field key by key, after what it holds.
+    #[non_exhaustive]
+    Type {
+        /// The field.
+        target: Target,
+        /// The text.
+        #[schemars(length(min = 1))]
+        value: String,
+    },
+    /// Scrolls an element into view. A box that scrolls goes on by almost its own height.
+    #[non_exhaustive]
+    Scroll {
+        /// The element.
+        target: Target,
+    },
+    /// Goes back to the previous page.
+    #[non_exhaustive]
+    Back {},
+    /// Answers requests in the server's place, for the rest of the test.
+    #[non_exhaustive]
+    Mock {
+        /// A pattern for their URLs.
+        url: UrlPattern,
+        /// Their method. The default is any.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        method: Option<String>,
+        /// The answer's status. The default is 200.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[schemars(range(min = 200, max = 599))]
+        status: Option<u16>,
+        /// The answer, as JSON.
+        #[serde(
+            default,
+            skip_serializing_if = "Option::is_none",
+            deserialize_with = "crate::request::given"
+        )]
+        json: Option<Value>,
+        /// The answer, as text.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        body: Option<String>,
+    },
 }
 
 impl Step {
-    /// Whether it is a `request` or a `script`, which use no page.
+    /// Whether it clicks the first link that fits an address pattern, as a way to a record's page does.
+    #[doc(hidden)]
+    pub fn opens_the_first_record(&self) -> bool {
+        matches!(self, Self::Click { target, .. } if target.href.is_some() && target.nth == Some(0))
+    }
+
+    /// Whether it presses a mouse button or a key, and so may set off what a control does.
+    #[doc(hidden)]
+    pub fn presses(&self) -> bool {
+        matches!(
+            self,
+            Self::Click { .. }
+                | Self::DoubleClick { .. }
+                | Self::RightClick { .. }
+                | Self::Drag { .. }
+                | Self::Press { .. }
+        )
+    }
+
+    /// Whether it is a `request` or a `script`, which by themselves use no page.
     #[doc(hidden)]
     pub fn is_call(&self) -> bool {
         matches!(self, Self::Request(_) | Self::Script { .. })
@@ -233,6 +313,11 @@ impl Step {
             | Self::Check { target }
             | Self::Uncheck { target }
             | Self::Hover { target }
+            | Self::DoubleClick { target }
+            | Self::RightClick { target }
+            | Self::Drag { target, .. }
+            | Self::Type { target, .. }
+            | Self::Scroll { target }
             | Self::UploadSample { target, .. }
             | Self::Upload { target, .. } => Some(target),
             Self::Press { target, .. } | Self::Capture { target, .. } => target.as_ref(),
@@ -251,6 +336,11 @@ impl Step {
             | Self::Check { target }
             | Self::Uncheck { target }
             | Self::Hover { target }
+            | Self::DoubleClick { target }
+            | Self::RightClick { target }
+            | Self::Drag { target, .. }
+            | Self::Type { target, .. }
+            | Self::Scroll { target }
             | Self::UploadSample { target, .. }
             | Self::Upload { target, .. } => Some(target),
             Self::Press { target, .. } | Self::Capture { target, .. } => target.as_mut(),

@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::describe::joined;
 use crate::error::Fault;
 use crate::problem::{AtPath, Checked, choices, cited, each, refuse};
+use crate::request_rules::check_method;
 use crate::target::FINDING_KEYS;
 use crate::template::is_variable_name;
 use crate::{
@@ -60,12 +61,12 @@ impl<'a> Scope<'a> {
         })
     }
 
-    /// Checks the steps of a hook or a login. They cannot be `act` steps, because they belong to no
+    /// Checks the steps of a hook, a login or a script. They cannot be `act` steps, because they belong to no
     /// test whose assertions could verify the recording.
     pub(crate) fn check_plain_steps(&mut self, steps: &'a [Step]) -> Checked {
         each(steps, |step| match step {
             Step::Act { .. } => {
-                refuse("a hook or a login cannot have an \"act\" step", "write plain steps here")
+                refuse("only a test can have an \"act\" step", "write plain steps here")
                     .at("action")
             }
             _ => Ok(()),
@@ -136,6 +137,18 @@ fn check_step(step: &Step) -> Checked {
             refuse("the key is empty", "write one such as \"Enter\"").at("key")
         }
         Step::TurnPages { until, .. } => check_target(until).at("until"),
+        Step::Drag { to, .. } => check_target(to).at("to"),
+        Step::Type { value, .. } if value.is_empty() => {
+            refuse("there is nothing to type", "write a text, or empty the field with \"fill\"")
+                .at("value")
+        }
+        Step::Mock { json: Some(_), body: Some(_), .. } => {
+            refuse("an answer has one body", "keep either \"json\" or \"body\"").at("body")
+        }
+        Step::Mock { url, method, .. } => {
+            not_blank(url.as_str()).at("url")?;
+            method.as_deref().map_or(Ok(()), check_method).at("method")
+        }
         Step::Act { instruction, params } => crate::act::check(instruction, params),
         Step::SetCookie { name, .. } | Step::UploadSample { name, .. } => {
             not_blank(name).at("name")

@@ -206,7 +206,8 @@ function outlinePage(clicks) {
   };
 
   const top = { depth: 0, urgent: false, late: false, listed: false, mute: false };
-  if (document.body) walkChildren(document.body, top);
+  // The frame of an editor has a body that is its field.
+  if (document.body) (document.body.matches(FIELD) ? walk : walkChildren)(document.body, top);
   flush(top);
   return lines;
 }

@@ -79,8 +79,12 @@ impl Reviewer {
         let mut open = Vec::new();
         let results = run.replay(site.only(&self.runner.test_ids())).await?;
         for result in results.iter().cloned() {
-            let Some(before) = TestBody::of(site, &result.id) else { continue };
             let failure = result.failure.as_ref().map(|failure| failure.message.clone());
+            let Some(before) = TestBody::of(site, &result.id) else {
+                let why = |failure| format!("it has no assertions of its own to change: {failure}");
+                review.unmended.extend(failure.map(|failure| (result.id, why(failure))));
+                continue;
+            };
             let mut proposal =
                 Proposal { test: result.id.clone(), failure, after: before.clone(), before };
             heal(&mut proposal.after, &result);

@@ -15,7 +15,7 @@ use std::sync::OnceLock;
 use e2e_auth::Logins;
 use e2e_browser::Browser;
 use e2e_config::{CacheMode, SiteConfig, parse_site_url};
-use e2e_result::{CacheUse, RESULT_VERSION, RunResult, RunStatus};
+use e2e_result::{CacheUse, RESULT_VERSION, RunResult, RunStatus, TestStatus};
 use e2e_runner::cache::{CacheOptions, Identity};
 use e2e_runner::{Runner, new_run_id};
 use e2e_store::{Ledgers, RunFiles};
@@ -47,6 +47,8 @@ struct Run<'a> {
     ledgers: Ledgers,
     /// The earlier part of this run, if it is resumed.
     unfinished: Option<Unfinished>,
+    /// The ids of the tests that failed last time, if only they are to run.
+    last_failed: Option<Vec<String>>,
     /// Set once the tests are known, which for a new site is after exploring.
     ledger: OnceLock<LedgerWriter>,
 }
@@ -63,6 +65,21 @@ impl OpenSite {
         let stored = Box::pin(run.replay()).await.map(|result| run.store(result));
         run.open_site.events().emit(Event::PhaseEnded);
         stored.map_err(|error| run.with_empty_result(error))
+    }
+
+    fn last_failed(&self) -> Result<Vec<String>> {
+        let refuse =
+            |why| ErrorKind::InvalidInput.because(format!("--last-failed: {why}. Run without it."));
+        let last = self.project.last_run(&self.site.config.id);
+        let last = last.ok_or_else(|| refuse("the home folder has no earlier run of this site"))?;
+        let known = self.site.config.test_ids();
+        let failed = last.tests.into_iter().filter(|test| test.status == TestStatus::Failed);
+        let ids = Vec::from_iter(failed.map(|test| test.id).filter(|id| known.contains(id)));
+        if ids.is_empty() {
+            Err(refuse("none of the site's tests failed in its last run"))
+        } else {
+            Ok(ids)
+        }
     }
 
     /// How `act` steps are treated: by the options, then the site file, then whether this is CI.
@@ -115,6 +132,7 @@ impl<'a> Run<'a> {
             files: options.destination.run_files(home, site_id, &id)?,
             cache: open_site.cache_options(options)?,
             started: jiff::Timestamp::now(),
+            last_failed: options.last_failed.then(|| open_site.last_failed()).transpose()?,
             ledger: OnceLock::new(),
             open_site,
             options,
@@ -244,6 +262,9 @@ impl<'a> Run<'a> {
             .with_finished(left.map(|left| left.results.clone()).unwrap_or_default())
             .with_durations(durations)
             .with_only(only.unwrap_or(selected))
+            .with_tags(self.options.tags.clone())
+            .with_skip(self.options.skip.clone())
+            .with_among(self.last_failed.clone())
             .with_retries(retries.unwrap_or(self.open_site.project.is_ci.into()))
             // Repeating a write is for the user to ask for.
             .with_retry_writes(retries.is_some())

@@ -16,7 +16,7 @@ export default defineConfig({
     baseURL,
     locale: settings.locale,
     timezoneId: settings.timezone,
-    viewport: settings.viewport,
+    ...settings.screen,
     actionTimeout: settings.timeoutMs,
     navigationTimeout: settings.navigationTimeoutMs,
     ignoreHTTPSErrors: settings.ignoreCertificateErrors,

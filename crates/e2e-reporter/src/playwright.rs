@@ -8,14 +8,14 @@ mod steps;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use e2e_config::{Assertion, DEFAULT_ACCOUNT, Interaction, Page, Script, SiteConfig, Step};
+use e2e_config::{Assertion, DEFAULT_ACCOUNT, Interaction, Page, Screen, Script, SiteConfig, Step};
 use serde_json::json;
 
-use self::code::{Block, literal, quoted, text};
+use self::code::{Block, literal, quoted, text, value};
 use crate::inert_line;
 
 /// The files that are the same for every site.
-const FIXED: [(&str, &str); 12] = [
+const FIXED: [(&str, &str); 13] = [
     ("package.json", include_str!("../playwright/package.json")),
     (".gitignore", "node_modules/\n.state/\ntest-results/\nplaywright-report/\n"),
     ("playwright.config.ts", include_str!("../playwright/playwright.config.ts")),
@@ -23,6 +23,7 @@ const FIXED: [(&str, &str); 12] = [
     ("support/cells.ts", include_str!("../playwright/support/cells.ts")),
     ("support/downloads.ts", include_str!("../playwright/support/downloads.ts")),
     ("support/fixtures.ts", include_str!("../playwright/support/fixtures.ts")),
+    ("support/gestures.ts", include_str!("../playwright/support/gestures.ts")),
     ("support/lists.ts", include_str!("../playwright/support/lists.ts")),
     ("support/locators.ts", include_str!("../playwright/support/locators.ts")),
     ("support/rows.ts", include_str!("../playwright/support/rows.ts")),
@@ -89,7 +90,7 @@ impl Writer<'_> {
         let patterns =
             |list: &[e2e_config::UrlPattern]| Vec::from_iter(list.iter().map(ToString::to_string));
         let settings = json!({
-            "baseUrl": site.base_url, "origins": site.origins, "locale": site.locale(), "timezone": site.timezone(), "viewport": site.viewport(),
+            "baseUrl": site.base_url, "origins": site.origins, "locale": site.locale(), "timezone": site.timezone(), "screen": emulation(site.screen()),
             "timeoutMs": site.timeout().as_millis(), "navigationTimeoutMs": site.navigation_timeout().as_millis(),
             "ignoreCertificateErrors": site.ignore_certificate_errors, "readOnly": site.read_only, "apiSuccess": site.api_success,
             "allowedHosts": Vec::from_iter(site.allowed_hosts().iter().map(ToString::to_string)),
@@ -168,6 +169,9 @@ impl Writer<'_> {
     }
 
     fn hook(&mut self, steps: &[Step], path: &str, block: &mut Block) {
+        let mocks = steps.iter().take_while(|step| matches!(step, Step::Mock { .. })).count();
+        let (mocks, steps) = steps.split_at(mocks);
+        self.steps(mocks, block);
         if self.needs_a_page(steps) && !matches!(steps.first(), Some(Step::Goto { .. })) {
             block.line(format!("await site.open({});", text(path)));
         }
@@ -188,9 +192,8 @@ impl Writer<'_> {
             parts.push(format!("test.{name}Each({});\n", block.function()));
             gaps.extend(block.gaps);
         }
-        let own = (!page.assertions.is_empty()).then_some(None);
-        for interaction in own.into_iter().chain(page.interactions.iter().map(Some)) {
-            parts.push(self.test_of(page, interaction, &gaps));
+        for (id, interaction) in page.tests() {
+            parts.push(self.test_of(&id, page, interaction, &gaps));
         }
         let stem: String = page
             .id
@@ -213,15 +216,19 @@ impl Writer<'_> {
 
     fn test_of(
         &mut self,
+        id: &str,
         page: &Page,
         interaction: Option<&Interaction>,
         gaps: &[String],
     ) -> String {
-        let id = interaction.map_or(page.id.clone(), |own| format!("{}/{}", page.id, own.id));
         let assertions: &[Assertion] = interaction.map_or(&page.assertions, |own| &own.assertions);
         let steps = [&page.open[..], interaction.map_or(&[], |own| &own.steps)].concat();
         let has_page = !assertions.is_empty() || steps.is_empty() || self.needs_a_page(&steps);
-        let mut block = Block { gaps: gaps.to_vec(), ..Block::named(&id) };
+        let mut block = Block { gaps: gaps.to_vec(), ..Block::named(id) };
+        block.tags = [&page.tags[..], interaction.map_or(&[], |own| &own.tags)].concat();
+        if let Some(row) = interaction.and_then(|own| own.row_of(id)) {
+            block.line(format!("Object.assign(vars, {});", value(&json!(row))));
+        }
         if interaction.is_some_and(|own| !own.cleanup.is_empty()) {
             block.gaps.push("its cleanup, without which it could leave records behind".to_owned());
         }
@@ -257,14 +264,19 @@ impl Writer<'_> {
         let test = match page.skip.as_ref().or(interaction.and_then(|own| own.skip.as_ref())) {
             Some(why) => format!(
                 "test.skip({}, {{ annotation: {{ type: \"skip\", description: {} }} }}, {});\n",
-                quoted(&id),
+                quoted(id),
                 quoted(why),
                 block.function()
             ),
-            None => self.test(&id, block),
+            None => self.test(id, block),
         };
         let account =
             interaction.and_then(|own| own.account.as_deref()).or(page.account.as_deref());
+        let screen = self.site.screen_of(page, interaction);
+        let test = match screen == self.site.screen() {
+            true => test,
+            false => using(&literal(&emulation(screen)), &test),
+        };
         as_account(account.unwrap_or(DEFAULT_ACCOUNT), &test)
     }
 
@@ -279,7 +291,14 @@ impl Writer<'_> {
                 quoted(gap),
                 block.function()
             ),
-            None => format!("test({}, {});\n", quoted(title), block.function()),
+            None if block.tags.is_empty() => {
+                format!("test({}, {});\n", quoted(title), block.function())
+            }
+            None => {
+                let tags = Vec::from_iter(block.tags.iter().map(|tag| format!("@{tag}")));
+                let details = literal(&json!({ "tag": tags }));
+                format!("test({}, {details}, {});\n", quoted(title), block.function())
+            }
         }
     }
 
@@ -294,9 +313,15 @@ fn as_account(account: &str, test: &str) -> String {
     if account == DEFAULT_ACCOUNT {
         return test.to_owned();
     }
-    let account = quoted(account);
-    format!(
-        "test.describe(() => {{\n  test.use({{ account: {account} }});\n{}}});\n",
-        code::indented(test)
-    )
+    using(&format!("{{ account: {} }}", quoted(account)), test)
+}
+
+fn using(options: &str, test: &str) -> String {
+    format!("test.describe(() => {{\n  test.use({options});\n{}}});\n", code::indented(test))
+}
+
+/// Playwright's options for a screen. An empty user agent is the browser's own.
+fn emulation(Screen { device, viewport }: Screen) -> serde_json::Value {
+    let agent = device.user_agent();
+    json!({ "viewport": viewport, "hasTouch": agent.is_some(), "userAgent": agent.unwrap_or_default() })
 }

@@ -26,6 +26,9 @@ impl RunContext<'_> {
         let steps = test.planned_steps().split_off(1);
         let mut progress = Progress::new(&test.id, &steps, self.step_listener);
         (result.before, result.failure) = (before.steps, before.failure);
+        if let Some(row) = test.row().filter(|_| result.failure.is_none()) {
+            result.failure = executor.take_row(row).err().map(|failure| *failure);
+        }
         for step in &steps {
             if result.failure.is_none() {
                 result.failure =

@@ -99,7 +99,12 @@ impl<'s> RunContext<'s> {
         lease: Result<Lease<'_>, BrowserError>,
     ) -> AttemptResult {
         let mut result = test.blank_result();
-        let lease = match lease {
+        let on_its_screen = async {
+            let lease = lease?;
+            lease.session().set_screen(self.site.screen_of(test.page, test.interaction)).await?;
+            Ok::<_, BrowserError>(lease)
+        };
+        let lease = match on_its_screen.await {
             Ok(lease) => lease,
             Err(error) => {
                 result.failure = Some(Failure::new(FailureKind::Infrastructure, error.to_string()));
@@ -123,7 +128,10 @@ impl<'s> RunContext<'s> {
         session.skip_test_records(is_guarded);
         let makes_records = !test.cleanup().is_empty() && before.failure.is_none();
         if makes_records {
+            // A mocked list would hide what is to be swept.
+            let mocks = session.remove_mocks();
             Box::pin(self.sweep(test, session, &mut before.values)).await;
+            mocks.into_iter().for_each(|mock| session.add_mock(mock));
         }
         let (data_requests, must_not_show) = match test.interaction {
             Some(own) => (&own.data_requests, &own.must_not_show),
@@ -195,6 +203,11 @@ impl<'s> RunContext<'s> {
         result.warnings.extend(warnings);
         result.steps = progress.results(done);
         session.skip_test_records(false);
+        // Cleaning up must reach the server. The page goes first, or it could send for real what was mocked.
+        if !crashed && session.has_mocks() && (makes_records || !test.page.after.is_empty()) {
+            leave_page(session).await;
+            session.remove_mocks();
+        }
         if makes_records {
             let session = (!crashed).then_some(&**session);
             Box::pin(self.clean_up(test, session, &values, &mut result)).await;
@@ -276,10 +289,8 @@ impl<'s> RunContext<'s> {
         let arrival = opening_steps.iter().rposition(|each| {
             !matches!(each.step, Step::Expect { .. }) && !each.step.is_a_capture()
         });
-        if steps.iter().any(|each| each.step.expects_a_download()) {
-            let kept = session.keep_downloads().await;
-            kept.map_err(|error| Failure::new(FailureKind::Infrastructure, error.to_string()))?;
-        }
+        executor.prepare_for(&Vec::from_iter(steps.iter().map(|each| &each.step))).await?;
+        test.row().map_or(Ok(()), |row| executor.take_row(row))?;
         for (at, planned) in steps.iter().enumerate() {
             if Some(at) == arrival {
                 self.notify(Moment::Arriving, test, session).await;

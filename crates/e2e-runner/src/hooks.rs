@@ -57,6 +57,22 @@ impl<'a> Hook<'a> {
         }
     }
 
+    /// The steps of a page's hook, and the index and path of the load among them. The mocks that it
+    /// begins with come before that load, and a hook of mocks alone loads nothing.
+    fn planned_after_mocks(self) -> (Vec<PlannedStep>, Option<(usize, &'a str)>) {
+        let mocks = self.steps.iter().take_while(|step| matches!(step, Step::Mock { .. })).count();
+        let mut planned = Vec::from_iter(PlannedStep::all_in(self.list, self.steps));
+        let path = match self.steps.get(mocks) {
+            None => return (planned, None),
+            Some(Step::Goto { path, .. }) => path,
+            Some(_) => {
+                planned.insert(mocks, PlannedStep::load(self.list, self.default_path));
+                self.default_path
+            }
+        };
+        (planned, Some((mocks, path)))
+    }
+
     /// Its steps, of which the first is always the load of a page.
     pub(crate) fn planned_steps(self) -> Vec<PlannedStep> {
         let has_own_load = matches!(self.steps, [Step::Goto { .. }, ..]);
@@ -93,23 +109,24 @@ impl RunContext<'_> {
         let mut executor = (self.executor(session, values).excusing(&page.known_issues))
             .read_only(guard.is_some())
             .with_request_guard(guard);
-        // Without a session, the load that comes first is left out.
-        let planned = hook.planned_steps().split_off(usize::from(session.is_none()));
+        let (planned, load) = match session {
+            Some(_) => hook.planned_after_mocks(),
+            None => (PlannedStep::all_in(list, steps).collect(), None),
+        };
         let mut progress = Progress::new(&test.id, &planned, self.step_listener);
         let work = async {
-            let mut steps = planned.iter();
-            if let Some(session) = session
-                && let Some(load) = steps.next()
-            {
-                let (path, _) = hook.split();
-                progress.load(load, path, &mut executor).await?;
-                self.check_arrival(session, path)?;
-            }
-            for step in steps {
-                progress.run(step, &mut executor).await?;
+            executor.prepare_for(&Vec::from_iter(hook.steps)).await?;
+            for (at, step) in planned.iter().enumerate() {
+                match session.zip(load).filter(|(_, (place, _))| *place == at) {
+                    Some((session, (_, path))) => {
+                        progress.load(step, path, &mut executor).await?;
+                        self.check_arrival(session, path)?;
+                    }
+                    None => progress.run(step, &mut executor).await?,
+                }
             }
             // Leaving at once could cut the last step's request short.
-            match session {
+            match load {
                 Some(_) => progress.check_health(list, &mut executor).await,
                 None => Ok(()),
             }
@@ -146,6 +163,7 @@ impl RunContext<'_> {
             account: account.name(),
             needs_a_browser,
             site_hook: Some(hook),
+            is_left_out: false,
             is_run_read_only: self.options.guard.is_some(),
         };
         let attempted = self.attempt_once(&test, name, account, AttemptOptions::default()).await;

@@ -31,6 +31,16 @@ pub struct RunOptions {
     pub max_failures: Option<usize>,
     /// Runs only these tests. A page's id includes its interactions, and `*` is any text.
     pub only: Vec<String>,
+    /// Runs only the tests that have one of these tags.
+    #[doc(hidden)]
+    pub tags: Vec<String>,
+    /// Reports these tests as skipped. They are written as for `only`.
+    #[doc(hidden)]
+    pub skip: Vec<String>,
+    /// Runs only tests with exactly these ids. An id that the site no longer has is no error.
+    #[doc(hidden)]
+    #[setters(into)]
+    pub among: Option<Vec<String>>,
     /// Runs only this part of the selected tests.
     #[setters(into)]
     pub shard: Option<Shard>,
@@ -111,6 +121,9 @@ impl Default for RunOptions {
             retry_writes: true,
             max_failures: None,
             only: Vec::new(),
+            tags: Vec::new(),
+            skip: Vec::new(),
+            among: None,
             shard: None,
             finished: Vec::new(),
             durations: HashMap::new(),
@@ -178,6 +191,21 @@ pub enum RunError {
         /// The test whose id is most like it.
         nearest: Option<String>,
     },
+    /// No test has a tag that was asked for.
+    #[error("no test has the tag {tag:?}. {}", match known.as_slice() {
+        [] => "Add \"tags\" to a page or an interaction".to_owned(),
+        known => format!("There are: {}", known.join(", ")),
+    })]
+    #[non_exhaustive]
+    NoTag {
+        /// What was asked for.
+        tag: String,
+        /// The tags that there are.
+        known: Vec<String>,
+    },
+    /// Each part of the selection matches a test, but no test matches them all.
+    #[error("no test fits all of the selection. Leave out a part of it")]
+    NothingSelected,
 }
 
 /// A new id for a run, such as `20250131-093000-125-k3x9`. Ids sort by time, in UTC.

@@ -1,9 +1,12 @@
 //! The tests of a site, and the selection among them.
 
+use std::collections::BTreeSet;
+
 use e2e_config::{
-    ANONYMOUS, Assertion, Cleanup, DEFAULT_ACCOUNT, Interaction, Page, SiteConfig, Step,
+    ANONYMOUS, Assertion, Cleanup, DEFAULT_ACCOUNT, Interaction, Page, SiteConfig, Step, spelled,
 };
 use e2e_result::{StepId, StepList, TestResult};
+use serde_json::{Map, Value};
 
 use crate::hooks::Hook;
 use crate::progress::PlannedStep;
@@ -22,27 +25,32 @@ pub(crate) struct Test<'a> {
     pub(crate) site_hook: Option<Hook<'a>>,
     /// Whether the whole run is under the write guard.
     pub(crate) is_run_read_only: bool,
+    /// Whether the run was told to skip it.
+    pub(crate) is_left_out: bool,
 }
 
 const NEEDS_TO_WRITE: &str = "it makes records, and this run is read-only";
+const LEFT_OUT: &str = "the run was told to skip it";
 
 impl<'a> Test<'a> {
     fn new(
         page: &'a Page,
-        interaction: Option<&'a Interaction>,
+        (id, interaction): (String, Option<&'a Interaction>),
         usual: &'a str,
         options: &RunOptions,
     ) -> Self {
         let own = interaction.and_then(|interaction| interaction.account.as_deref());
         let mut test = Self {
-            id: interaction.map_or(page.id.clone(), |own| format!("{}/{}", page.id, own.id)),
+            id,
             page,
             interaction,
             account: own.or(page.account.as_deref()).unwrap_or(usual),
             needs_a_browser: true,
             site_hook: None,
             is_run_read_only: options.guard.is_some(),
+            is_left_out: false,
         };
+        test.is_left_out = options.skip.iter().any(|pattern| test.is_selected_by(pattern));
         test.needs_a_browser = test.steps().is_empty()
             || !test.assertions().is_empty()
             || !test.cleanup().is_empty()
@@ -63,6 +71,25 @@ impl<'a> Test<'a> {
             .as_deref()
             .or(self.interaction.and_then(|interaction| interaction.skip.as_deref()))
             .or(cannot_write.then_some(NEEDS_TO_WRITE))
+            .or(self.is_left_out.then_some(LEFT_OUT))
+    }
+
+    /// Its row of the interaction's `each`.
+    pub(crate) fn row(&self) -> Option<&'a Map<String, Value>> {
+        self.interaction?.row_of(&self.id)
+    }
+
+    fn tags(&self) -> impl Iterator<Item = &String> {
+        self.page.tags.iter().chain(self.interaction.into_iter().flat_map(|own| &own.tags))
+    }
+
+    /// With the values of its row in place.
+    fn description(&self) -> Option<String> {
+        let written = self.interaction.map_or(&self.page.description, |own| &own.description);
+        let fields = self.row().into_iter().flatten();
+        Some(fields.fold(written.clone()?, |text, (name, value)| {
+            text.replace(&format!("${{vars.{name}}}"), &spelled(value))
+        }))
     }
 
     /// How to remove the records that it makes.
@@ -100,17 +127,18 @@ impl<'a> Test<'a> {
 
     /// The result of this test before it has run.
     pub(crate) fn blank_result(&self) -> TestResult {
-        let description = self.interaction.map_or(&self.page.description, |own| &own.description);
         TestResult::default()
             .with_id(self.id.clone())
-            .with_description(description.clone())
+            .with_description(self.description())
             .with_page(self.page.id.clone())
             .with_path(self.page.path.clone())
             .with_account((self.account != DEFAULT_ACCOUNT).then(|| self.account.to_owned()))
     }
 
     fn is_selected_by(&self, pattern: &str) -> bool {
-        wildcard_matches(pattern, &self.id) || pattern.trim_end_matches('/') == self.page.id
+        let without_row = self.row().and(self.id.rsplit_once('/')).map(|(rest, _)| rest);
+        [Some(&*self.id), without_row].into_iter().flatten().any(|id| wildcard_matches(pattern, id))
+            || pattern.trim_end_matches('/') == self.page.id
     }
 }
 
@@ -127,15 +155,15 @@ pub(crate) fn select<'a>(
     }
     let mut tests = Vec::new();
     for page in &site.pages {
-        tests.extend(
-            page.tests().map(|(_, interaction)| Test::new(page, interaction, usual, options)),
-        );
+        tests.extend(page.tests().map(|test| Test::new(page, test, usual, options)));
     }
     if tests.is_empty() {
         return Err(RunError::NoTests(site.id.clone()));
     }
-    if let Some(pattern) =
-        only.iter().find(|pattern| !tests.iter().any(|test| test.is_selected_by(pattern)))
+    if let Some(pattern) = only
+        .iter()
+        .chain(&options.skip)
+        .find(|pattern| !tests.iter().any(|test| test.is_selected_by(pattern)))
     {
         let scored = tests.iter().map(|test| (strsim::jaro_winkler(pattern, &test.id), &test.id));
         let nearest = scored
@@ -146,7 +174,21 @@ pub(crate) fn select<'a>(
             nearest: nearest.map(|(_, id)| id.clone()),
         });
     }
-    tests.retain(|test| only.is_empty() || only.iter().any(|pattern| test.is_selected_by(pattern)));
+    let known = BTreeSet::from_iter(tests.iter().flat_map(Test::tags));
+    if let Some(tag) = options.tags.iter().find(|tag| !known.contains(tag)) {
+        return Err(RunError::NoTag {
+            tag: tag.clone(),
+            known: known.into_iter().cloned().collect(),
+        });
+    }
+    tests.retain(|test| {
+        (only.is_empty() || only.iter().any(|pattern| test.is_selected_by(pattern)))
+            && (options.tags.is_empty() || test.tags().any(|tag| options.tags.contains(tag)))
+            && options.among.as_ref().is_none_or(|ids| ids.contains(&test.id))
+    });
+    if tests.is_empty() {
+        return Err(RunError::NothingSelected);
+    }
     let running = tests.iter().filter(|test| test.skip().is_none()).flat_map(Test::all_steps);
     options
         .scripts

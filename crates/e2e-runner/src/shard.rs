@@ -80,7 +80,9 @@ pub(crate) fn fingerprint(site: &SiteConfig, tests: &[Test<'_>], scripts: &Scrip
     let each = tests.iter().map(|test| {
         let page = test.page;
         let steps = Vec::from_iter(test.all_steps());
-        json!([
+        let own_screen =
+            Some(site.screen_of(page, test.interaction)).filter(|it| *it != site.screen());
+        let mut parts = json!([
             test.id,
             test.account,
             test.skip(),
@@ -90,7 +92,13 @@ pub(crate) fn fingerprint(site: &SiteConfig, tests: &[Test<'_>], scripts: &Scrip
             steps,
             test.assertions(),
             test.interaction.map(|own| &own.known_issues)
-        ])
+        ]);
+        // A test without these keeps the hash that an earlier release gave it.
+        let rarer = [json!(test.row()), json!(own_screen)].into_iter().filter(|it| !it.is_null());
+        if let Some(parts) = parts.as_array_mut() {
+            parts.extend(rarer);
+        }
+        parts
     });
     let text =
         json!([settings, used, each.collect::<Vec<_>>()]).to_string().replace(&site.base_url, "");

@@ -113,6 +113,10 @@ impl AssertionGroup<'_> {
         let mut mismatches = Vec::new();
         for (at, seen) in failing {
             let assertion = &self.assertions[at];
+            let seen = match self.fail_once_settled {
+                true => seen,
+                false => self.other_text(assertion).await.unwrap_or(seen),
+            };
             let closest =
                 if self.fail_once_settled { Vec::new() } else { self.evidence(assertion).await };
             let expected = Mismatch::default().with_expected(assertion.to_string());
@@ -183,6 +187,13 @@ impl AssertionGroup<'_> {
             Assertion::Download { name, contains, .. } => {
                 Some(judge_download(self.session, name.as_deref(), contains.as_deref()).await)
             }
+            Assertion::PageStatus { value, .. } => {
+                Some(match self.session.page_request().and_then(|page| page.status) {
+                    Some(status) if status == *value => Verdict::Holds,
+                    Some(status) => Verdict::Fails { seen: format!("it is {status}") },
+                    None => Verdict::Fails { seen: "no server has answered".to_owned() },
+                })
+            }
             _ => judge_on_list(self.session, assertion, self.list.as_deref()).await?,
         };
         match verdict {
@@ -249,7 +260,9 @@ impl AssertionGroup<'_> {
                 ));
             }
             Subject::Matches(target) => self.session.find(target).await?,
-            Subject::Control(target) => self.session.find(target).await?,
+            Subject::Control(target) => {
+                self.session.prefer_the_field(self.session.find(target).await?).await?
+            }
         };
         let observation = match (subject, &found[..]) {
             (Subject::Control(_), [only]) => {
@@ -267,6 +280,24 @@ impl AssertionGroup<'_> {
             _ => Observation::Matches(found.len()),
         };
         Ok((observation, found))
+    }
+
+    /// What the one element that a target means does hold, if it has all that the target asks for but its text.
+    async fn other_text(&self, assertion: &Assertion) -> Option<String> {
+        let Subject::Matches(target) = subject_of(assertion) else { return None };
+        let names_a_place =
+            target.css.is_some() || target.test_id.is_some() || target.cell.is_some();
+        if target.text.is_none() || !names_a_place || !needs_a_match(assertion) {
+            return None;
+        }
+        let look = async {
+            self.session.find(&target).await.ok().filter(Vec::is_empty)?;
+            let found = self.session.find(&target.into_owned().with_text(None)).await.ok()?;
+            let [only] = &found[..] else { return None };
+            self.session.read(only, None).await.ok()
+        };
+        let text = timeout(EVIDENCE_TIME, look).await.ok()??.text;
+        Some(format!("it holds {}", e2e_assert::quoted(&text)))
     }
 
     /// The matches, if there are any, and otherwise what comes closest.

@@ -14,10 +14,11 @@ use std::sync::Arc;
 use cookie_store::CookieStore;
 use e2e_assert::CapturedList;
 use e2e_browser::{ActionLog, Guard, Session};
-use e2e_config::{DataRequest, KnownIssue, SiteConfig, Step, Symptom};
+use e2e_config::{Assertion, DataRequest, KnownIssue, SiteConfig, Step, Symptom};
 use e2e_result::{FailureKind, StepResult};
+use serde_json::{Map, Value};
 
-use crate::failure::{StepFailure, fail};
+use crate::failure::{StepFailure, fail, template_failure};
 use crate::health::Health;
 use crate::recheck::PassedGroup;
 use crate::{Call, Confirmer, Http, Scripts, StepTimer, Values, policy};
@@ -33,6 +34,10 @@ pub struct Executor<'a> {
     confirmer: Option<&'a Confirmer>,
     read_only: bool,
     fail_once_settled: bool,
+    /// Whether a `page_status` is to come, so that loading an error page fails nothing yet.
+    checks_a_status: bool,
+    /// How many of the session's downloads are in a step's log, and the index of the step that gets the next.
+    logged_downloads: (usize, usize),
     /// Whether a step has done more than load a page or read it.
     acted: bool,
     /// The latest step, if it was a group of assertions that held, and the index in `steps` of its first result.
@@ -52,7 +57,8 @@ pub struct Executor<'a> {
 impl<'a> Executor<'a> {
     /// An executor that excuses the site's own `knownIssues`.
     pub fn new(session: &'a Session, site: &'a SiteConfig, values: Values) -> Self {
-        Self { session: Some(session), ..Self::without_browser(site, values) }
+        let logged_downloads = (session.offered_downloads().len(), 0);
+        Self { session: Some(session), logged_downloads, ..Self::without_browser(site, values) }
     }
 
     /// An executor for `request` and `script` steps alone.
@@ -66,6 +72,8 @@ impl<'a> Executor<'a> {
             confirmer: None,
             read_only: false,
             fail_once_settled: false,
+            checks_a_status: false,
+            logged_downloads: (0, 0),
             acted: false,
             passed: None,
             list: None,
@@ -140,6 +148,36 @@ impl<'a> Executor<'a> {
         self
     }
 
+    /// Gets ready for what these steps, and their scripts, will check.
+    pub async fn prepare_for(&mut self, steps: &[&Step]) -> Result<(), StepFailure> {
+        let scripts = self.scripts.used_by(steps.iter().copied()).unwrap_or_default();
+        let all = steps.iter().copied().chain(scripts.values().flat_map(|script| &script.steps));
+        let checks = all.flat_map(|step| match step {
+            Step::Expect { assertions, .. } => &assertions[..],
+            _ => &[],
+        });
+        let checks = Vec::from_iter(checks);
+        self.checks_a_status = checks.iter().any(|it| matches!(it, Assertion::PageStatus { .. }));
+        if checks.iter().any(|it| matches!(it, Assertion::Download { .. })) {
+            let kept = self.page()?.keep_downloads().await;
+            kept.map_err(|error| fail(FailureKind::Infrastructure, error.to_string()))?;
+        }
+        Ok(())
+    }
+
+    /// Gives each field of a row of `each` to the steps, as `${vars.NAME}`.
+    pub fn take_row(&mut self, row: &Map<String, Value>) -> Result<(), StepFailure> {
+        for (name, template) in row {
+            let value =
+                self.values.expand_json(template).map_err(|error| template_failure(&error))?;
+            if self.values.asks_for_password(&template.to_string()) {
+                self.values.note_password_in(name);
+            }
+            self.values.capture_json(name, value);
+        }
+        Ok(())
+    }
+
     /// Does one step, if the site's policies allow it.
     pub async fn step(&mut self, step: &Step) -> Result<(), StepFailure> {
         let permitted = policy::permit(step, self.site, self.confirmer).await;
@@ -171,8 +209,14 @@ impl<'a> Executor<'a> {
         }
         if !step.is_a_capture() {
             self.passed = None;
-            self.acted |=
-                !matches!(step, Step::Goto { .. } | Step::Reload { .. } | Step::Settle { .. });
+            self.acted |= !matches!(
+                step,
+                Step::Goto { .. } | Step::Reload { .. } | Step::Settle { .. } | Step::Mock { .. }
+            );
+        }
+        self.log_downloads();
+        if step.kind().is_some() {
+            self.logged_downloads.1 = self.steps.len();
         }
         let (timer, mut log) = (StepTimer::start(), ActionLog::default());
         let outcome = match step {
@@ -181,17 +225,32 @@ impl<'a> Executor<'a> {
             Step::Script { .. } => Box::pin(self.script(step, &mut log.lines)).await,
             _ => Box::pin(self.on_page(step, &mut log)).await,
         };
+        if outcome.is_err() && !step.is_call() {
+            log.lines.extend(self.values.variables_in(&step.to_string()));
+        }
         self.steps.push(
             timer.result(step.to_string(), outcome.is_ok()).with_log(log.lines).with_healed(
                 log.fallback.filter(|_| outcome.is_ok()).map(|target| target.to_string()),
             ),
         );
+        self.log_downloads();
         outcome.map_err(|mut failure| {
             if failure.kind == FailureKind::Step {
                 failure.message = format!("could not {step}: {}", failure.message);
             }
             failure
         })
+    }
+
+    /// A download may begin well after the click that asked for it, so it goes to the latest step that did something.
+    fn log_downloads(&mut self) {
+        let (logged, step) = self.logged_downloads;
+        let names = self.session.map(Session::offered_downloads).unwrap_or_default();
+        if let Some(step) = self.steps.get_mut(step) {
+            let new = names.iter().skip(logged);
+            step.log.extend(new.map(|name| format!("offered the download \"{name}\"")));
+            self.logged_downloads.0 = names.len();
+        }
     }
 
     /// An executor for the parts of one step, with the same settings and results of its own.
@@ -229,7 +288,8 @@ impl<'a> Executor<'a> {
     }
 
     /// The steps that were done, the warnings, and the values by which to mask secrets in them.
-    pub fn finish(self) -> (Vec<StepResult>, Vec<String>, Values) {
+    pub fn finish(mut self) -> (Vec<StepResult>, Vec<String>, Values) {
+        self.log_downloads();
         (self.steps, self.warnings, self.values)
     }
 }

@@ -9,6 +9,7 @@ use e2e_config::{DataRequest, FaultKind, KnownIssue, SiteConfig, Symptom};
 use e2e_result::{PageIssue, PageIssueKind, Severity};
 use e2e_vocabulary::List;
 use regex::Regex;
+use url::Url;
 
 use crate::{SiteScope, data_faults};
 
@@ -42,6 +43,8 @@ pub(crate) struct Health<'a> {
     pub(crate) shown: Vec<(Symptom, Fault)>,
     /// The requests that were still open when the time for settling ran out.
     pub(crate) overdue: Vec<Request>,
+    /// The pages whose status a `page_status` assertion has asked for.
+    pub(crate) expected_pages: Vec<(Url, Option<u16>)>,
 }
 
 /// The faults that fail a test or give a warning, unless `knownIssues` excuses them.
@@ -72,6 +75,7 @@ impl<'a> Health<'a> {
             styled: &[],
             shown: Vec::new(),
             overdue: Vec::new(),
+            expected_pages: Vec::new(),
         }
     }
 
@@ -153,6 +157,13 @@ impl<'a> Health<'a> {
         let judged = journal.requests.get(journal.judged..).unwrap_or_default();
         let unasked = data_faults::unasked(self.data_requests, judged);
         let requests = judged.iter().enumerate().filter_map(|(at, request)| {
+            let is_expected = |(url, status): &(Url, _)| {
+                request.kind == RequestKind::Document
+                    && (url, status) == (&request.url, &request.status)
+            };
+            if request.is_mocked || self.expected_pages.iter().any(is_expected) {
+                return None;
+            }
             let usual = request_fault(request, site);
             let is_own = scope.holds(&request.url);
             let of_data = (usual.as_ref().is_none_or(|(_, serious)| !serious))

@@ -67,7 +67,7 @@ pub(crate) async fn confine(
     match expanded {
         Step::Goto { path, .. } => places = Vec::from_iter(site.url_of(path).map(String::from)),
         // The target may be in a frame, and may take a moment to appear.
-        Step::Fill { target, .. } | Step::Select { target, .. } => {
+        Step::Fill { target, .. } | Step::Type { target, .. } | Step::Select { target, .. } => {
             let began = std::time::Instant::now();
             let mut found = Vec::new();
             while found.is_empty() && began.elapsed() < site.timeout() {

@@ -31,7 +31,7 @@ pub fn session_options(site: &SiteConfig) -> SessionOptions {
     SessionOptions {
         locale: site.locale().to_owned(),
         timezone: site.timezone().to_owned(),
-        viewport: site.viewport(),
+        screen: site.screen(),
         ignore_certificate_errors: site.ignore_certificate_errors,
         navigation_timeout: site.navigation_timeout(),
         allowed_hosts: Some(site.allowed_hosts()),

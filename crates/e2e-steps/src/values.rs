@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
+use e2e_assert::quoted;
 use e2e_config::{Placeholder, spelled};
 use e2e_secrets::{Credentials, Secrets, is_secret_name};
 use serde_json::{Map, Value};
@@ -149,6 +150,16 @@ impl Values {
     /// The names and values of `${vars.NAME}`.
     pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
         self.captured.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    /// A line for each variable that a text uses, such as `${vars.id} is "7"`. Secrets are masked.
+    pub(crate) fn variables_in(&self, text: &str) -> Vec<String> {
+        let shown = self.variables().filter(|(name, _)| !self.holds_password(name));
+        let named = shown.map(|(name, value)| (format!("${{vars.{name}}}"), value));
+        let all = named.chain([("${random}".to_owned(), self.random())]);
+        let used = all.filter(|(template, _)| text.contains(template));
+        used.map(|(template, value)| format!("{template} is {}", quoted(&self.mask(value))))
+            .collect()
     }
 
     /// Gives `${vars.NAME}` a value.

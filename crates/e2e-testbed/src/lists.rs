@@ -13,7 +13,7 @@ pub const CITIES: [&str; 12] = [
 ];
 
 /// `/cities` works by links and a GET form. `/parts` works by script, with panels, dialogs and icons.
-/// `/notes` has cards, and menus. `/news` has only links. The header of `/cities` searches the whole site.
+/// `/notes` has cards, and menus. `/news` has only links. The header of `/` and of `/cities` searches the whole site.
 pub fn router(names: &[&str], is_broken: bool) -> Router {
     let record = |(at, name): (usize, &&str)| {
         let (size, state) = ((at * 37) % 23 * 150 + 95, ["Active", "Inactive", "Draft"][at % 3]);

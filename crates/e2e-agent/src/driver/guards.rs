@@ -13,7 +13,12 @@ use crate::answer::{ToolResult, say};
 /// Whether a written step's words suggest a write, which a guard might not see.
 pub(crate) fn risky_step(step: &Step, site: &SiteConfig) -> bool {
     match step {
-        Step::Click { target, .. } | Step::Press { target: Some(target), .. } => {
+        // No words say what a drop does, and a mocked page may hold any script.
+        Step::Drag { .. } | Step::Mock { .. } => true,
+        Step::Click { target, .. }
+        | Step::DoubleClick { target, .. }
+        | Step::RightClick { target, .. }
+        | Step::Press { target: Some(target), .. } => {
             [&target.name, &target.text, &target.test_id].into_iter().flatten().any(|words| {
                 let (TextMatch::Plain(words)
                 | TextMatch::Contains(words)

@@ -150,6 +150,8 @@ fn tests_of(page: &Page) -> Vec<Sequence<'_>> {
             opening.clone(),
             test.steps.clone(),
             test.cleanup.iter().flat_map(steps_of).collect(),
+            // Any step may use a row's secrets and files, so the rows count as coming after them all.
+            test.each.iter().map(|row| Step::script("each", row.clone())).collect(),
         ]
         .concat(),
         assertions: &test.assertions,

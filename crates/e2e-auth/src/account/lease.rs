@@ -207,13 +207,12 @@ impl Lease<'_> {
             .filter(|request| request.is_page)
             .map(|request| request.url.clone());
         let mut pages = stopped.chain(self.session.url().parse());
-        journal
-            .requests
-            .iter()
-            .any(|request| scope.holds(&request.url) && says_logged_out(request, factory.site))
-            || pages.any(|url| {
-                login.evidence.as_ref().is_some_and(|evidence| evidence.turns_away_to(&url))
-            })
+        journal.requests.iter().any(|request| {
+            !request.is_mocked
+                && scope.holds(&request.url)
+                && says_logged_out(request, factory.site)
+        }) || pages
+            .any(|url| login.evidence.as_ref().is_some_and(|evidence| evidence.turns_away_to(&url)))
     }
 
     /// Gives the session back. After a failure it is not lent again, unless `reuse` says so.

@@ -46,7 +46,7 @@ pub(super) async fn follow(
         if let Some(credentials) = credentials.filter(|_| uses(step, &[Placeholder::Totp])) {
             await_fresh_code(credentials).await;
         }
-        if matches!(step, Step::Click { .. } | Step::Press { .. }) {
+        if step.presses() {
             gate.open();
         }
         failure = executor.step(step).await.err();

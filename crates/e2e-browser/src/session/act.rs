@@ -7,7 +7,8 @@ use e2e_config::Target;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::input::Chord;
+use super::input::Click;
+use super::keyboard::Chord;
 use super::locate::Visibility;
 use super::picking::Picking;
 use super::{Element, RequestKind, Session, SettleLimits};
@@ -21,6 +22,16 @@ const FALLBACK_AFTER: Duration = Duration::from_millis(700);
 pub enum Action<'a> {
     /// Clicks it.
     Click,
+    /// Clicks it twice.
+    DoubleClick,
+    /// Clicks it with the right button.
+    RightClick,
+    /// Drags it onto what a target finds.
+    Drag(&'a Target),
+    /// Scrolls it into view or, if it scrolls itself, onward.
+    Scroll,
+    /// Types into it key by key.
+    Type(&'a str),
     /// Moves the mouse over it.
     Hover,
     /// Replaces its content.
@@ -135,6 +146,7 @@ impl Session {
             progress.may_fall_back = began.elapsed() >= FALLBACK_AFTER.min(attempt.timeout / 2)
                 && (Instant::now() >= deadline
                     || self.tracker.state().awaited_requests().is_empty());
+            progress.time_left = deadline.saturating_duration_since(Instant::now());
             progress.has_spare_time = began.elapsed() < attempt.timeout / 2;
             let once = self.try_action(action, attempt, &mut progress, log);
             let Err(obstacle) = self.before(&mut deadline, once).await? else {
@@ -196,13 +208,18 @@ impl Session {
             }
             Action::Fill(value) => {
                 self.aim(&element, action, progress).await?;
-                let begun: Value =
-                    self.call_base(frame, "beginFill", json!([handle, value])).await?;
-                match begun["refused"].as_str() {
-                    Some(why) => return Err(ActionError::Refused(why.to_owned())),
-                    None if begun["typed"] == true => self.note_input(),
-                    None => self.type_text(value).await?,
-                }
+                return self.fill(&element, value).await;
+            }
+            Action::Type(value) => {
+                self.aim(&element, action, progress).await?;
+                self.type_into(&element, value).await?;
+            }
+            Action::DoubleClick => return self.click_with(Click::Double, &element, progress).await,
+            Action::RightClick => return self.click_with(Click::Right, &element, progress).await,
+            Action::Drag(to) => Box::pin(self.drag(&element, to, progress)).await?,
+            Action::Scroll => {
+                self.note_input();
+                self.call_base::<()>(frame, "scrollElement", json!([handle])).await?;
             }
             Action::Press(key) => {
                 let chord = Chord::parse(key).map_err(ActionError::Refused)?;
@@ -269,7 +286,7 @@ impl Session {
         &self,
         attempt: Attempt<'_>,
         action: Action<'_>,
-        progress: &Progress,
+        progress: &mut Progress,
         log: &mut ActionLog,
     ) -> Result<Element> {
         if let Some(element) = &progress.pinned {
@@ -294,6 +311,13 @@ impl Session {
                 log.fallback = found.first().map(|_| fallback.clone());
             }
         }
+        if found.is_empty() && progress.may_fall_back && !progress.has_sought {
+            progress.has_sought = true;
+            found = self.seek(attempt.target, Instant::now() + progress.time_left).await?;
+        }
+        if matches!(action, Action::Fill(_) | Action::Type(_) | Action::Select(_)) {
+            found = self.prefer_the_field(found).await?;
+        }
         if found.len() > 1 {
             return Err(ActionError::Ambiguous {
                 count: found.len(),
@@ -311,6 +335,9 @@ pub(super) struct Progress {
     /// How often the element was found covered.
     pub(super) covered: usize,
     may_fall_back: bool,
+    /// Whether lists have been scrolled through in search of the element.
+    has_sought: bool,
+    time_left: Duration,
     /// The element, when it is given in place of a target.
     pub(super) pinned: Option<Element>,
     /// Less than half of the timeout has passed, so there is time to wait for what is not strictly needed.

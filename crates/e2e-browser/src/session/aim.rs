@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::act::{Progress, Result};
+use super::input::Click;
 use super::{Action, ActionError, Element, Session};
 
 /// Where a covered element is scrolled to, in turn, to get it out from under a sticky bar.
@@ -13,18 +14,27 @@ const SCROLL_POSITIONS: [Option<&str>; 4] = [None, Some("center"), Some("end"), 
 
 #[derive(Debug, Clone, Copy, Deserialize)]
 pub(super) struct Point {
-    x: f64,
-    y: f64,
-    width: f64,
-    height: f64,
+    pub(super) x: f64,
+    pub(super) y: f64,
+    pub(super) width: f64,
+    pub(super) height: f64,
     hovered: bool,
 }
 
 impl Session {
     pub(super) async fn click(&self, element: &Element, progress: &mut Progress) -> Result<()> {
+        self.click_with(Click::Single, element, progress).await
+    }
+
+    pub(super) async fn click_with(
+        &self,
+        click: Click,
+        element: &Element,
+        progress: &mut Progress,
+    ) -> Result<()> {
         let point = self.aim(element, Action::Click, progress).await?;
         self.call_base::<()>(&element.frame, "watchClick", json!([element.handle])).await?;
-        self.click_at(point.x, point.y).await?;
+        self.click_at(point.x, point.y, click).await?;
         let missed = self
             .unless_navigating(self.call_base::<bool>(&element.frame, "clickMissed", json!([])))
             .await;
@@ -46,7 +56,7 @@ impl Session {
     ) -> Result<Point> {
         let needs = json!({
             "enabled": !matches!(action, Action::Hover),
-            "editable": matches!(action, Action::Fill(_)),
+            "editable": matches!(action, Action::Fill(_) | Action::Type(_)),
         });
         let scroll = SCROLL_POSITIONS[progress.covered % SCROLL_POSITIONS.len()];
         let first =
@@ -89,7 +99,12 @@ impl Session {
         }
     }
 
-    async fn measure(&self, element: &Element, look: &str, args: Value) -> Result<Point> {
+    pub(super) async fn measure(
+        &self,
+        element: &Element,
+        look: &str,
+        args: Value,
+    ) -> Result<Point> {
         let mut aim: Value = self.call_base(&element.frame, look, args).await?;
         let mut frame = &element.frame;
         while let Some(owner) = frame.owner.as_deref().filter(|_| aim.get("wait").is_none()) {
@@ -107,7 +122,7 @@ impl Session {
     }
 
     /// Awaits a call, but gives it up if the page navigates, since the browser then holds calls back.
-    async fn unless_navigating<T>(
+    pub(super) async fn unless_navigating<T>(
         &self,
         call: impl Future<Output = crate::error::Result<T>>,
     ) -> Option<T> {

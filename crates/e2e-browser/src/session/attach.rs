@@ -32,12 +32,7 @@ impl Tracker {
 
         connection.post(to, runtime::EnableParams::default());
         connection.post(to, network::EnableParams::default());
-        // An empty user agent leaves the browser's own. Any other would erase its client hints.
-        let language = network::SetUserAgentOverrideParams {
-            accept_language: Some(self.options.locale.clone()),
-            ..network::SetUserAgentOverrideParams::new("")
-        };
-        connection.post(to, language);
+        self.set_user_agent(channel, state.screen.unwrap_or(self.options.screen).device);
         if self.options.ignore_certificate_errors {
             connection.post(to, security::SetIgnoreCertificateErrorsParams::new(true));
         }
@@ -99,11 +94,9 @@ impl Tracker {
             ..Tab::default()
         });
 
-        let (connection, to, size) = (&self.connection, Some(channel), self.options.viewport);
+        let (connection, to) = (&self.connection, Some(channel));
         connection.post(to, emulation::SetFocusEmulationEnabledParams::new(true));
-        let metrics =
-            emulation::SetDeviceMetricsOverrideParams::new(size.width, size.height, 1.0, false);
-        let sized = connection.send(to, metrics);
+        let sized = self.size_tab(channel, state.screen.unwrap_or(self.options.screen));
         // The command is sent again and awaited, so that an unknown time zone is reported as an error.
         let zoned =
             connection.send(to, emulation::SetTimezoneOverrideParams::new(&self.options.timezone));

@@ -59,6 +59,11 @@ impl Session {
         Ok(())
     }
 
+    /// The names of the files that pages have offered, whether or not they were kept.
+    pub fn offered_downloads(&self) -> Vec<String> {
+        self.tracker.state().journal.downloads.clone()
+    }
+
     /// What has been downloaded since [`Session::keep_downloads`].
     pub fn downloads(&self) -> Vec<Download> {
         let state = self.tracker.state();

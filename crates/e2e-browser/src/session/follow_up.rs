@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::act::{Progress, Result};
-use super::input::Chord;
+use super::keyboard::Chord;
 use super::locate::Visibility;
 use super::{Action, ActionError, ActionLog, Attempt, Element, Frame, Session};
 use crate::error::BrowserError;

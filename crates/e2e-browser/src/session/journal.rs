@@ -66,6 +66,8 @@ pub struct Request {
     pub took: Duration,
     /// Whether the page asks for it again and again by itself.
     pub polled: bool,
+    /// Whether a mock has answered it, and no server.
+    pub is_mocked: bool,
     /// The answer, if it is JSON and the session was asked to keep it.
     pub json: Option<Arc<Value>>,
     /// Whether that answer was read, is not empty, and is not JSON.
@@ -90,6 +92,7 @@ impl Request {
             ended: false,
             took: Duration::ZERO,
             polled: false,
+            is_mocked: false,
             json: None,
             is_not_json: false,
             exchange: None,

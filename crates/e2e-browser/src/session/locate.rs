@@ -8,6 +8,9 @@ use serde_json::{Value, json};
 use super::{Frame, Session};
 use crate::error::Result;
 
+/// With more matches than this, a target is ambiguous whatever they are.
+const MOST_NAMESAKES: usize = 4;
+
 /// An element of a live page.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Element {
@@ -102,6 +105,20 @@ impl Session {
     /// Reads an element, and one of its attributes if asked.
     pub async fn read(&self, element: &Element, attribute: Option<&str>) -> Result<ElementReading> {
         self.call_base(&element.frame, "readElement", json!([element.handle, attribute])).await
+    }
+
+    /// Of a few matches, the only one that is a form field, if the others are not. A section may have the label of its field.
+    pub async fn prefer_the_field(&self, found: Vec<Element>) -> Result<Vec<Element>> {
+        if !(2..=MOST_NAMESAKES).contains(&found.len()) {
+            return Ok(found);
+        }
+        let mut fields = Vec::new();
+        for element in &found {
+            if self.read(element, None).await?.is_field {
+                fields.push(element.clone());
+            }
+        }
+        Ok(if fields.len() == 1 { fields } else { found })
     }
 
     /// A few words for each of the first few elements.

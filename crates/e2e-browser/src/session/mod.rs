@@ -5,19 +5,25 @@ mod aim;
 mod attach;
 mod console;
 mod download;
+mod dragging;
 mod drawing;
+mod emulation;
+mod filling;
 mod follow_up;
 mod input;
 mod journal;
+mod keyboard;
 mod liveness;
 mod locate;
 mod login_headers;
+mod mocking;
 mod navigate;
 mod network;
 mod picking;
 mod remote;
 mod samples;
 mod script;
+mod seeking;
 mod service_worker;
 mod settle;
 pub(crate) mod storage;
@@ -32,7 +38,7 @@ use std::time::Duration;
 use base64::Engine;
 use chromiumoxide_cdp::cdp::browser_protocol::{browser, network as cdp_network, page, target};
 use chromiumoxide_types::Command;
-use e2e_config::{HostPattern, Viewport};
+use e2e_config::{HostPattern, Screen};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -43,6 +49,7 @@ pub use journal::{
     Dialog, Document, Exchange, Journal, OutOfBounds, Request, RequestKind, ScriptError,
 };
 pub use locate::{Element, ElementReading, PageIdentity};
+pub use mocking::Mock;
 pub use remote::RemoteInput;
 pub use script::{Frame, PageScript};
 pub use settle::{SettleLimits, Settled};
@@ -73,8 +80,8 @@ pub struct SessionOptions {
     pub locale: String,
     /// The time zone, such as `Asia/Shanghai`.
     pub timezone: String,
-    /// The size of the page.
-    pub viewport: Viewport,
+    /// The device, and the size of the page.
+    pub screen: Screen,
     /// Accepts certificates that cannot be verified.
     pub ignore_certificate_errors: bool,
     /// The time allowed for loading a page.
@@ -105,7 +112,7 @@ impl Default for SessionOptions {
         Self {
             locale: "en-US".to_owned(),
             timezone: "UTC".to_owned(),
-            viewport: Viewport::default(),
+            screen: Screen::default(),
             ignore_certificate_errors: false,
             navigation_timeout: Duration::from_secs(30),
             background: Arc::new(|_, _| false),

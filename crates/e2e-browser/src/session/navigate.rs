@@ -3,14 +3,17 @@
 use std::time::Duration;
 
 use chromiumoxide_cdp::cdp::browser_protocol::page::{
-    GetNavigationHistoryParams, NavigateParams, ReloadParams, StopLoadingParams,
+    GetNavigationHistoryParams, NavigateParams, NavigateToHistoryEntryParams, ReloadParams,
+    StopLoadingParams,
 };
+use chromiumoxide_types::Command;
 use tokio::time::Instant;
 use url::Url;
 
 use super::tracker::State;
 use super::{Document, Request, Session};
 use crate::error::{BrowserError, Result};
+use crate::intercept::BLANK_PATH;
 
 /// A navigation or tab that is announced and does not begin within this time never will.
 const ANNOUNCEMENT: Duration = Duration::from_secs(1);
@@ -100,12 +103,35 @@ impl Session {
 
     /// Loads the current page again.
     pub async fn reload(&self) -> Result<()> {
+        self.navigate_by(ReloadParams::default()).await
+    }
+
+    /// Goes back to the previous page. Says false if the tab has shown no other page of a site.
+    pub async fn back(&self) -> Result<bool> {
+        self.wait_for_navigation().await?;
+        let history = self.send(GetNavigationHistoryParams::default()).await?;
+        let at = history["currentIndex"].as_u64().and_then(|at| usize::try_from(at).ok());
+        let previous = at.and_then(|at| history["entries"].get(at.checked_sub(1)?));
+        let is_a_sites = |url: &str| url.starts_with("http") && !url.ends_with(BLANK_PATH);
+        let previous = previous.filter(|entry| entry["url"].as_str().is_some_and(is_a_sites));
+        let Some(id) = previous.and_then(|entry| entry["id"].as_i64()) else { return Ok(false) };
+        self.note_input();
+        self.navigate_by(NavigateToHistoryEntryParams::new(id)).await.map(|()| true)
+    }
+
+    async fn navigate_by(&self, command: impl Command) -> Result<()> {
         self.tracker.update(|state| {
             let current = state.current().map(|tab| tab.id.clone()).unwrap_or_default();
             state.tab(&current).map(|tab| tab.announced = Some(Instant::now()))
         });
-        self.send(ReloadParams::default()).await?;
+        self.send(command).await?;
         self.finish_navigation(self.navigation_timeout()).await
+    }
+
+    /// The request that the current tab's document came from.
+    pub fn page_request(&self) -> Option<Request> {
+        let state = self.tracker.state();
+        state.journal.requests.get(state.current().ok()?.shown?).cloned()
     }
 
     /// Waits for a navigation that is under way, and says how long that took.

@@ -235,7 +235,12 @@ impl Tracker {
         let method = details["method"].as_str().unwrap_or("GET").to_owned();
         let kind = RequestKind::named(event.text("/type"));
         let (id, frame) = (event.text("/requestId"), event.text("/frameId"));
-        if self.is_out_of_bounds(state, &method, &url, kind, frame) {
+        // Before a request to another origin, the browser may ask whether it can send that.
+        let is_mocked = match header(details, "access-control-request-method") {
+            Some(asked) => state.mock_for(asked, &url, RequestKind::Data).is_some(),
+            None => state.mock_for(&method, &url, kind).is_some(),
+        };
+        if !is_mocked && self.is_out_of_bounds(state, &method, &url, kind, frame) {
             state.note_stopped(&method, &url, channel);
             // If it was redirected there, its earlier hop ends here.
             if let Some(hop) = state.end_request(id).cloned() {
@@ -263,6 +268,7 @@ impl Tracker {
             body: body[..kept].into(),
             identity,
             polled,
+            is_mocked,
             exchange: state.keeps_exchanges.then(|| {
                 let (began, request_headers) = (Some(SystemTime::now()), headers_of(details));
                 Arc::new(Exchange { began, request_headers, ..Exchange::default() })

@@ -6,7 +6,7 @@ use chromiumoxide_cdp::cdp::browser_protocol::input::{
 use serde::Deserialize;
 
 use super::Session;
-use super::input::Chord;
+use super::keyboard::Chord;
 use crate::error::Result;
 
 /// One piece of a person's input. Positions are CSS pixels in the viewport.

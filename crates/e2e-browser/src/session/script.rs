@@ -35,6 +35,8 @@ pub(super) static BASE: LazyLock<PageScript> = LazyLock::new(|| PageScript {
         include_str!("../../page/aria.js"),
         include_str!("../../page/find.js"),
         include_str!("../../page/aim.js"),
+        include_str!("../../page/filling.js"),
+        include_str!("../../page/scrolling.js"),
         include_str!("../../page/select_box.js"),
         include_str!("../../page/choice.js"),
         include_str!("../../page/picking.js"),

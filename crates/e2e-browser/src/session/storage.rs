@@ -157,6 +157,7 @@ impl Session {
             self.send(network::ClearBrowserCacheParams::default()).await?;
         }
         self.discard_downloads().await?;
+        self.set_screen(self.tracker.options.screen).await?;
         // The pointer would otherwise open whatever menu the next page draws beneath it.
         if self.tracker.state().last_input.is_some() {
             self.move_mouse(-1.0, -1.0).await?;
@@ -169,7 +170,8 @@ impl Session {
             state.contexts.clear();
             state.last_block = None;
             state.traffic.reset();
-            state.tabs.iter_mut().for_each(|tab| tab.request = None);
+            state.tabs.iter_mut().for_each(|tab| (tab.request, tab.shown) = (None, None));
+            state.mocks.clear();
         });
         Ok(())
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use chromiumoxide_cdp::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
+use e2e_config::Screen;
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::Value;
 use tokio::sync::watch;
@@ -17,7 +18,7 @@ use super::network::Traffic;
 use super::script::WORLD_NAME;
 use super::upload::FileChooser;
 use super::{
-    Dialog, DialogPolicy, Journal, OutOfBounds, RequestFilter, RequestKind, SessionOptions,
+    Dialog, DialogPolicy, Journal, Mock, OutOfBounds, RequestFilter, RequestKind, SessionOptions,
     UrlFilter,
 };
 use crate::boundary::Boundary;
@@ -76,6 +77,11 @@ pub(crate) struct State {
     pub(super) last_block: Option<Instant>,
     /// Interception lets requests for other hosts pass, to test that the browser's proxy stops them.
     pub(super) is_on_trial: bool,
+    pub(super) mocks: Vec<Mock>,
+    /// If it is set, it replaces that of the session's options.
+    pub(super) screen: Option<Screen>,
+    /// What an HTML drag carries, while the browser leaves that drag to us.
+    pub(super) drag: Option<Value>,
     fault: Option<BrowserError>,
 }
 
@@ -94,6 +100,8 @@ pub(super) struct Tab {
     pub(super) announced: Option<Instant>,
     /// The journal's entry for the latest request for a document.
     pub(super) request: Option<usize>,
+    /// That for the document which it shows.
+    pub(super) shown: Option<usize>,
     pub(super) fetching: bool,
     pub(super) parsing: bool,
     pub(super) loaded: bool,
@@ -253,6 +261,9 @@ impl Tracker {
                 state.frames.retain(|_, frame| frame.channel != channel);
                 state.end_requests(|request| request.channel == channel);
             }
+            ("Input", "dragIntercepted") => {
+                state.drag = event.params.get("data").cloned();
+            }
             ("Browser", name) => self.on_download(state, name, event),
             ("Inspector", "targetCrashed") => {
                 self.connection.abandon(channel, &BrowserError::Crashed);
@@ -345,7 +356,7 @@ fn on_navigated(state: &mut State, channel: &str, event: &Event) {
     });
     if let Some(tab) = state.tab(id) {
         (tab.announced, tab.fetching, tab.parsing, tab.loaded) = (None, false, true, false);
-        tab.url = url;
+        (tab.url, tab.shown) = (url, tab.request);
         state.is_rerouted = false;
         state.traffic.forget_repeats();
     }

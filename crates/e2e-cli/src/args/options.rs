@@ -45,6 +45,9 @@ impl RunArgs {
                     .with_folder(self.output.clone())
                     .with_junit(self.junit.clone()),
             )
+            .with_tags(self.tag.clone())
+            .with_skip(self.skip.clone())
+            .with_last_failed(self.last_failed)
             .with_retries(self.retries)
             .with_max_failures(self.max_failures)
             .with_shard(self.shard)

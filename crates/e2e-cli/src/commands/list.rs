@@ -18,14 +18,11 @@ fn tests_of(site: &SiteConfig) -> Vec<Listed<'_>> {
     let mut tests = Vec::new();
     for page in &site.pages {
         let (path, skip) = (page.path.as_str(), page.skip.as_deref());
-        if !page.assertions.is_empty() {
-            tests.push(Listed { id: page.id.clone(), path, read_only: page.read_only, skip });
-        }
-        tests.extend(page.interactions.iter().map(|interaction| Listed {
-            id: format!("{}/{}", page.id, interaction.id),
+        tests.extend(page.tests().map(|(id, own)| Listed {
+            id,
             path,
-            read_only: interaction.read_only,
-            skip: skip.or(interaction.skip.as_deref()),
+            read_only: own.map_or(page.read_only, |own| own.read_only),
+            skip: skip.or(own.and_then(|own| own.skip.as_deref())),
         }));
     }
     tests

@@ -13,6 +13,7 @@ pub(crate) mod domains;
 pub(crate) mod explore;
 pub(crate) mod export;
 pub(crate) mod init;
+pub(crate) mod inspect;
 pub(crate) mod list;
 pub(crate) mod mcp;
 pub(crate) mod review;

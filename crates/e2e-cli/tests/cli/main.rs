@@ -19,6 +19,7 @@ mod export;
 mod fanout;
 mod fuzzing;
 mod gated;
+mod hand_written;
 mod harmless;
 mod help;
 mod importing;

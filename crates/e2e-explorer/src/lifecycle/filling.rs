@@ -156,6 +156,10 @@ impl FlowTab<'_> {
             }
             let held = match entered {
                 Err(failure) if matches!(input, Input::Option(_)) => return Err(failure),
+                Err(failure) if failure.contains(e2e_browser::ActionError::TEXT_NOT_TAKEN) => {
+                    why = failure;
+                    continue;
+                }
                 Err(failure) => {
                     (has_options, why) = (false, failure);
                     if is_a_pick { continue } else { break }

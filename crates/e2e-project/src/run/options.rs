@@ -17,6 +17,12 @@ use crate::reports::Destination;
 pub struct RunOptions {
     /// Which tests, and against which deployment.
     pub selection: Selection,
+    /// Runs only the selected tests that have one of these tags.
+    pub tags: Vec<String>,
+    /// Reports these pages or tests as skipped.
+    pub skip: Vec<String>,
+    /// Runs only the selected tests that failed in the last run which the home folder has.
+    pub last_failed: bool,
     /// Where the report and the result go.
     pub destination: Destination,
     /// Further attempts at a failed test. The default is none, and in CI one if the test sent no write.
@@ -50,6 +56,9 @@ impl Default for RunOptions {
     fn default() -> Self {
         Self {
             selection: Selection::default(),
+            tags: Vec::new(),
+            skip: Vec::new(),
+            last_failed: false,
             destination: Destination::default(),
             retries: None,
             max_failures: None,

@@ -3,6 +3,7 @@
 import { type Locator, type Page, type Request, type Response, expect } from "@playwright/test";
 import { type Api, type Auth, type Vars, failureIn, fileAt, isOurs, onlyReads, parse, urlOf } from "./api";
 import { Downloads } from "./downloads";
+import { Gestures } from "./gestures";
 import { List } from "./lists";
 import settings from "./settings.json";
 import { decoded, fits, says, whole, withoutReturnAddress } from "./words";
@@ -10,6 +11,7 @@ import { decoded, fits, says, whole, withoutReturnAddress } from "./words";
 type Fault = { kind: string; message: string; url?: string; status?: number };
 type KnownIssue = Partial<Fault> & { atEnd?: boolean; reason?: string };
 type DataRequest = { method?: string; url: string; contentType?: string };
+type Mock = { url: string; method?: string; status?: number; json?: unknown; body?: string };
 
 const QUIET_MS = 100;
 /** The same request, answered this often, is a poll. */
@@ -20,6 +22,9 @@ const NO_ANSWER = /failed to fetch($|[^\w ]| \()|fetch failed|network (error|req
 export class Site {
   readonly list: List;
   readonly downloads: Downloads;
+  readonly gestures: Gestures;
+  private readonly mocked = new Set<Request>();
+  private document: Response | undefined;
   private readonly inFlight = new Set<Request>();
   private readonly answered = new Map<string, number>();
   private readonly blocked = new Set<Request>();
@@ -31,9 +36,10 @@ export class Site {
   private isGuarded = false;
   private answer: string | boolean = true;
 
-  constructor(private readonly page: Page, private readonly api: Api, private readonly stateFile: string) {
+  constructor(readonly page: Page, private readonly api: Api, private readonly stateFile: string) {
     this.list = new List(page, () => this.settled());
     this.downloads = new Downloads(page);
+    this.gestures = new Gestures(page);
     page.on("request", (request) => this.began(request));
     page.on("response", (response) => void this.judge(response));
     page.on("requestfinished", (request) => this.ended(request));
@@ -77,6 +83,22 @@ export class Site {
       this.blocked.add(request);
       return route.abort(request.isNavigationRequest() ? "aborted" : "blockedbyclient");
     });
+  }
+
+  /** Answers requests in the server's place. They are no faults, whatever their status. */
+  mock = ({ url, method, status, json, body }: Mock) =>
+    this.page.route((address) => fits(url, address), (route, request) => {
+      const isForData = ["document", "xhr", "fetch", "ping"].includes(request.resourceType());
+      if (!isForData || (method && method.toUpperCase() !== request.method())) return route.fallback();
+      this.mocked.add(request);
+      const contentType = body?.startsWith("<") ? "text/html; charset=utf-8" : "text/plain; charset=utf-8";
+      return route.fulfill(json === undefined ? { status, body, contentType } : { status, json });
+    });
+
+  /** The current page was answered with this status, which is then no fault. */
+  async expectStatus(status: number) {
+    await expect.poll(() => this.document?.status(), "the page's status").toBe(status);
+    this.faults.splice(0, Infinity, ...this.faults.filter((fault) => fault.url !== this.document?.url() || fault.status !== status));
   }
 
   /** Waits until the page's requests have ended, and a quiet moment has passed. */
@@ -219,7 +241,8 @@ export class Site {
     const [request, url, status] = [response.request(), response.url(), response.status()];
     const type = response.headers()["content-type"] ?? "";
     if (type.includes("event-stream")) this.ended(request);
-    if (!isOurs(new URL(url)) || url.endsWith("/favicon.ico")) return;
+    if (request.isNavigationRequest() && request.frame() === this.page.mainFrame()) this.document = response;
+    if (this.mocked.has(request) || !isOurs(new URL(url)) || url.endsWith("/favicon.ico")) return;
     const first = request.redirectedFrom() ?? request;
     const needed = this.dataRequests.find((each) => (each.method ?? "GET") === first.method() && fits(each.url, new URL(first.url())));
     const isEssential = (needed && status !== 401) || ["document", "script", "stylesheet"].includes(request.resourceType());

@@ -117,7 +117,8 @@ impl Writer<'_> {
         } else {
             format!(", {}", value(&params.clone().into()))
         };
-        let call = format!("await {}(api{params})", member("scripts", name));
+        let site = if self.needs_a_page(&script.steps) { ", site" } else { "" };
+        let call = format!("await {}(api{site}{params})", member("scripts", name));
         if capture.is_empty() {
             return block.line(format!("Object.assign(vars, {call});"));
         }
@@ -138,6 +139,8 @@ impl Writer<'_> {
                 .iter()
                 .filter_map(|(name, param)| Some((name.clone(), param.default.clone()?)))
                 .collect();
+            let has_a_page = self.needs_a_page(&script.steps);
+            block.lines.extend(has_a_page.then(|| "const page = site.page;".to_owned()));
             block.line("const [random, auth] = [newRandom(), api.auth];".to_owned());
             block.line(format!(
                 "const vars: Vars = {{ ...{}, ...params }};",
@@ -155,8 +158,9 @@ impl Writer<'_> {
                 format!("return {{ {} }};", outputs.join(", "))
             });
             functions += &format!(
-                "async {}(api: Api, params: Vars = {{}}): Promise<Vars> {{\n{}}},\n",
+                "async {}(api: Api, {}params: Vars = {{}}): Promise<Vars> {{\n{}}},\n",
                 quoted(name),
+                if has_a_page { "site: Site, " } else { "" },
                 indented(&block.lines.join("\n"))
             );
         }
@@ -165,7 +169,7 @@ impl Writer<'_> {
             self.export.files.insert(
                 "support/scripts.ts".to_owned(),
                 format!(
-                    "import type {{ Api, Vars }} from \"./api\";\n{}\n{body}",
+                    "import type {{ Api, Vars }} from \"./api\";\nimport type {{ Site }} from \"./site\";\n{}\n{body}",
                     imports(&body, ".")
                 ),
             );

@@ -43,6 +43,7 @@ pub(super) struct Block {
     pub(super) lines: Vec<String>,
     /// What could not be written.
     pub(super) gaps: Vec<String>,
+    pub(super) tags: Vec<String>,
     pub(super) acts: usize,
     pub(super) answers: usize,
 }

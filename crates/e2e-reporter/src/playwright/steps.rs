@@ -1,8 +1,9 @@
 //! Steps and assertions on a page, as Playwright calls.
 
 use e2e_config::{Assertion, DialogAnswer, Step, StorageArea, Target};
+use serde_json::json;
 
-use super::code::{Block, indented, member, quoted, text, wrapped};
+use super::code::{Block, indented, member, quoted, text, value, wrapped};
 use super::locators::{locator, nth};
 use super::{Writer, lists};
 
@@ -21,6 +22,22 @@ impl Writer<'_> {
                 format!("await site.answering({}, () => {it}.click());", text(words))
             }
             Step::Click { .. } => format!("await {it}.click();"),
+            Step::DoubleClick { .. } => format!("await {it}.dblclick();"),
+            Step::RightClick { .. } => format!("await {it}.click({{ button: \"right\" }});"),
+            Step::Drag { to, .. } => format!("await site.gestures.drag({it}, {});", locator(to)),
+            Step::Scroll { .. } => format!("await site.gestures.scroll({it});"),
+            Step::Type { value, .. } => format!("await site.gestures.type({it}, {});", text(value)),
+            Step::Back { .. } => "await page.goBack();".to_owned(),
+            Step::Mock { url, method, status, json, body, .. } => {
+                let mut answer =
+                    json!({ "url": url, "method": method, "status": status, "body": body });
+                answer
+                    .as_object_mut()
+                    .into_iter()
+                    .for_each(|all| all.retain(|_, it| !it.is_null()));
+                json.iter().for_each(|json| answer["json"] = json.clone());
+                format!("await site.mock({});", value(&answer))
+            }
             Step::Fill { value, .. } => format!("await {it}.fill({});", text(value)),
             Step::Select { value, .. } => format!("await site.choose({it}, {});", text(value)),
             Step::Check { .. } => format!("await {it}.check();"),
@@ -182,6 +199,9 @@ fn assertion(assertion: &Assertion, url_test: &str, block: &mut Block) {
                     format!("await expect.poll(() => site.stateOf({it}, \"{state}\")).toBe({is});")
                 }));
             }
+        }
+        Assertion::PageStatus { value, .. } => {
+            lines.push(format!("await site.expectStatus({value});"))
         }
         _ => match lists::check(assertion) {
             Some(line) => lines.push(line),

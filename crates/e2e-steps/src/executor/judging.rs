@@ -61,6 +61,13 @@ impl Executor<'_> {
                 Err(_) => StepStatus::Failed,
             };
             let mut result = timer.result(format!("expect {assertion}"), false).with_status(status);
+            if status == StepStatus::Failed {
+                result.log = self.values.variables_in(&result.title);
+            }
+            if status == StepStatus::Passed && matches!(assertion, Assertion::PageStatus { .. }) {
+                let page = session.page_request().map(|page| (page.url, page.status));
+                self.health.expected_pages.extend(page);
+            }
             if at != awaited {
                 result.duration_ms = 0;
             }
@@ -135,11 +142,11 @@ impl Executor<'_> {
         }
     }
 
-    /// Looks for symptoms. After a step, an error message may be just what the
+    /// Looks for symptoms. After a step or on an error page, an error message may be just what the
     /// test is for, so then this is done only if the test has `mustNotShow`.
     async fn check_symptoms(&mut self, session: &Session) -> Result<(), StepFailure> {
         let forbidden = self.health.must_not_show;
-        if self.acted && forbidden.is_empty() {
+        if (self.acted || self.checks_a_status) && forbidden.is_empty() {
             return Ok(());
         }
         let patience = if self.fail_once_settled { Duration::ZERO } else { self.site.timeout() };
@@ -164,7 +171,9 @@ impl Executor<'_> {
         };
         self.warnings.extend(recheck.warnings);
         for (at, _) in &recheck.failures {
-            if let Some(step) = self.steps.get_mut(first + at) {
+            // A script has one result for all its steps.
+            let last = self.steps.len().saturating_sub(1);
+            if let Some(step) = self.steps.get_mut(last.min(first + at)) {
                 step.status = StepStatus::Failed;
             }
         }

@@ -1,6 +1,6 @@
 //! The steps that act on a page.
 
-use e2e_browser::{Action, ActionError, ActionLog, Attempt, DialogPolicy};
+use e2e_browser::{Action, ActionError, ActionLog, Attempt, DialogPolicy, Mock};
 use e2e_config::{DialogAnswer, Step, StorageArea, Target};
 use e2e_result::{FailureKind, Mismatch};
 
@@ -10,7 +10,7 @@ use crate::failure::{StepFailure, action_failure, browser_failure, fail, templat
 use crate::{capture, heal, lists, policy};
 
 impl Executor<'_> {
-    /// Does a step, and notes the dialogs, downloads and tabs that came of it.
+    /// Does a step, and notes the dialogs and tabs that came of it.
     pub(super) async fn on_page(
         &mut self,
         step: &Step,
@@ -27,10 +27,7 @@ impl Executor<'_> {
             let answer = if dialog.accepted { "accepted" } else { "dismissed" };
             format!("{answer} the {} dialog \"{}\"", dialog.kind, dialog.message)
         });
-        let downloads = after.downloads.iter().skip(before.downloads.len());
-        log.lines.extend(
-            dialogs.chain(downloads.map(|name| format!("offered the download \"{name}\""))),
-        );
+        log.lines.extend(dialogs);
         if after.tabs_opened > before.tabs_opened {
             log.lines.push(format!("opened a tab at {}", session.url()));
         }
@@ -40,7 +37,7 @@ impl Executor<'_> {
     async fn perform(&mut self, step: &Step, log: &mut ActionLog) -> Result<(), StepFailure> {
         let session = self.page()?;
         // The dialog policy stays after the step, since a page may open its dialog only once a request is answered.
-        if !step.is_a_capture() && !matches!(step, Step::Settle { .. }) {
+        if !step.is_a_capture() && !matches!(step, Step::Settle { .. } | Step::Mock { .. }) {
             session.set_dialog_policy(match step {
                 _ if self.read_only => DialogPolicy::Dismiss,
                 Step::Click { dialog: Some(DialogAnswer::Dismiss), .. } => DialogPolicy::Dismiss,
@@ -50,6 +47,28 @@ impl Executor<'_> {
         }
         match step {
             Step::Click { target, .. } => self.act(Action::Click, target, log).await,
+            Step::DoubleClick { target, .. } => self.act(Action::DoubleClick, target, log).await,
+            Step::RightClick { target, .. } => self.act(Action::RightClick, target, log).await,
+            Step::Drag { target, to, .. } => self.act(Action::Drag(to), target, log).await,
+            Step::Scroll { target, .. } => self.act(Action::Scroll, target, log).await,
+            Step::Type { target, value, .. } => self.act(Action::Type(value), target, log).await,
+            Step::Back { .. } => match session.back().await {
+                Ok(true) => Ok(()),
+                Ok(false) => Err(fail(FailureKind::Step, "there is no earlier page".to_owned())),
+                Err(error) => Err(browser_failure(&error, FailureKind::Step)),
+            },
+            Step::Mock { url, method, status, json, body, .. } => {
+                let (media_type, body) = match (json, body) {
+                    (Some(json), _) => ("application/json", json.to_string()),
+                    (_, Some(page)) if page.starts_with('<') => {
+                        ("text/html; charset=utf-8", page.clone())
+                    }
+                    _ => ("text/plain; charset=utf-8", body.clone().unwrap_or_default()),
+                };
+                let (url, method, status) = (url.clone(), method.clone(), status.unwrap_or(200));
+                session.add_mock(Mock { url, method, status, media_type, body });
+                Ok(())
+            }
             Step::Fill { target, value, .. } => self.act(Action::Fill(value), target, log).await,
             Step::Select { target, value, .. } => {
                 self.act(Action::Select(value), target, log).await
@@ -158,7 +177,7 @@ impl Executor<'_> {
             log.lines.push("the answer was not a page, so the tab stayed where it was".to_owned());
         }
         // Waiting for assertions on an error page would only hide the cause.
-        if document.status.is_some_and(|status| status >= 400) {
+        if document.status.is_some_and(|status| status >= 400) && !self.checks_a_status {
             self.first_fault()
         } else {
             Ok(())

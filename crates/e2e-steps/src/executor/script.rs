@@ -36,7 +36,13 @@ impl Executor<'_> {
                 break;
             }
         }
-        log.extend(self.steps.drain(first..).flat_map(|done| done.log));
+        self.log_downloads();
+        // What a request did is in its log, but only its title says what a step on the page did.
+        let has_a_page = script.steps.iter().any(|step| !step.is_call());
+        let done = self.steps.drain(first..);
+        log.extend(done.flat_map(|it| has_a_page.then_some(it.title).into_iter().chain(it.log)));
+        self.logged_downloads.1 = first;
+        self.passed.iter_mut().for_each(|(result, _)| *result = first);
         let own = std::mem::replace(&mut self.values, outer);
         self.values.note_served_paths(&own);
         outcome?;
