@@ -273,7 +273,10 @@ function waysToRecord(handle, row) {
     return inside.flatMap((control) => {
       const isControl = control.matches(NATIVE_CONTROL) || looksClickable(control, new Set());
       const said = isControl ? purposeOf(control) : undefined;
-      const asALink = [own, title].includes(control) ? (isOwn(control) ? "link" : "related") : null;
+      // "3 open issues" leads to another list, which names the record only while it has some.
+      const isACount =
+        control !== title && /^\d+ ?\p{L}/u.test(visibleTextOf(control)) && routeOf(control)?.includes("?");
+      const asALink = [own, title].includes(control) && !isACount ? (isOwn(control) ? "link" : "related") : null;
       const purpose = said === "view" || said === "edit" ? said : asALink;
       if (!purpose) return [];
       const scopes =

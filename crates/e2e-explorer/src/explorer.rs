@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use e2e_auth::{Account, Logins};
 use e2e_browser::Browser;
-use e2e_config::{DEFAULT_ACCOUNT, FaultKind, KnownIssue, Login, SiteConfig};
+use e2e_config::{DEFAULT_ACCOUNT, FaultKind, KnownIssue, Login, SiteConfig, Step};
 use e2e_result::{
     BlockedHost, Exploration, ExploreEvent, ExplorePhase, Finding, StopReason, SuspectedWrite,
 };
@@ -225,6 +225,10 @@ impl Explorer {
         privacy.clean_notes(&mut exploration);
         exploration.pages_covered = site.pages.iter().filter(|page| page.skip.is_none()).count();
         closed.add_to(&mut site);
+        // Only now, since a new test must pass on the first record.
+        for page in &mut site.pages {
+            page.any_record = page.open.iter().any(Step::opens_the_first_record);
+        }
         exploration.stopped = match self.options.cancel.is_cancelled() {
             true => Some(StopReason::Interrupted),
             false => crawl

@@ -23,6 +23,7 @@ mod hooks;
 mod instrument;
 mod masking;
 mod options;
+mod other_records;
 mod plan;
 mod prepare;
 mod progress;

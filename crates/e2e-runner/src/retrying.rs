@@ -43,10 +43,13 @@ impl RunContext<'_> {
         let (mut result, has_crashed) = loop {
             (self.listener)(&RunEvent::test_started(test.id.clone()));
             let picture_name = format!("{}-{readable}-{attempts}", at + 1);
-            let AttemptResult { mut result, wrote, crashed, queued, .. } =
-                self.attempt_once(test, &picture_name, account, how).await?;
-            waited += queued;
+            let first = self.attempt_once(test, &picture_name, account, how).await?;
             how.fresh = true;
+            let other = self.pass_on_another_record(test, &first, (&picture_name, account, how));
+            let passed = Box::pin(other).await?;
+            let AttemptResult { result, wrote, crashed, queued, .. } = first;
+            let mut result = passed.unwrap_or(result);
+            waited += queued;
             if let Some(failure) = result.failure.as_mut().filter(|_| crashed) {
                 let why = match (wrote, how.alone) {
                     (false, false) => {

@@ -248,6 +248,15 @@ function valueBeside(caption) {
   return excerpt(value, 2000);
 }
 
+/** @param {Element} name whether words and a marked value follow it, as in a history's "Title changed from *A* to *B*" */
+function beginsASentence(name) {
+  const words = name.nextSibling instanceof Text ? name.nextSibling.data : "";
+  const hasAColon = /[:：]\s*$/.test(name.textContent ?? "") || /^\s*[:：]/.test(words);
+  return (
+    !hasAColon && /\p{L}/u.test(words) && name.nextElementSibling?.matches("i, em, del, s, b, strong, a, span") === true
+  );
+}
+
 /**
  * @param {string[]} columns the names of the list's columns
  * @param {string[]} listed the texts of its rows, which may still be on the page and say nothing of the record
@@ -270,7 +279,9 @@ function readRecord(columns, listed) {
     const label = hasWords && names.get(normalizeLabel(visibleTextOf(each)).toLowerCase());
     // A menu's item or the header of another list is no caption.
     const isCaption =
-      label && !each.closest("a, button, nav, aside, thead, legend, option, [role=tab], [role=menuitem]");
+      label &&
+      !each.closest("a, button, nav, aside, thead, legend, option, [role=tab], [role=menuitem]") &&
+      !beginsASentence(each);
     return isCaption ? [{ label, value: valueBeside(each) }] : [];
   });
   // A record that is not a table row may show the same words on its own page, so those are dropped only together.

@@ -17,6 +17,9 @@ use crate::error::BrowserError;
 /// A fallback is tried only after this long, and with no request in flight: the target may yet appear.
 const FALLBACK_AFTER: Duration = Duration::from_millis(700);
 
+/// How long a page's first click waits for its requests for data, one of which may be a long poll.
+const FIRST_DATA: Duration = Duration::from_secs(3);
+
 /// Something to do to an element.
 #[derive(Debug, Clone, Copy)]
 pub enum Action<'a> {
@@ -148,6 +151,7 @@ impl Session {
                     || self.tracker.state().awaited_requests().is_empty());
             progress.time_left = deadline.saturating_duration_since(Instant::now());
             progress.has_spare_time = began.elapsed() < attempt.timeout / 2;
+            progress.may_wait_for_data = progress.has_spare_time && began.elapsed() < FIRST_DATA;
             let once = self.try_action(action, attempt, &mut progress, log);
             let Err(obstacle) = self.before(&mut deadline, once).await? else {
                 return Ok(self.wait_for_navigation().await.map(drop)?);
@@ -342,6 +346,7 @@ pub(super) struct Progress {
     pub(super) pinned: Option<Element>,
     /// Less than half of the timeout has passed, so there is time to wait for what is not strictly needed.
     pub(super) has_spare_time: bool,
+    pub(super) may_wait_for_data: bool,
     /// The options that a custom select box has shown so far.
     pub(super) options: Vec<String>,
     pub(super) picking: Picking,

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::act::{Progress, Result};
 use super::input::Click;
-use super::{Action, ActionError, Element, Session};
+use super::{Action, ActionError, Element, RequestKind, Session};
 
 /// Where a covered element is scrolled to, in turn, to get it out from under a sticky bar.
 const SCROLL_POSITIONS: [Option<&str>; 4] = [None, Some("center"), Some("end"), Some("start")];
@@ -32,7 +32,13 @@ impl Session {
         element: &Element,
         progress: &mut Progress,
     ) -> Result<()> {
+        let was_loading = self.is_loading_its_data();
         let point = self.aim(element, Action::Click, progress).await?;
+        if progress.may_wait_for_data && (was_loading || self.is_loading_its_data()) {
+            return Err(ActionError::NotReady(
+                "is on a page whose data is still loading".to_owned(),
+            ));
+        }
         self.call_base::<()>(&element.frame, "watchClick", json!([element.handle])).await?;
         self.click_at(point.x, point.y, click).await?;
         let missed = self
@@ -45,6 +51,12 @@ impl Session {
             self.let_page_react().await;
         }
         Ok(())
+    }
+
+    /// A page may draw its toolbar at once, and draw it again with its data, which undoes a click.
+    fn is_loading_its_data(&self) -> bool {
+        let state = self.tracker.state();
+        state.is_untouched && state.awaited_requests().iter().any(|it| it.kind == RequestKind::Data)
     }
 
     /// A point on the element that stays put for a frame. For a click or hover, the mouse is there.

@@ -77,7 +77,7 @@ impl Session {
 
     pub(super) fn note_input(&self) {
         let mut state = self.tracker.state();
-        state.last_input = Some(Instant::now());
+        (state.last_input, state.is_untouched) = (Some(Instant::now()), false);
         state.traffic.forget_repeats();
     }
 }

@@ -63,6 +63,8 @@ pub(crate) struct State {
     pub(super) last_input: Option<Instant>,
     /// An input has taken the page to another route with no new document, and no action has waited for that.
     pub(super) is_rerouted: bool,
+    /// Whether the current document has had no input yet.
+    pub(super) is_untouched: bool,
     /// Whether targets pass over the rows of records that tests have made.
     pub(super) skips_test_records: bool,
     pub(super) tab_requested: Option<Instant>,
@@ -357,7 +359,7 @@ fn on_navigated(state: &mut State, channel: &str, event: &Event) {
     if let Some(tab) = state.tab(id) {
         (tab.announced, tab.fetching, tab.parsing, tab.loaded) = (None, false, true, false);
         (tab.url, tab.shown) = (url, tab.request);
-        state.is_rerouted = false;
+        (state.is_rerouted, state.is_untouched) = (false, true);
         state.traffic.forget_repeats();
     }
 }

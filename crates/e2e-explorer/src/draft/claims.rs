@@ -3,6 +3,7 @@
 use super::values::RecordNames;
 use super::{Drafter, Subject};
 use crate::assertions::{Claim, claims_of, lasting_claims};
+use crate::feeds::is_a_feed;
 use crate::shape::Part;
 use crate::survey::{FactKind, Survey};
 
@@ -20,6 +21,11 @@ impl Drafter<'_> {
             add_late_tables(&mut claims, &self.surveys(subject), values);
         }
         records.remove_from(&mut claims, visit);
+        // The passages on a page of activity tell what has happened lately.
+        let is_no_passage = |claim: &Claim| claim.kind != FactKind::Text;
+        if is_a_feed(visit) && claims.iter().any(is_no_passage) {
+            claims.retain(is_no_passage);
+        }
         // A link such as "Watch" turns into its opposite when someone uses it.
         let avoided = self.crawl.avoided.iter().filter(|(at, _)| *at == subject.visit);
         // One to a record shows its name, in a sidebar too.

@@ -1,6 +1,7 @@
 //! The tests of lists: green whatever the records are, and red with a reason when a list stops working.
 
 use e2e_testbed::lists::{CITIES, router};
+use e2e_testbed::pages;
 
 use crate::bench::{explore, failures, serve};
 
@@ -40,4 +41,26 @@ async fn lists_are_tested_by_what_they_do_and_not_by_todays_records() {
     let broken = serve(router(&CITIES, true)).await;
     let site = site.with_base_url(broken.url("")).with_timeout_ms(Some(1500));
     insta::assert_snapshot!("broken", failures(&site, None).await.join("\n"));
+}
+
+#[tokio::test]
+async fn neither_a_count_in_a_card_nor_a_passage_of_a_feed_is_relied_on() {
+    let card = |(at, name)| {
+        format!(
+            "<li><h3>{name}</h3><p>A label of the shop</p><a href=/issues?label={at}>3 open issues</a>"
+        )
+    };
+    let cards = String::from_iter(CITIES.iter().take(4).enumerate().map(card));
+    let labels = format!(
+        "<nav><a href=/activity>Activity</a></nav><main><h1>Labels</h1><input type=search aria-label=Search><ul>{cards}</ul></main>"
+    );
+    let site = pages(&[
+        ("/", &labels),
+        ("/issues", &format!("<h1>Issues</h1><p>{}", CITIES.join(" "))),
+        ("/activity", "<h1>Shop</h1><div><span class=label>Published</span></div>"),
+    ]);
+    let site = explore(&serve(site).await).await.site;
+    let ids = site.test_ids().join(" ");
+    assert!(ids.contains("activity") && !ids.contains("open-record"), "{ids}");
+    assert!(!serde_json::json!(site).to_string().contains("Published"));
 }

@@ -64,7 +64,10 @@ function read(found: Element[], list: Table | null): Table | RecordText {
       }
       const hasWords = [...each.childNodes].some((child) => child instanceof Text && child.data.trim());
       const label = hasWords && !each.closest("a, button, nav, aside, thead, legend, [role=tab], [role=menuitem]") ? bare(textOf(each)).toLowerCase() : "";
-      return names.includes(label) ? [[label, beside(each)]] : [];
+      // A history's "Title changed from *A* to *B*" is a sentence, and no caption.
+      const words = each.nextSibling instanceof Text ? each.nextSibling.data : "";
+      const isInASentence = /\p{L}/u.test(words) && !/[:：]\s*$/.test(each.textContent ?? "") && !/^\s*[:：]/.test(words) && each.nextElementSibling?.matches("i, em, del, s, b, strong, a, span");
+      return names.includes(label) && !isInASentence ? [[label, beside(each)]] : [];
     });
     // The list may still be on the page, and says nothing of the record.
     const whole = textOf(root);

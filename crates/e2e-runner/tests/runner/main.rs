@@ -5,6 +5,7 @@ mod deployments;
 mod hooks;
 mod logins;
 mod observing;
+mod other_records;
 mod outages;
 mod replay;
 mod results;

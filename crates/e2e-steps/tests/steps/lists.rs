@@ -45,3 +45,18 @@ async fn a_grid_is_read_in_the_order_that_a_person_sees() {
     bench.passes(&page, sorted("ascending")).await;
     bench.fails(&page, sorted("descending")).await.says("\"Lima\" comes before \"Oslo\"");
 }
+
+#[tokio::test]
+async fn a_line_of_a_records_history_is_not_taken_for_its_value() {
+    let bench = Bench::start().await;
+    let list = "<table><thead><tr><th>Title<th>Size<tbody><tr><td><a href=/1>Pear</a><td>4<tr><td>Fig<td>5</table>";
+    let steps = json!([
+        { "action": "capture_list", "nth": 0 },
+        crate::bench::click("Pear"),
+        { "type": "record_matches_row", "columns": ["Title"] },
+    ]);
+    bench.serve("/1", "<h1>Pear</h1><p><b>Title</b> changed from <i>Apple</i> to <i>Pear</i>");
+    bench.passes(list, steps.clone()).await;
+    bench.serve("/1", "<h1>Pear</h1><p><b>Title:</b> Apple <a href=#>Edit</a>");
+    bench.fails(list, steps).await;
+}

@@ -121,3 +121,13 @@ async fn an_action_after_a_change_of_route_waits_for_the_new_routes_view() {
     let list = json!([click("Next"), click("Details"), titled("Drawn"), sees("Shown")]);
     bench.passes(&page, list).await;
 }
+
+#[tokio::test]
+async fn a_pages_first_click_waits_for_the_data_that_would_undo_it() {
+    let page = "<div id=app></div><script>
+        const draw = () => app.innerHTML = `<button onclick=\"this.after('Form')\">New</button>`;
+        draw();
+        fetch('/rows?delay=400').then(draw);
+        </script>";
+    check(page, json!([click("New"), sees("Form")])).await;
+}
