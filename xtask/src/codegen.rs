@@ -11,6 +11,7 @@ pub(crate) fn run(workspace: &Workspace, check: bool) -> Result<()> {
     let shell = &workspace.shell;
     let files = [
         ("schemas/site.schema.json", format!("{:#}\n", e2e_config::site_schema())),
+        ("schemas/pages.schema.json", format!("{:#}\n", e2e_config::page_file_schema())),
         ("schemas/script.schema.json", format!("{:#}\n", e2e_config::script_schema())),
         ("schemas/result.schema.json", format!("{:#}\n", e2e_result::result_schema())),
         ("schemas/audit.schema.json", format!("{:#}\n", e2e_result::audit_schema())),

@@ -206,13 +206,15 @@ impl ActTools {
             let went_to = control.and_then(|control| control.link.as_ref());
             let may_set_something = went_to
                 .is_some_and(|link| link.query().is_some() || link.as_str() != self.session.url());
-            let sounds_like_a_write = matches!(step, Step::Click { .. } | Step::Press { .. })
+            let sounds_like_a_write = step.presses()
                 && control.is_some_and(|control| control.risk() == Some(Risk::Writes));
             let link =
                 clicked.filter(|line| !line.href.is_empty()).map(|line| (line.name, line.href));
             self.moves.push(TakenAction {
                 may_have_written: sounds_like_a_write
                     || may_set_something
+                    // The outline may not show what these did: the order of items, or which rows are drawn.
+                    || matches!(step, Step::Drag { .. } | Step::Scroll { .. } | Step::Settle { .. })
                     || !action.writes.is_empty(),
                 action,
                 before,

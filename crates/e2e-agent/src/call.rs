@@ -35,6 +35,15 @@ pub(crate) enum BrowserCall {
     Hover { r#ref: String },
     Goto { url: String },
     Upload { r#ref: String, file: String },
+    DoubleClick { r#ref: String },
+    RightClick { r#ref: String },
+    Drag { r#ref: String, to: String },
+    Type { r#ref: String, value: String },
+    Scroll { r#ref: Option<String> },
+    Reload {},
+    Back {},
+    Settle {},
+    Mock { url: String, method: Option<String>, status: Option<u16>, body: Option<String> },
 }
 
 #[derive(Debug, Deserialize)]
@@ -227,7 +236,14 @@ impl Call {
                 }
                 _ => value.clone(),
             };
-            given.insert(key.clone(), value);
+            given.insert(key.clone(), with_numeric_statuses(value));
+        }
+        if (name == "browser_mock" && may_be_a_page(&arguments["body"]))
+            || given.values().any(mocks_a_page)
+        {
+            return Err(say(
+                "Refused: a mock of yours may answer with JSON or text, but not with a page.",
+            ));
         }
         match name.strip_prefix("browser_") {
             Some(
@@ -240,6 +256,32 @@ impl Call {
             }
             None => parse(name, given).map(Self::Other),
         }
+    }
+}
+
+/// A page at the site's own address could run a script that reads the login.
+fn may_be_a_page(body: &Value) -> bool {
+    body.as_str().is_some_and(|body| body.starts_with(['<', '$']))
+}
+
+fn mocks_a_page(steps: &Value) -> bool {
+    let mut steps = steps.as_array().into_iter().flatten();
+    steps.any(|step| step["action"] == "mock" && may_be_a_page(&step["body"]))
+}
+
+/// The schema has one `value` for all assertions, a string, and `page_status` needs a number.
+fn with_numeric_statuses(mut value: Value) -> Value {
+    if value["type"] == "page_status"
+        && let Some(status) = value["value"].as_str().and_then(|text| text.parse::<u16>().ok())
+    {
+        value["value"] = status.into();
+    }
+    match value {
+        Value::Array(items) => items.into_iter().map(with_numeric_statuses).collect(),
+        Value::Object(fields) => {
+            fields.into_iter().map(|(key, field)| (key, with_numeric_statuses(field))).collect()
+        }
+        other => other,
     }
 }
 

@@ -3,7 +3,6 @@
 mod diagnostics;
 mod edit;
 mod file;
-mod har;
 mod pictures;
 mod reading;
 mod running;

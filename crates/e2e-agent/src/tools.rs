@@ -55,7 +55,7 @@ mod tests {
     #[test]
     fn every_tool_on_offer_can_be_called_with_what_its_schema_requires() {
         for (user, count) in
-            [(Use::Explore, 12), (Use::Act, 10), (Use::Chat, 35), (Use::Mcp, 38), (Use::Api, 4)]
+            [(Use::Explore, 20), (Use::Act, 18), (Use::Chat, 44), (Use::Mcp, 47), (Use::Api, 4)]
         {
             let tools = tools_for(user);
             assert_eq!(tools.len(), count);

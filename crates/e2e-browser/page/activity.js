@@ -4,6 +4,8 @@ const SPINNER_CLASS =
   /(^|[\s_-])(spinner|spinning|loading|loader|skeleton)(?![\s_-]*(done|complete|false|hid|parent))($|[\s_-])/i;
 const LOADING_TEXT = phrasesIn("loading-messages");
 
+const SET_UP_MS = 500;
+
 // In a sandbox that allows no scripts, our timers never fire either.
 const SCRIPTLESS = matchMedia("(scripting: none)").matches;
 
@@ -84,23 +86,31 @@ function isSpinner(element) {
 }
 
 /**
+ * The answers come from timers.js and bodies.js, which run in the page's own world.
+ * @param {string} topic
+ * @param {string | number} detail
+ */
+function askProbe(topic, detail) {
+  return !dispatchEvent(new CustomEvent(`agent-e2e:${topic}`, { detail, cancelable: true }));
+}
+
+/** @returns {boolean} whether the page has just been drawn and has a short timer pending, which may attach a handler */
+function isBeingSetUp() {
+  return performance.now() - lastRedraw < SET_UP_MS && askProbe("timers", SET_UP_MS);
+}
+
+/**
  * @param {number} timerLimitMs timers that were set for longer than this do not count
  * @param {string[]} [bodies] the URLs of responses that the page may or may not be reading
  * @returns {{quietMs: number, spinner: boolean, timer: boolean, reading: string[], frames: number[]}}
  */
 function pageActivity(timerLimitMs, bodies = []) {
   const elements = descendantsOf(document);
-  /**
-   * The answers come from timers.js and bodies.js, which run in the page's own world.
-   * @param {string} topic
-   * @param {string | number} detail
-   */
-  const ask = (topic, detail) => !dispatchEvent(new CustomEvent(`agent-e2e:${topic}`, { detail, cancelable: true }));
   return {
     quietMs: performance.now() - lastRedraw,
     spinner: elements.some(isSpinner),
-    timer: ask("timers", timerLimitMs),
-    reading: bodies.filter((url) => ask("reading", url)),
+    timer: askProbe("timers", timerLimitMs),
+    reading: bodies.filter((url) => askProbe("reading", url)),
     frames: elements.filter((element) => isFrame(element) && isVisible(element)).map(handleOf),
   };
 }

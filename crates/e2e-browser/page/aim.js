@@ -1,6 +1,7 @@
 // Whether an element can take input, and where. The input itself comes from the browser.
 
 const MOVING_PROPERTY = /^(transform|translate|scale|rotate|top|left|right|bottom|margin|width|height|maxHeight)/;
+const CLICKABLE = "a, button, label, summary, [role=button]";
 const POINTER_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick", "contextmenu"];
 
 /**
@@ -28,7 +29,7 @@ function reaches(hit, element) {
   if (isInside(hit, element) || hit.closest("label")?.control === element) return true;
   // Slotted text is hit as its host, and the text of a button may take no pointer events.
   if (hit.shadowRoot?.contains(element) && element.querySelector("slot")) return true;
-  const control = closestWhere(element, (each) => each.matches("a, button, label, summary, [role=button]"));
+  const control = closestWhere(element, (each) => each.matches(CLICKABLE));
   if (control && isInside(hit, control)) return true;
   // Widgets draw a placeholder or the chosen value over their input.
   const widget = element.matches(FIELD) ? closestWhere(element, (each) => isInside(hit, each)) : null;
@@ -170,8 +171,17 @@ function aimAt(handle, needs, scroll, again) {
   }
   const { width, height } = face.getBoundingClientRect();
   if (!again) frameSinceAim = nextFrame();
+  const mayChange = !again && isBeingSetUp() && permanenceOf(element) !== "notice";
   // In quirks mode a bare `:hover` matches only links.
-  return { ...point, width, height, hovered: document.documentElement.matches(":root:hover") };
+  return { ...point, width, height, mayChange, hovered: document.documentElement.matches(":root:hover") };
+}
+
+/**
+ * @param {number} handle
+ * @returns {Element} the link or button that it is part of, or else itself
+ */
+function clickableOf(handle) {
+  return closestWhere(elementOf(handle), (each) => each.matches(CLICKABLE)) ?? elementOf(handle);
 }
 
 /**

@@ -73,3 +73,15 @@ async function hasRefused(handle, value) {
   const widget = field.parentElement?.parentElement?.parentElement ?? field.parentElement;
   return isLost() && !(widget instanceof HTMLElement && widget.innerText.includes(firstWord));
 }
+
+/** @type {WeakSet<Element>} fields that have been seen to hold a password, and may since have been made to show it */
+const passwordFields = new WeakSet();
+
+/** @param {Element} element */
+function holdsPassword(element) {
+  const masked =
+    element.matches("input[type=password]") ||
+    (element.matches("input") && !["", "none"].includes(styleOf(element).getPropertyValue("-webkit-text-security")));
+  if (masked) passwordFields.add(element);
+  return passwordFields.has(element);
+}

@@ -2,6 +2,7 @@
 
 /** The word in a record that a test has made. `marker.rs` of e2e-steps makes it. */
 const TEST_MARKER = /e2ez[a-z0-9]{12}/;
+const REGION = "nav, main, header, footer, aside, form, fieldset, section[aria-label], [id]:not(body, html)";
 
 /**
  * @param {string} text
@@ -170,6 +171,28 @@ function describeHandle(handle) {
   const row = closestWhere(parentOf(element), (each) => ["row", "listitem", "dialog"].includes(roleOf(each)));
   const context = row && visibleTextOf(row) !== visibleTextOf(element) ? ` in ${describeElement(row)}` : "";
   return describeElement(element) + context;
+}
+
+/**
+ * @param {number} handle
+ * @returns {string} the element in words, with the part of the page that it is in and its place there
+ */
+function describeWithPlace(handle) {
+  const element = elementOf(handle);
+  const region = closestWhere(parentOf(element), (each) => each.matches(REGION));
+  const id = region?.getAttribute("id");
+  const name = region && (region.getAttribute("aria-label") ?? region.querySelector(":scope > legend")?.textContent);
+  const all = descendantsOf(document);
+  const heading = all.slice(0, all.indexOf(element)).findLast((each) => roleOf(each) === "heading" && isVisible(each));
+  const { x, y } = boxOf(element);
+  return [
+    describeHandle(handle),
+    region && `in ${region.localName}${id ? `#${excerpt(id, 40)}` : ""}${name ? ` "${excerpt(name, 40)}"` : ""}`,
+    heading && `after ${describeElement(heading)}`,
+    `at x ${Math.round(x + scrollX)}, y ${Math.round(y + scrollY)}${window === top ? "" : " of a frame"}`,
+  ]
+    .filter(Boolean)
+    .join(", ");
 }
 
 /**

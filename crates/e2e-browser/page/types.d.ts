@@ -52,7 +52,8 @@ interface Needs {
   editable: boolean;
 }
 
-type Aim = { wait: string } | { x: number; y: number; width: number; height: number; hovered: boolean };
+type Aim =
+  { wait: string } | { x: number; y: number; width: number; height: number; hovered: boolean; mayChange?: boolean };
 
 declare const domAccessibility: {
   computeAccessibleName(element: Element, options?: object): string;
@@ -74,3 +75,17 @@ interface PickState {
   /** Whether a search has been typed. */
   typed?: boolean;
 }
+
+/** What the parts of one snapshot share. */
+interface SnapshotWork {
+  /** The document that owns the copies. */
+  inert: Document;
+  target: Element | null;
+  /** The texts of the stylesheets that no earlier snapshot had. */
+  styles: Record<string, string>;
+  /** The handles of the visible frames. */
+  frames: number[];
+}
+
+/** A text, or an element's name, attributes and children. */
+type DomTree = string | [string, Record<string, string>, ...DomTree[]];

@@ -22,7 +22,8 @@ use url::{Origin, Url};
 use crate::connection::{Connection, Event};
 use crate::error::Result;
 use crate::router::Router;
-use crate::session::{RequestKind, Tracker};
+use crate::session::resources::bytes_in;
+use crate::session::{RequestKind, Tracker, header};
 
 /// We answer this path ourselves, on any origin, to reach its storage without asking its server.
 pub(crate) const BLANK_PATH: &str = "/__agent-e2e-blank__";
@@ -151,15 +152,15 @@ pub(crate) fn on_paused(router: &Arc<Router>, event: &Event) {
     if request.url.path() == BLANK_PATH {
         return connection.post(None, blank_page(id));
     }
-    let headers = &params["request"]["headers"];
+    let details = &params["request"];
     if owner.is_some() || request.has_safe_method() {
-        return decide(router, id, request, headers, event.text("/frameId"));
+        return decide(router, id, request, details, event.text("/frameId"));
     }
     let (router, frame) = (Arc::clone(router), event.text("/frameId").to_owned());
-    let headers = headers.clone();
+    let details = details.clone();
     tokio::spawn(async move {
         tokio::time::sleep(ATTRIBUTION_GRACE).await;
-        decide(&router, id, request, &headers, &frame);
+        decide(&router, id, request, &details, &frame);
     });
 }
 
@@ -173,14 +174,14 @@ fn is_speculation_rules(response: &serde_json::Value) -> bool {
     })
 }
 
-fn decide(router: &Router, id: String, mut request: OutgoingRequest, headers: &Value, frame: &str) {
+fn decide(router: &Router, id: String, mut request: OutgoingRequest, details: &Value, frame: &str) {
     let owner = router.owner_of(frame);
     let is_passed_on =
         owner.as_ref().is_some_and(|owner| owner.state().passes_on_a_navigation(&request, frame));
     if is_passed_on {
         request.kind = RequestKind::Document;
     }
-    if let Some(answer) = owner.as_ref().and_then(|owner| mocked(&id, owner, &request, headers)) {
+    if let Some(answer) = owner.as_ref().and_then(|owner| mocked(&id, owner, &request, details)) {
         return router.connection.post(None, answer);
     }
     // An aborted navigation leaves the page where it is; any other reason shows an error page.
@@ -229,7 +230,7 @@ async fn alter(
         Some(Alteration::Replace(status, body)) => Some((status, body)),
         Some(Alteration::Rewrite(rewrite)) if !is_stream => {
             let answer = connection.send(None, GetResponseBodyParams::new(id.clone())).await;
-            answer.ok().and_then(|answer| Some((200, rewrite(body_of(&answer))?)))
+            answer.ok().and_then(|answer| Some((200, rewrite(bytes_in(&answer, "body"))?)))
         }
         Some(Alteration::Delay(delay)) => {
             tokio::time::sleep(delay).await;
@@ -251,16 +252,11 @@ fn mocked(
     id: &str,
     owner: &Tracker,
     request: &OutgoingRequest,
-    request_headers: &Value,
+    details: &Value,
 ) -> Option<FulfillRequestParams> {
-    let given = |wanted: &str| {
-        let mut all = request_headers.as_object()?.iter();
-        all.find(|(name, _)| name.eq_ignore_ascii_case(wanted))?.1.as_str()
-    };
+    let given = |name| header(details, name);
     let asked_method = given("Access-Control-Request-Method");
-    let (method, kind) =
-        asked_method.map_or((&*request.method, request.kind), |it| (it, RequestKind::Data));
-    let mock = owner.state().mock_for(method, &request.url, kind)?.clone();
+    let mock = owner.state().mock_for(details, &request.url, request.kind)?.clone();
     let headers = [
         ("Content-Type", Some(mock.media_type)),
         ("Cache-Control", Some("no-store")),
@@ -282,7 +278,7 @@ pub(crate) fn blank_page(id: String) -> FulfillRequestParams {
     fulfilment(id, 200, headers, b"<!doctype html><link rel=icon href=data:,>")
 }
 
-fn fulfilment(
+pub(crate) fn fulfilment(
     id: String,
     status: u16,
     headers: Vec<HeaderEntry>,
@@ -292,15 +288,6 @@ fn fulfilment(
         response_headers: Some(headers),
         body: Some(BASE64.encode(body).into()),
         ..FulfillRequestParams::new(id, status)
-    }
-}
-
-/// The bytes in the browser's answer to `getResponseBody`.
-pub(crate) fn body_of(answer: &Value) -> Vec<u8> {
-    let body = answer["body"].as_str().unwrap_or_default();
-    match answer["base64Encoded"].as_bool() {
-        Some(true) => BASE64.decode(body).unwrap_or_default(),
-        _ => body.into(),
     }
 }
 

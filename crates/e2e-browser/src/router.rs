@@ -61,7 +61,7 @@ impl Router {
 
     pub(crate) fn route(self: &Arc<Self>, event: &Event) {
         let tracker = match (event.method.as_str(), &event.channel) {
-            ("Fetch.requestPaused", _) => return intercept::on_paused(self, event),
+            ("Fetch.requestPaused", None) => return intercept::on_paused(self, event),
             ("Fetch.authRequired", _) => return intercept::on_challenge(self, event),
             ("Target.attachedToTarget", _) => self.adopt(event),
             ("Target.detachedFromTarget", _) => {

@@ -41,6 +41,13 @@ pub(crate) enum Command {
     Explore(ExploreArgs),
     /// Print a page's controls, each with a target to paste into a test
     Inspect(InspectArgs),
+    /// Turn what you do in a browser into a test
+    Record(RecordArgs),
+    /// Move a site's pages into several files
+    Split {
+        /// A site id, a URL or the path of a site file
+        site: String,
+    },
     /// Measure how many injected faults a site's tests catch
     Audit(AuditArgs),
     /// Propose new assertions for tests that an intended change made red
@@ -106,6 +113,7 @@ pub(crate) enum Command {
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(crate) enum Format {
     Site,
+    Pages,
     Script,
     Result,
     Audit,
@@ -202,7 +210,10 @@ pub(crate) struct RunArgs {
     /// Run only what the last run left, if it was interrupted or killed, and report the whole
     #[arg(long)]
     pub(crate) resume: bool,
-    /// Write the report, the result and the screenshots here instead of in the home folder
+    /// Which tests get a film strip in the report, and a trace.zip for Playwright's viewer
+    #[arg(long, value_name = "WHEN", value_enum, default_value_t)]
+    pub(crate) trace: Tracing,
+    /// Write the report, the result, the screenshots and the traces here instead of in the home folder
     #[arg(long, value_name = "DIR")]
     pub(crate) output: Option<PathBuf>,
     /// Print the result as JSON, and nothing else, on standard output
@@ -224,6 +235,14 @@ pub(crate) struct RunArgs {
     pub(crate) caching: Caching,
 }
 
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub(crate) enum Tracing {
+    Off,
+    #[default]
+    Failed,
+    On,
+}
+
 #[derive(Args)]
 pub(crate) struct InspectArgs {
     #[command(flatten)]
@@ -233,6 +252,23 @@ pub(crate) struct InspectArgs {
     /// Print the page and its controls as JSON
     #[arg(long)]
     pub(crate) json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct RecordArgs {
+    #[command(flatten)]
+    pub(crate) site: SiteArgs,
+    /// The page to start from [default: the site's start page]
+    pub(crate) path: Option<String>,
+    /// The test's name [default: made from its last click]
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    pub(crate) id: Option<String>,
+    /// Use the live view, also where a window could open
+    #[arg(long)]
+    pub(crate) live_view: bool,
+    /// Keep what you type as it is, and put ${random} into none of it
+    #[arg(long)]
+    pub(crate) keep_values: bool,
 }
 
 #[derive(Args)]

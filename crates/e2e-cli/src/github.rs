@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
+use e2e_config::SiteFiles;
 use e2e_result::RunResult;
 
 use crate::output;
@@ -15,11 +16,13 @@ pub(crate) fn publish(result: &RunResult, site_file: Option<&Path>, is_json: boo
             .map(Into::into)
             .or(std::env::current_dir().ok())
             .unwrap_or_default();
-        let text = site_file.and_then(|path| e2e_config::read_text(path).ok()).unwrap_or_default();
-        let file =
-            site_file.map(|path| path.strip_prefix(&root).unwrap_or(path).display().to_string());
-        let commands = e2e_reporter::github_annotations(result, file.as_deref(), &|test| {
-            e2e_config::line_of_test(&text, test)
+        let files = site_file.and_then(|path| SiteFiles::read(path).ok()).unwrap_or_default();
+        let commands = e2e_reporter::github_annotations(result, &|test| {
+            let (page_file, line) = files.place_of_test(test).unzip();
+            let site_file = site_file?;
+            let path =
+                page_file.flatten().map_or(site_file.to_owned(), |it| site_file.with_file_name(it));
+            Some((path.strip_prefix(&root).unwrap_or(&path).display().to_string(), line))
         });
         let _ = if is_json {
             write!(std::io::stderr(), "{commands}")

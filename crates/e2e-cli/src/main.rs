@@ -72,6 +72,10 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Inspect(args) => {
             signals::block_on(|cancel| commands::inspect::inspect(args, cancel))?
         }
+        Command::Record(args) => {
+            return signals::block_on(|cancel| commands::record::record(args, cancel));
+        }
+        Command::Split { site } => commands::split::split(&site)?,
         Command::Mcp(args) => signals::block_on(|cancel| mcp::mcp(args, cancel))?,
         Command::Browser(BrowserCommand::Install) => signals::block_on(browser::install)?,
         Command::Auth(command) => signals::block_on(|cancel| auth::auth(command, cancel))?,

@@ -234,6 +234,11 @@ impl Assertion {
         Self::PageStatus { value }
     }
 
+    /// The test has downloaded a file whose name contains a text.
+    pub fn download_named(name: impl Into<String>) -> Self {
+        Self::Download { name: Some(name.into()), contains: None }
+    }
+
     /// The title contains a text.
     pub fn title_contains(value: impl Into<String>) -> Self {
         Self::TitleContains { value: value.into() }

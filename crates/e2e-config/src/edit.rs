@@ -7,12 +7,16 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::SiteConfig;
 use crate::container::{Container, Member, indent_at};
+use crate::files::PageFile;
 use crate::layout::{Layout, ROOT, holds_tests, inline, property};
-use crate::read::{BOM, read_structure};
+use crate::read::{BOM, shaped, trimmed};
+use crate::schema::{PAGE_FILE_SCHEMA, SCHEMA};
+use crate::{SiteConfig, syntax};
 
 /// The text to write for `site`.
 ///
@@ -21,20 +25,66 @@ use crate::read::{BOM, read_structure};
 /// first and stop on an error rather than overwrite it.
 pub fn render(site: &SiteConfig, existing: Option<&str>) -> String {
     let new = to_json(site);
-    existing.and_then(|text| edited(text, &new)).unwrap_or_else(|| crate::lay_out(&new))
+    existing
+        .and_then(|text| edited(text, &SCHEMA, trimmed, &new))
+        .unwrap_or_else(|| crate::lay_out(&new))
 }
 
-fn to_json(site: &SiteConfig) -> Value {
+/// The same for a page file.
+pub(crate) fn render_page_file(file: &PageFile, existing: &str) -> String {
+    let new = to_json(file);
+    let text = edited(existing, &PAGE_FILE_SCHEMA, |old: PageFile| old, &new);
+    text.unwrap_or_else(|| crate::lay_out(&new))
+}
+
+/// A new page file for pages of a site file. They keep their text, and the comments on them.
+pub(crate) fn as_page_file(site_file: Option<&str>, file: &PageFile) -> String {
+    let new = to_json(file);
+    let moved = || {
+        let text = site_file?.trim_start_matches(BOM);
+        let (tree, old) = shaped::<SiteConfig>(text, &SCHEMA).ok()?;
+        let (layout, list) = (layout_of(text, &tree)?, &tree.as_object()?.get("pages")?.value);
+        let place = Place { key: "pages", indent: layout.step, has_own_line: true };
+        let pages = Editor { text, layout }.value(list, &to_json(&old.pages), &new["pages"], place);
+        // Comments below the last page are about none of them, and stay in the site file.
+        let end = syntax::parse(&pages).ok()?.as_array()?.elements.last()?.end();
+        let pages = match pages[end..].find(layout.newline) {
+            Some(at) => format!("{}{}{}]", &pages[..end + at], layout.newline, layout.step),
+            None => pages,
+        };
+        let (line, version) = (format!("{}{}", layout.newline, layout.step), &new["version"]);
+        Some(format!(
+            "{{{line}\"version\": {version},{line}\"pages\": {pages}{0}}}{0}",
+            layout.newline
+        ))
+    };
+    moved().unwrap_or_else(|| crate::lay_out(&new))
+}
+
+fn to_json(site: &impl Serialize) -> Value {
     // Only a map with keys that are not strings could fail, and a site has none.
     serde_json::to_value(site).unwrap_or_default()
 }
 
-fn edited(existing: &str, new: &Value) -> Option<String> {
+/// `normalized` makes of the old file what reading it would.
+fn edited<T: Serialize + DeserializeOwned>(
+    existing: &str,
+    schema: &Value,
+    normalized: impl FnOnce(T) -> T,
+    new: &Value,
+) -> Option<String> {
     let text = existing.trim_start_matches(BOM);
     let bom = &existing[..existing.len() - text.len()];
-    let (tree, old) = read_structure(text).ok()?;
+    let (tree, old) = shaped(text, schema).ok()?;
+    let place = Place { key: ROOT, indent: "", has_own_line: true };
+    let editor = Editor { text, layout: layout_of(text, &tree)? };
+    let body = editor.value(&tree, &to_json(&normalized(old)), new, place);
+    Some(format!("{bom}{}{body}{}", &text[..tree.start()], &text[tree.end()..]))
+}
+
+fn layout_of<'a>(text: &'a str, tree: &ast::Value<'_>) -> Option<Layout<'a>> {
     let first_key = tree.as_object()?.properties.first()?;
-    let layout = Layout {
+    Some(Layout {
         step: Some(indent_at(text, first_key.start()))
             .filter(|step| !step.is_empty())
             .unwrap_or(Layout::DEFAULT.step),
@@ -42,10 +92,7 @@ fn edited(existing: &str, new: &Value) -> Option<String> {
             .into_iter()
             .find(|newline| text.contains(newline))
             .unwrap_or("\n"),
-    };
-    let place = Place { key: ROOT, indent: "", has_own_line: true };
-    let body = Editor { text, layout }.value(&tree, &to_json(&old), new, place);
-    Some(format!("{bom}{}{body}{}", &text[..tree.start()], &text[tree.end()..]))
+    })
 }
 
 struct Editor<'a> {

@@ -57,6 +57,10 @@ impl ConfigError {
         }))
     }
 
+    pub(crate) fn about(file_name: &str, message: impl fmt::Display, help: &str) -> Self {
+        Self::of_file(file_name, Fault::new(message, help))
+    }
+
     pub(crate) fn at(file_name: &str, text: &str, span: Range<usize>, fault: Fault) -> Self {
         let start = text.floor_char_boundary(span.start);
         let line = line_around(text, start);

@@ -19,6 +19,8 @@ mod describe;
 mod edit;
 mod error;
 mod expansion;
+mod files;
+mod grouping;
 mod host;
 mod js_regex;
 mod known_issue;
@@ -61,7 +63,7 @@ pub use network::{ApiSuccess, SafeRequest};
 pub use pattern::UrlPattern;
 pub use policy::{ActionKind, ActionPolicy};
 pub use request::{Capture, Cast, Check, Conversion, Poll, Request};
-pub use schema::{script_schema, site_schema};
+pub use schema::{page_file_schema, script_schema, site_schema};
 pub use screen::{Device, Viewport};
 pub use script::{SCRIPT_VERSION, Script, ScriptParam};
 pub use site::{Environment, FORMAT_VERSION, Interaction, Isolation, Page, SiteConfig};
@@ -77,6 +79,7 @@ pub use self::{
     calc::compare_numbers,
     checks::Offer,
     edit::render,
+    files::SiteFiles,
     host::{HostError, HostPattern},
     layout::lay_out,
     merge::{Merged, merge},

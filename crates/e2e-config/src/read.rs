@@ -13,7 +13,7 @@ use crate::error::Fault;
 use crate::problem::{AtPath, Checked, Problem, refuse};
 use crate::schema::SCHEMA;
 use crate::syntax::{self, Located};
-use crate::{ConfigError, SiteConfig, render, rules, shape};
+use crate::{ConfigError, SiteConfig, SiteFiles, render, rules, shape};
 
 /// The size of the largest site file that is read.
 pub const MAX_FILE_BYTES: usize = 16 << 20;
@@ -23,10 +23,10 @@ pub const MAX_NESTING: usize = 64;
 pub(crate) const BOM: char = '\u{feff}';
 
 impl SiteConfig {
-    /// Reads and checks the site file at `path`.
+    /// Reads and checks the site file at `path`. The site has the pages of its page files too.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, ConfigError> {
         let path = path.as_ref();
-        Self::parse(&read_text(path)?, &path.display().to_string())
+        SiteFiles::read(path)?.site(path)
     }
 
     /// Reads and checks a site file's bytes. `file_name` is only for errors.
@@ -37,7 +37,14 @@ impl SiteConfig {
     /// Reads and checks a site file's text. `file_name` is only for errors.
     pub fn parse(text: &str, file_name: &str) -> Result<Self, ConfigError> {
         let site =
-            parse(text, file_name, &SCHEMA, |site: &Self| rules::check(&trimmed(site.clone())));
+            parse(text, file_name, &SCHEMA, |site: &Self| match site.page_files.is_empty() {
+                true => rules::check(&trimmed(site.clone())),
+                false => refuse(
+                    "its page files cannot be found from its text alone",
+                    "load it by its path",
+                )
+                .at("pageFiles"),
+            });
         site.map(trimmed)
     }
 
@@ -81,9 +88,8 @@ pub fn decode(bytes: &[u8], file_name: &str) -> Result<String, ConfigError> {
 fn check_size(length: usize, file_name: &str) -> Result<(), ConfigError> {
     if length > MAX_FILE_BYTES {
         let message = format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20);
-        let fault =
-            Fault::new(message, "check that it is a site file, and if so split it into several");
-        return Err(ConfigError::of_file(file_name, fault));
+        let help = "check that it is a site file, and if so split it into several";
+        return Err(ConfigError::about(file_name, message, help));
     }
     Ok(())
 }
@@ -128,12 +134,8 @@ pub fn line_of_test(text: &str, test: &str) -> Option<usize> {
     Some(1 + text[..found?.start()].matches('\n').count())
 }
 
-/// The syntax tree and the site that it spells, which may still break the [`rules`].
-pub(crate) fn read_structure(text: &str) -> Result<(ast::Value<'_>, SiteConfig), Located> {
-    shaped(text, &SCHEMA).map(|(tree, site)| (tree, trimmed(site)))
-}
-
-fn shaped<'a, T: DeserializeOwned>(
+/// The syntax tree and the file that it spells, which may still break the [`rules`].
+pub(crate) fn shaped<'a, T: DeserializeOwned>(
     text: &'a str,
     schema: &Value,
 ) -> Result<(ast::Value<'a>, T), Located> {
@@ -147,7 +149,7 @@ fn shaped<'a, T: DeserializeOwned>(
     Ok((tree, file))
 }
 
-fn trimmed(site: SiteConfig) -> SiteConfig {
+pub(crate) fn trimmed(site: SiteConfig) -> SiteConfig {
     SiteConfig { base_url: site.base_url.trim().trim_end_matches('/').to_owned(), ..site }
 }
 

@@ -7,12 +7,20 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde_json::{Value, json};
 
+use crate::files::PageFile;
 use crate::{Script, SiteConfig};
 
 /// The site file's schema. The parser checks files against it, so the two cannot drift apart.
 pub(crate) static SCHEMA: LazyLock<Value> = LazyLock::new(site_schema);
 
 pub(crate) static SCRIPT_SCHEMA: LazyLock<Value> = LazyLock::new(script_schema);
+
+pub(crate) static PAGE_FILE_SCHEMA: LazyLock<Value> = LazyLock::new(page_file_schema);
+
+/// The JSON Schema of a file that a site file lists under `pageFiles`.
+pub fn page_file_schema() -> Value {
+    with_short_known_issues(schema_of::<PageFile>("agent-e2e page file"))
+}
 
 /// The JSON Schema of a script's file.
 pub fn script_schema() -> Value {
@@ -29,8 +37,11 @@ fn schema_of<T: JsonSchema>(title: &str) -> Value {
 /// The JSON Schema of the site file. The parser refuses whatever it refuses, and also
 /// checks what it cannot express, such as unique ids, URLs and templates.
 pub fn site_schema() -> Value {
-    let mut schema = schema_of::<SiteConfig>("agent-e2e site file");
-    // The short form is added here and not on the type, which other formats embed in its full form.
+    with_short_known_issues(schema_of::<SiteConfig>("agent-e2e site file"))
+}
+
+/// The short form is added here and not on the type, which other formats embed in its full form.
+fn with_short_known_issues(mut schema: Value) -> Value {
     let issue = schema["$defs"]["KnownIssue"].take();
     let short = json!({ "description": "Text that the fault's message contains.", "type": "string", "minLength": 1 });
     schema["$defs"]["KnownIssue"] =

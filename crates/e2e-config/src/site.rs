@@ -149,6 +149,11 @@ pub struct SiteConfig {
     /// Steps that run once, after all tests, however those ended. They may write.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<Step>,
+    /// Files with further pages, such as `shop/orders.json`. Their paths start from this file's folder.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = crate::files::MOST_PAGE_FILES))]
+    #[setters(skip)]
+    pub(crate) page_files: Vec<String>,
     /// The pages to test.
     pub pages: Vec<Page>,
     /// The values of `baseUrl` that an environment or another base URL has replaced. No file has it.

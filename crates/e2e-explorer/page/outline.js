@@ -36,18 +36,6 @@ const FOR_ALL = phrasesIn("for-all-labels");
 const EARLY_ITEMS = 5;
 const MOST_LINES = 20000;
 
-/** @type {WeakSet<Element>} fields that have been seen to hold a password, and may since have been made to show it */
-const passwordFields = new WeakSet();
-
-/** @param {Element} element */
-function holdsPassword(element) {
-  const masked =
-    element.matches("input[type=password]") ||
-    (element.matches("input") && !["", "none"].includes(styleOf(element).getPropertyValue("-webkit-text-security")));
-  if (masked) passwordFields.add(element);
-  return passwordFields.has(element);
-}
-
 /**
  * @param {Element} element
  * @returns {string} what a person would call a control
@@ -224,6 +212,8 @@ function namesOfItem(item, element, preferred) {
   );
   const parts = leaves.filter((each) => !isInside(each, element) && !each.closest("button, [role=button]"));
   const texts = parts.map(visibleTextOf).filter((text) => text.length > 0 && text.length <= 80);
+  // A week of a calendar is no record, and has other days next month.
+  if (item.childElementCount === 7 && texts.every((text) => /^\d{1,2}$/.test(text))) return [];
   const spaced = (/** @type {string} */ text) =>
     ` ${text
       .toLowerCase()
@@ -330,6 +320,7 @@ function exactTargetsFor(element, preferred) {
       /[.#[]/.test(selectorOf(element)) && { css: selectorOf(element), ...called },
       /^[A-Za-z]$/.test(element.getAttribute("id") ?? "") && { css: `#${element.getAttribute("id")}`, ...called },
       icon && { css: `${kindSelectorOf(element)}:has(.${icon})`, ...called },
+      ...(field || text ? [] : targetsByIcon(element)),
       role && { role, ...called },
       { css: pathTo(element), ...called },
     ].filter((base, at, all) => base && all.findIndex((other) => JSON.stringify(other) === JSON.stringify(base)) === at)
@@ -354,8 +345,26 @@ function exactTargetsFor(element, preferred) {
     const scoped = scopes.map((within) => (within ? { ...base, within } : base));
     return scoped.find((target) => matches(target).length === 1 && isIt(matches(target)[0])) ?? [];
   });
-  const counted = bases.map((base) => ({ ...base, nth: matches(base).findIndex(isIt) })).filter(({ nth }) => nth >= 0);
+  // Counted on the whole page, a row's control would tomorrow be that of another record.
+  const record = records.find((each) => matches(each).length === 1);
+  const counted = (record ? bases.map((base) => ({ ...base, within: record })) : bases)
+    .map((base) => ({ ...base, nth: matches(base).findIndex(isIt) }))
+    .filter(({ nth }) => nth >= 0);
   return [...exact.slice(0, 4), ...counted.slice(0, 1)];
+}
+
+/** @param {Element} element */
+function secretsAskedBy(element) {
+  const purpose = [
+    captionFor(element),
+    ...["name", "id", "autocomplete"].map((name) => element.getAttribute(name) ?? ""),
+  ].join(" ");
+  return {
+    takesPassword:
+      holdsPassword(element) ||
+      (element.matches("input") && ASKS_FOR_PASSWORD.test(purpose) && !NEVER_PASSWORD.test(purpose)),
+    takesCode: element.matches("input") && ASKS_FOR_CODE.test(purpose),
+  };
 }
 
 /**
@@ -365,10 +374,6 @@ function exactTargetsFor(element, preferred) {
 function inspectElement(handle, preferred) {
   const element = elementOf(handle);
   const attributes = [...element.attributes].filter(({ name }) => !["value", "style"].includes(name));
-  const purpose = [
-    captionFor(element),
-    ...["name", "id", "autocomplete"].map((name) => element.getAttribute(name) ?? ""),
-  ].join(" ");
   const written = attributes.slice(0, 20).map(({ name, value }) => `${name}=${JSON.stringify(excerpt(value, 120))}`);
   const { x, y, width, height } = boxOf(element);
   return {
@@ -379,10 +384,7 @@ function inspectElement(handle, preferred) {
     words: element.matches(FIELD) ? [] : [excerpt(captionFor(element)), ...hintsOf(element)],
     link: routeOf(element),
     dismisses: noticeOf(element) !== null,
-    takesPassword:
-      holdsPassword(element) ||
-      (element.matches("input") && ASKS_FOR_PASSWORD.test(purpose) && !NEVER_PASSWORD.test(purpose)),
-    takesCode: element.matches("input") && ASKS_FOR_CODE.test(purpose),
+    ...secretsAskedBy(element),
   };
 }
 

@@ -81,3 +81,41 @@ type FieldKind =
 
 /** `src/lists/controls.rs` has the same in Rust. */
 type ListControlKind = "text" | "choice" | "button" | "link" | "sorter";
+
+/** An element, and how a test can name it. `recorder/gesture.rs` has the same in Rust. */
+interface NamedElement {
+  /** The same for the same element of the same document. */
+  id: string;
+  words: string;
+  targets: Target[];
+  /** Whether another document of the tab may have a match too. */
+  hasFrames: boolean;
+}
+
+/** One thing that a person has done. */
+interface Gesture {
+  kind: string;
+  element?: NamedElement;
+  to?: NamedElement;
+  value?: string;
+  how?: string;
+  checked?: boolean | null;
+  isField?: boolean;
+  isPassword?: boolean;
+  /** How many more characters of free text the field takes. */
+  room?: number;
+}
+
+/** The left button, while it is down. */
+interface Press {
+  control: Element;
+  named: NamedElement;
+  x: number;
+  y: number;
+  /** Of a checkbox or a switch that a script draws. */
+  wasChecked: boolean | null;
+  /** Where each visible element was in the document. */
+  places: { element: Element; box: DOMRect }[];
+}
+
+declare function reportToAgentE2e(json: string): void;

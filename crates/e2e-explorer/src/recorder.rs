@@ -4,8 +4,11 @@
 //! assertions from what has changed and makes a [`Scenario`], which a [`Prover`] then replays.
 
 mod changes;
+mod demonstration;
+mod gesture;
 mod proof;
 mod templates;
+mod transcript;
 
 use std::sync::Arc;
 
@@ -16,6 +19,7 @@ use e2e_runner::RunOptions;
 use e2e_steps::{Executor, SiteScope, Values, WriteGuard};
 
 pub use self::changes::{Changes, line_text, outline_text};
+pub use self::demonstration::Demonstration;
 pub use self::proof::{ProofError, Prover};
 pub use self::templates::Templates;
 use crate::outline::{Inspection, Line, inspect, outline};

@@ -1,6 +1,15 @@
 // The live view: shows pictures of the session, and passes the mouse and the keyboard on to it.
 // It runs in a person's own browser. The block keeps its names from those of the other scripts.
 {
+  /**
+   * @typedef {object} ViewState
+   * @property {boolean} driving
+   * @property {string} url
+   * @property {string | null} picture
+   * @property {string[] | null} steps those so far, while a test is being recorded
+   * @property {boolean | null} isSettled
+   * @property {{kind: string, message: string} | null} dialog
+   */
   const PAUSE_MS = 150;
   const part = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
   const picture = /** @type {HTMLImageElement} */ (part("screen"));
@@ -27,11 +36,23 @@
   };
 
   let lastMove = 0;
+  /** @type {object | null} the button that is down on the picture */
+  let pressed = null;
+  const setPointing = (/** @type {boolean} */ isOn) => {
+    part("point").ariaPressed = String(document.body.classList.toggle("pointing", isOn));
+  };
   picture.addEventListener("mousedown", (event) => {
-    point("down", event);
+    const alt = event.altKey || document.body.classList.contains("pointing");
+    pressed = { right: event.button === 2, alt, count: Math.min(event.detail, 3) };
+    point("down", event, pressed);
+    setPointing(false);
     keys.focus();
   });
-  addEventListener("mouseup", (event) => event.target !== part("control") && point("up", event));
+  addEventListener("mouseup", (event) => {
+    if (pressed) point("up", event, pressed);
+    pressed = null;
+  });
+  picture.addEventListener("contextmenu", (event) => driving && event.preventDefault());
   picture.addEventListener("mousemove", (event) => {
     if (event.timeStamp - lastMove < 30) return;
     lastMove = event.timeStamp;
@@ -66,15 +87,43 @@
     keys.focus();
   });
 
+  part("point").addEventListener("click", () => setPointing(part("point").ariaPressed !== "true"));
+  for (const kind of ["back", "reload"]) part(kind).addEventListener("click", () => post("input", { kind }));
+  const answer = /** @type {HTMLInputElement} */ (part("answer"));
+  for (const id of ["accept", "dismiss"]) {
+    part(id).addEventListener("click", () => {
+      post("input", { kind: "answer", accept: id === "accept", text: answer.value });
+      answer.value = "";
+    });
+  }
+
+  /** @param {ViewState} state */
+  const showRecording = ({ steps, dialog, isSettled }) => {
+    part("tools").hidden = part("recording").hidden = !steps;
+    part("dialog").hidden = !dialog;
+    part("question").textContent = dialog?.message ?? "";
+    answer.hidden = dialog?.kind !== "prompt";
+    if (!steps) return;
+    [part("control").textContent, part("status").textContent] = [
+      "Finish",
+      isSettled ? "Recording" : "Waiting for the page",
+    ];
+    if (part("steps").textContent === steps.join("")) return;
+    part("steps").replaceChildren(
+      ...steps.map((textContent) => Object.assign(document.createElement("li"), { textContent })),
+    );
+  };
+
   const refresh = async () => {
     try {
-      /** @type {{driving: boolean, url: string, picture: string | null}} */
+      /** @type {ViewState} */
       const state = await (await fetch("state")).json();
       driving = state.driving;
       document.body.classList.toggle("driving", driving);
       part("control").textContent = driving ? "Hand back" : "Take over";
       part("status").textContent = driving ? "You are in control" : state.url ? "Watching" : "No page is open yet";
       part("address").textContent = state.url;
+      showRecording(state);
       if (state.picture) {
         // A click on a picture that is still loading has no size to be scaled by.
         const next = Object.assign(new Image(), { src: `data:image/jpeg;base64,${state.picture}` });
@@ -86,7 +135,7 @@
     } catch {
       driving = false;
       part("status").textContent = "The session has ended";
-      part("control").hidden = true;
+      part("control").hidden = part("tools").hidden = true;
     }
   };
   void refresh();

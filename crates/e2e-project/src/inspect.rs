@@ -1,14 +1,15 @@
 //! Listing a page's controls, each with a target that a test can use.
 
-use e2e_auth::{Account, SessionFactory};
+use e2e_auth::Account;
 use e2e_browser::{Browser, BrowserError};
 use e2e_config::{SiteConfig, Target};
 use e2e_explorer::recorder::{Recorder, StepSettings, Templates};
 use e2e_runner::{RunOptions, WriteGuard};
 use serde::Serialize;
 
-use crate::error::{ErrorKind, Result};
+use crate::error::Result;
 use crate::events::Event;
+use crate::live_session::unavailable;
 use crate::open_site::{OpenSite, Selection};
 
 /// What a page offers to a test. Secrets are masked.
@@ -60,25 +61,13 @@ impl OpenSite {
         account: &Account,
         options: &RunOptions,
     ) -> Result<PageControls> {
-        let factory = SessionFactory::new(browser, site);
-        let opened = Box::pin(account.open(&factory)).await;
-        opened.map_err(|error| {
-            ErrorKind::Login.because(error.advice_for(&site.id, account.name()))
-        })?;
-        let values = account.values();
-        let unavailable =
-            |error: BrowserError| ErrorKind::Unavailable.because(values.mask(&error.to_string()));
-        let session = account.lease(&factory).await.map_err(unavailable)?.detach();
+        let (session, values) =
+            (self.live_session(browser, site, account).await?, account.values());
+        let unavailable = |error: BrowserError| unavailable(account, &error);
         session.set_guard(account.confine(Some(WriteGuard::of(site).into_filter())));
         let mut recorder = Recorder::new(session, values.clone(), path);
-        let fault = Box::pin(recorder.load(StepSettings { site, options, read_only: true })).await;
-        account.note_secrets(&recorder.session).await;
-        let fault = fault
-            .map_err(|error| ErrorKind::Unavailable.because(values.mask(&error.to_string())))?;
-        if let Some(fault) = fault {
-            let message = values.mask(&fault.message);
-            self.events().warn(&format!("the page has an error that fails a test: {message}"));
-        }
+        let settings = StepSettings { site, options, read_only: true };
+        self.load_first_page(&mut recorder, account, settings).await?;
 
         let page = recorder.session.identity().await.map_err(unavailable)?;
         let (url, title) = (values.mask(&page.url), values.mask(&page.title));

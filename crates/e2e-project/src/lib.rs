@@ -33,6 +33,7 @@ mod hosts;
 mod init;
 mod inspect;
 mod intent;
+mod live_session;
 mod live_view;
 mod logins;
 mod model;
@@ -40,17 +41,19 @@ mod open_site;
 mod person;
 mod project;
 mod provenance;
+mod record;
 mod recordings;
 mod reports;
 mod review;
 mod run;
 mod site;
 mod site_file;
+mod split;
 #[doc(hidden)]
 pub mod text;
 
 pub use e2e_explorer::{Proposal, Review, TestBody};
-pub use e2e_runner::CancellationToken;
+pub use e2e_runner::{CancellationToken, TraceMode};
 
 pub use self::api::{
     ApiRun, BatchOptions, CaseOptions, ImportOptions, ImportReport, MakeOptions, Planned, SiteApi,
@@ -68,6 +71,7 @@ pub use self::model::Model;
 pub use self::open_site::{OpenSite, Selection, SiteOptions};
 pub use self::person::Person;
 pub use self::project::{Project, SiteSummary};
+pub use self::record::{RecordOptions, RecordReport};
 pub use self::recordings::{RecordingFile, RecordingState, Recordings};
 pub use self::reports::{Destination, Stored};
 pub use self::run::RunOptions;

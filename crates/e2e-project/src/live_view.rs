@@ -33,6 +33,8 @@ pub struct LiveView {
 struct Shared {
     session: Mutex<Option<Arc<Session>>>,
     taken_over: watch::Sender<bool>,
+    /// If a test is being recorded: its steps so far, and whether the page has settled since.
+    steps: Mutex<Option<(Vec<String>, bool)>>,
 }
 
 impl LiveView {
@@ -43,7 +45,8 @@ impl LiveView {
             unguessable().ok_or_else(|| io::Error::other("the system gave no random numbers"))?;
         let listener = TcpListener::bind("127.0.0.1:0").await?;
         let url = format!("http://{}/{token}/", listener.local_addr()?);
-        let shared = Arc::new(Shared { session: Mutex::default(), taken_over });
+        let shared =
+            Arc::new(Shared { session: Mutex::default(), taken_over, steps: Mutex::default() });
         let at = |path: &str| format!("/{token}/{path}");
         let script =
             ([(CONTENT_TYPE, "text/javascript; charset=utf-8")], include_str!("../page/view.js"));
@@ -57,6 +60,23 @@ impl LiveView {
             .with_state(Arc::clone(&shared));
         let serving = tokio::spawn(axum::serve(listener, router).into_future());
         Ok(Self { url, shared, _serving: AbortOnDropHandle::new(serving) })
+    }
+
+    /// Starts one that shows this session.
+    pub(crate) async fn showing(
+        session: &Arc<Session>,
+        taken_over: watch::Sender<bool>,
+    ) -> crate::Result<Self> {
+        let view = Self::start(taken_over).await.map_err(|error| {
+            crate::ErrorKind::Io.because(format!("cannot listen on 127.0.0.1: {error}."))
+        })?;
+        view.show(Some(Arc::clone(session)));
+        Ok(view)
+    }
+
+    /// Makes it a view for recording, with these steps beside the page.
+    pub(crate) fn list_steps(&self, steps: Vec<String>, is_settled: bool) {
+        *self.shared.steps.lock() = Some((steps, is_settled));
     }
 
     /// Its address. Whoever has it can use the login.
@@ -107,20 +127,32 @@ async fn only_for_this_machine(request: Request, next: Next) -> Response {
 }
 
 async fn state(State(shared): State<Arc<Shared>>) -> Json<Value> {
-    let (url, picture) = match shared.session() {
-        Some(session) => (session.url(), session.screenshot().await.ok()),
-        None => (String::new(), None),
+    let (url, picture, dialog) = match shared.session() {
+        Some(session) => {
+            let picture = session.unless_a_dialog_opens(session.screenshot()).await;
+            (session.url(), picture.and_then(Result::ok), session.open_dialog())
+        }
+        None => (String::new(), None, None),
     };
-    let picture = picture.map(|bytes| base64::engine::general_purpose::STANDARD.encode(bytes));
-    Json(json!({ "driving": *shared.taken_over.borrow(), "url": url, "picture": picture }))
+    let (steps, is_settled) = shared.steps.lock().clone().unzip();
+    Json(json!({
+        "driving": *shared.taken_over.borrow(),
+        "url": url,
+        "picture": picture.map(|bytes| base64::engine::general_purpose::STANDARD.encode(bytes)),
+        "steps": steps,
+        "isSettled": is_settled,
+        "dialog": dialog.map(|dialog| json!({ "kind": dialog.kind, "message": dialog.message })),
+    }))
 }
 
 async fn input(State(shared): State<Arc<Shared>>, Json(input): Json<RemoteInput>) -> StatusCode {
     let Some(session) = shared.session().filter(|_| *shared.taken_over.borrow()) else {
         return StatusCode::CONFLICT;
     };
-    // The browser's own dialogs are not in the picture, so nobody could answer them.
-    session.set_dialog_policy(DialogPolicy::Dismiss);
+    // Outside a recording, a dialog that was left open would hold up whoever gets the session back.
+    if shared.steps.lock().is_none() {
+        session.set_dialog_policy(DialogPolicy::Dismiss);
+    }
     session.pass_on(input).await.map_or(StatusCode::BAD_GATEWAY, |()| StatusCode::NO_CONTENT)
 }
 

@@ -271,6 +271,7 @@ impl<'a> Run<'a> {
             .with_max_failures(max_failures.map(NonZeroUsize::get))
             .with_cache(self.cache.clone())
             .with_run_id(Some(self.id.clone()))
+            .with_trace(self.options.trace)
             .with_screenshot_dir(Some(self.files.screenshots.clone()));
         Ok(Runner::new(site, options)?)
     }

@@ -1,8 +1,11 @@
-//! The one writer of site files. A change is checked, made under the site's lock, and whole or not at all.
+//! The one writer of site files. A change is checked and made under the site's lock, and each file is written whole or not at all.
 
-use e2e_config::{ConfigError, SiteConfig};
+use std::path::PathBuf;
+
+use e2e_config::{ConfigError, SiteConfig, SiteFiles};
 use e2e_explorer::LockFile;
 use e2e_store::{lock_file_beside, read_text, write_if_changed};
+use similar::TextDiff;
 
 use crate::error::{ErrorKind, Result};
 use crate::site::Site;
@@ -15,6 +18,28 @@ pub struct Revision {
     pub text: Option<String>,
     /// What it says or, with no file, what it would begin as.
     pub config: SiteConfig,
+    /// The path and the text of each page file that it lists. `config` has their pages too.
+    pub page_files: Vec<(String, String)>,
+}
+
+impl Revision {
+    /// What another revision changes, as a unified diff. That of a page file follows its path.
+    pub fn diff(&self, new: &Self) -> String {
+        let diff = |old: Option<&String>, new: Option<&String>| {
+            let [old, new] = [old, new].map(|text| text.map_or("", String::as_str));
+            TextDiff::from_lines(old, new).unified_diff().context_radius(2).to_string()
+        };
+        let parts = new.page_files.iter().filter(|it| !self.page_files.contains(it));
+        let parts = parts.map(|(file, text)| {
+            let old = self.page_files.iter().find(|(listed, _)| listed == file);
+            format!("{file}\n{}", diff(old.map(|(_, text)| text), Some(text)))
+        });
+        diff(self.text.as_ref(), new.text.as_ref()) + &String::from_iter(parts)
+    }
+
+    pub(crate) fn files(&self) -> SiteFiles {
+        SiteFiles { main: self.text.clone(), page_files: self.page_files.clone() }
+    }
 }
 
 impl Site {
@@ -23,14 +48,16 @@ impl Site {
         if self.is_new {
             return self.revision_or_none();
         }
-        let text = e2e_config::read_text(&self.path)?;
-        Ok(Revision { config: self.parse(&text)?, text: Some(text) })
+        Ok(self.checked(SiteFiles::read(&self.path)?)?)
     }
 
     pub(crate) fn revision_or_none(&self) -> Result<Revision> {
-        let text = self.text()?;
-        let config = text.as_deref().map_or(Ok(self.config.clone()), |text| self.parse(text))?;
-        Ok(Revision { text, config })
+        Ok(match self.files()? {
+            SiteFiles { main: None, page_files } => {
+                Revision { text: None, config: self.config.clone(), page_files }
+            }
+            files => self.checked(files)?,
+        })
     }
 
     /// Changes the file as it is now, or begins it for a new site. Comments and order stay. If `change`
@@ -49,16 +76,14 @@ impl Site {
     /// What the file would be with this configuration, keeping the comments and order of `old`.
     /// Nothing is written.
     pub fn revise(&self, old: &Revision, config: SiteConfig) -> Result<Revision, ConfigError> {
-        let text = e2e_config::render(&config, old.text.as_deref());
-        self.parse(&text)?;
-        Ok(Revision { text: Some(text), config })
+        Ok(Revision { config: config.clone(), ..self.checked(old.files().revised(&config))? })
     }
 
     /// Puts `new` in the place of `old`, for a change that took too long to hold the lock, or to take one
     /// back. It fails with [`ErrorKind::Conflict`] if the file is no longer `old`.
     pub fn replace(&self, old: &Revision, new: &Revision) -> Result<()> {
         let _lock = self.home.lock_site(&self.config.id)?;
-        if self.text()? != old.text {
+        if self.files()? != old.files() {
             return Err(ErrorKind::Conflict.because(
                 "Someone else has changed the site file meanwhile, so it was left as it is.",
             ));
@@ -68,8 +93,13 @@ impl Site {
 
     /// The caller holds the site's lock.
     pub(crate) fn write(&self, old: &Revision, new: &Revision) -> Result<()> {
-        // If the site file is a link, its target is changed and the link stays.
-        let path = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
+        // If a file is a link, its target is changed and the link stays.
+        let real = |path: PathBuf| path.canonicalize().unwrap_or(path);
+        // The site file comes last, so that it never lists a page file that is not there yet.
+        for (file, text) in new.page_files.iter().filter(|it| !old.page_files.contains(it)) {
+            write_if_changed(&real(self.path.with_file_name(file)), text)?;
+        }
+        let path = real(self.path.clone());
         match &new.text {
             // Compared as decoded text, so that an unchanged file keeps its encoding.
             _ if old.text == new.text => {}
@@ -87,11 +117,15 @@ impl Site {
             .map_err(|error| ErrorKind::InvalidFile.because(format!("{}: {error}", path.display())))
     }
 
-    fn text(&self) -> Result<Option<String>, ConfigError> {
-        self.path.exists().then(|| e2e_config::read_text(&self.path)).transpose()
+    fn files(&self) -> Result<SiteFiles, ConfigError> {
+        if self.path.exists() { SiteFiles::read(&self.path) } else { Ok(SiteFiles::default()) }
     }
 
-    fn parse(&self, text: &str) -> Result<SiteConfig, ConfigError> {
-        SiteConfig::parse(text, &self.path.display().to_string())
+    pub(crate) fn checked(&self, files: SiteFiles) -> Result<Revision, ConfigError> {
+        Ok(Revision {
+            config: files.site(&self.path)?,
+            text: files.main,
+            page_files: files.page_files,
+        })
     }
 }

@@ -18,11 +18,10 @@ fn failed_or_flaky(
     tests.filter_map(|test| Some((test, test.failure.as_ref().or(test.earlier_failures.last())?)))
 }
 
-/// An error for each failed test and a warning for each flaky one, at its line of the site file if that is known.
+/// An error for each failed test and a warning for each flaky one, at the file and the line that `place_of` gives for it.
 pub fn github_annotations(
     result: &RunResult,
-    file: Option<&str>,
-    line_of: &dyn Fn(&str) -> Option<usize>,
+    place_of: &dyn Fn(&str) -> Option<(String, Option<usize>)>,
 ) -> String {
     let data = |text: &str| spell_out_hidden(text).replace('%', "%25").replace('\n', "%0A");
     let property = |text: &str| data(&inert_line(text)).replace(':', "%3A").replace(',', "%2C");
@@ -33,10 +32,8 @@ pub fn github_annotations(
         .collect();
     for (level, status) in [("error", TestStatus::Failed), ("warning", TestStatus::Flaky)] {
         for (test, failure) in failed_or_flaky(result, status).take(MOST_ANNOTATIONS) {
-            let place = file
-                .map(|file| {
-                    format!("file={},line={},", property(file), line_of(&test.id).unwrap_or(1))
-                })
+            let place = place_of(&test.id)
+                .map(|(file, line)| format!("file={},line={},", property(&file), line.unwrap_or(1)))
                 .unwrap_or_default();
             let about = test.description.as_ref().map(|words| inert_line(words) + "\n");
             commands += &format!(

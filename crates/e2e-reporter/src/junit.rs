@@ -105,7 +105,8 @@ fn trace(test: &TestResult) -> String {
         test.blocked_requests.iter().map(|sent| format!("blocked: {} {}", sent.method, sent.url));
     let mut lines: Vec<_> =
         steps.chain(issues).chain(blocked).map(|line| inert_line(&line)).collect();
-    if let Some(path) = test.failure.as_ref().and_then(|failure| failure.screenshot.as_ref()) {
+    let screenshot = test.failure.as_ref().and_then(|failure| failure.screenshot.as_ref());
+    for path in screenshot.into_iter().chain(&test.trace) {
         lines.push(format!("[[ATTACHMENT|{}]]", inert_line(path)));
     }
     lines.join("\n")

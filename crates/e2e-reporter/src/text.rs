@@ -17,7 +17,7 @@ pub fn failure_text(failure: &Failure) -> String {
         field("expected:", &mismatch.expected);
         field("seen:", &mismatch.seen);
         for closest in &mismatch.closest {
-            field("closest:", closest);
+            field(if mismatch.ambiguous { "match:" } else { "closest:" }, closest);
         }
     }
     if let Some(url) = &failure.url {
@@ -65,7 +65,8 @@ fn entry(label: &str, test: &TestResult, failure: Option<&Failure>) -> String {
     let reason = failure.map(|failure| format!("\n{}", failure_text(failure))).unwrap_or_default();
     let about = test.description.as_ref().map(|words| format!("\n  {}", inert_line(words)));
     let (id, about) = (inert_line(&test.id), about.unwrap_or_default());
-    format!("{label} {id}{about}{}", reason.replace('\n', "\n  "))
+    let trace = test.trace.as_ref().map(|path| format!("\n    trace:    {}", inert_line(path)));
+    format!("{label} {id}{about}{}{}", reason.replace('\n', "\n  "), trace.unwrap_or_default())
 }
 
 fn listed(mut entries: Vec<String>, word: &str) -> Vec<String> {

@@ -8,6 +8,7 @@ mod audit;
 mod constructors;
 mod event;
 mod exploration;
+mod film;
 mod host;
 mod record_kind;
 mod run;
@@ -24,6 +25,7 @@ pub use event::{ExploreEvent, ExplorePhase, RunEvent, StepEvent};
 pub use exploration::{
     AvoidedControl, Exploration, Finding, LEFT_BEHIND, PendingForm, StopReason, SuspectedWrite,
 };
+pub use film::{ConsoleLine, FilmFrame, FilmPicture, FilmRequest};
 pub use host::{BlockedHost, HostUse};
 pub use record_kind::{OperationCoverage, RecordKind, RecordOperation};
 pub use run::{

@@ -69,6 +69,12 @@ pub struct TestResult {
     /// What deserves attention but did not fail the test.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// The film strip of its last attempt that failed or, if none did and every test is traced, of the one that passed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub film: Vec<crate::FilmFrame>,
+    /// The path of that attempt's `trace.zip`, which Playwright's viewer opens.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace: Option<String>,
 }
 
 impl TestResult {

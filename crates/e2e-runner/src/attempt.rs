@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use e2e_auth::{Account, Lease, LeaseReport, SessionFactory};
 use e2e_browser::{BrowserError, RequestKind, Session};
@@ -22,6 +22,7 @@ use crate::hooks::leave_page;
 use crate::masking::mask_secrets;
 use crate::plan::Test;
 use crate::progress::{PlannedStep, Progress, StepListener};
+use crate::trace::Tracer;
 use crate::{Instrument, Moment, RunOptions};
 
 /// What every attempt of a run shares.
@@ -54,6 +55,8 @@ pub(crate) struct AttemptResult {
     pub(crate) crashed: bool,
     /// How long it waited for its turn.
     pub(crate) queued: Duration,
+    /// How long its trace took to make, which is no part of the test's time either.
+    pub(crate) tracing: Duration,
     pub(crate) lease_report: Option<LeaseReport>,
     pub(crate) values: Option<Values>,
 }
@@ -113,6 +116,7 @@ impl<'s> RunContext<'s> {
             }
         };
         let session = lease.session();
+        let mut tracer = Tracer::start(self, session);
         let shortcuts = self.options.failure_shortcuts;
         let values =
             self.site_hook_values.get().into_iter().fold(account.values(), Values::inheriting);
@@ -179,6 +183,9 @@ impl<'s> RunContext<'s> {
             failure => failure,
         };
         let crashed = result.failure.is_some() && session.has_died().await;
+        if !crashed {
+            tracer.note_outcome(session, result.failure.is_some()).await;
+        }
         (result.acts, result.warnings) = (acts.results, acts.warnings);
         result.issues = executor.issues();
         result.warnings.extend(executor.issue_warnings());
@@ -219,6 +226,14 @@ impl<'s> RunContext<'s> {
         let called = called || after.wrote;
         let values = after.conclude(&mut result);
         let journal = session.journal();
+        let mut evidence = None;
+        if !crashed {
+            tracer.note_outcome(session, result.failure.is_some()).await;
+            evidence = Box::pin(tracer.finish(self, session)).await;
+        }
+        if evidence.is_some() {
+            lease.note_secrets().await;
+        }
         for request in &journal.blocked {
             let blocked = BlockedRequest::new(request.method.clone(), request.url.to_string());
             if !result.blocked_requests.contains(&blocked) {
@@ -251,12 +266,18 @@ impl<'s> RunContext<'s> {
                 Some(lease.end(factory, result.failure.is_none(), shortcuts.reuse_session).await)
             }
         };
+        let tracing = Instant::now();
+        if let Some(evidence) = evidence {
+            let (which, browser) = ((test, picture_name), factory.browser);
+            self.write_trace(which, browser, evidence, &values, &mut result).await;
+        }
         AttemptResult {
             result,
             wrote,
             changed_data,
             crashed,
             lease_report,
+            tracing: tracing.elapsed(),
             values: Some(values),
             ..AttemptResult::default()
         }

@@ -188,6 +188,7 @@ impl RunContext<'_> {
 }
 
 pub(crate) async fn leave_page(session: &Session) {
+    session.snapshot(None).await;
     if let Ok(blank) = "about:blank".parse() {
         let _ = session.goto(&blank).await;
     }

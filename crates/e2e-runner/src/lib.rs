@@ -19,6 +19,8 @@ pub mod cache;
 mod cleanup;
 mod conclusion;
 mod deployment;
+#[doc(hidden)]
+pub mod har;
 mod hooks;
 mod instrument;
 mod masking;
@@ -32,6 +34,7 @@ mod recovery;
 mod retrying;
 mod runner;
 mod shard;
+mod trace;
 mod warnings;
 
 pub use e2e_auth::{Credentials, LoginError, LoginSource, LoginState, Logins, StateError};
@@ -47,6 +50,7 @@ pub use options::{RunError, RunOptions};
 pub use runner::Runner;
 pub use shard::{Shard, ShardError};
 pub use tokio_util::sync::CancellationToken;
+pub use trace::TraceMode;
 
 // Only for agent-e2e's other crates.
 #[doc(hidden)]

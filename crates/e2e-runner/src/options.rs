@@ -12,8 +12,8 @@ use e2e_result::TestResult;
 use e2e_steps::{Confirmer, Scripts};
 use tokio_util::sync::CancellationToken;
 
-use crate::Shard;
 use crate::cache::CacheOptions;
+use crate::{Shard, TraceMode};
 
 /// How to run a site's tests.
 #[derive(Debug, Clone, Setters)]
@@ -78,6 +78,8 @@ pub struct RunOptions {
     /// Where the pictures of failed tests go. Without it, none are taken.
     #[setters(into)]
     pub screenshot_dir: Option<PathBuf>,
+    /// Which tests get a film strip and a trace. They go into `screenshot_dir`, and without it none are made.
+    pub trace: TraceMode,
     /// Where the relative paths of `upload` start. Without it, the working folder.
     #[setters(into)]
     pub files_dir: Option<PathBuf>,
@@ -138,6 +140,7 @@ impl Default for RunOptions {
             url_preflight: true,
             run_id: None,
             screenshot_dir: None,
+            trace: TraceMode::Off,
             files_dir: None,
             launch: LaunchOptions::default(),
             cancel: CancellationToken::new(),

@@ -39,7 +39,7 @@ impl RunContext<'_> {
             .collect();
         let (mut earlier_failures, mut how) =
             (Vec::new(), AttemptOptions { worker, ..AttemptOptions::default() });
-        let mut attempts = 1;
+        let (mut attempts, mut failed_trace) = (1, None);
         let (mut result, has_crashed) = loop {
             (self.listener)(&RunEvent::test_started(test.id.clone()));
             let picture_name = format!("{}-{readable}-{attempts}", at + 1);
@@ -47,9 +47,9 @@ impl RunContext<'_> {
             how.fresh = true;
             let other = self.pass_on_another_record(test, &first, (&picture_name, account, how));
             let passed = Box::pin(other).await?;
-            let AttemptResult { result, wrote, crashed, queued, .. } = first;
+            let AttemptResult { result, wrote, crashed, queued, tracing, .. } = first;
             let mut result = passed.unwrap_or(result);
-            waited += queued;
+            waited += queued + tracing;
             if let Some(failure) = result.failure.as_mut().filter(|_| crashed) {
                 let why = match (wrote, how.alone) {
                     (false, false) => {
@@ -76,8 +76,12 @@ impl RunContext<'_> {
             }
             (self.listener)(&RunEvent::test_retrying(test.id.clone(), failure.clone()));
             earlier_failures.push(failure);
+            failed_trace = result.trace.map(|path| (path, result.film)).or(failed_trace);
             attempts += 1;
         };
+        if let Some((path, film)) = failed_trace.filter(|_| result.failure.is_none()) {
+            (result.trace, result.film) = (Some(path), film);
+        }
         if how.alone && !has_crashed {
             result
                 .warnings

@@ -16,7 +16,7 @@ pub use self::{
     credentials::is_at_one_of,
     secrets::{Secrets, is_a_text, is_secret_name},
     url_tokens::{
-        UrlToken, address_variable_for, expand_address, is_url_token, template_for_address,
-        url_tokens,
+        UrlToken, address_variable_for, expand_address, is_url_token, set_variable,
+        template_for_address, url_tokens,
     },
 };

@@ -205,7 +205,9 @@ pub(crate) fn address_secrets() -> Vec<Arc<Secret>> {
     VARIABLES.lock().iter().map(|(_, secret)| Arc::clone(secret)).collect()
 }
 
-fn set_variable(name: &str, value: &str) {
+/// Gives `${env.NAME}` a value for the rest of this process, and masks that in every text. A value of
+/// fewer than four characters is not taken.
+pub fn set_variable(name: &str, value: &str) {
     let mut variables = VARIABLES.lock();
     variables.retain(|(known, _)| known != name);
     if value.trim().chars().count() >= SHORTEST {

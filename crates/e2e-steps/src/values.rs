@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use e2e_assert::quoted;
-use e2e_config::{Placeholder, spelled};
+use e2e_config::{Placeholder, Target, spelled};
 use e2e_secrets::{Credentials, Secrets, is_secret_name};
 use serde_json::{Map, Value};
 
@@ -130,6 +130,11 @@ impl Values {
     /// A template's text.
     pub fn expand(&mut self, template: &str) -> Result<String, e2e_config::TemplateError> {
         e2e_config::expand(template, &mut |placeholder| self.lookup(placeholder))
+    }
+
+    /// A target with its templates expanded.
+    pub fn expand_target(&mut self, target: &Target) -> Result<Target, e2e_config::TemplateError> {
+        target.expanded(&mut |placeholder| self.lookup(placeholder))
     }
 
     /// A JSON value with the templates in its texts expanded.

@@ -166,8 +166,10 @@ async fn answer(
                 for text in arguments.as_object_mut().into_iter().flat_map(|fields| fields.values_mut()) {
                     *text = text.as_str().map_or(text.clone(), |text| with_params(text, &request).into());
                 }
-                if let Some(text) = arguments["ref"].as_str().and_then(|text| text.strip_prefix('@')) {
-                    arguments["ref"] = ref_of(&results, text).unwrap_or(format!("no line has {text}")).into();
+                for key in ["ref", "to"] {
+                    if let Some(text) = arguments[key].as_str().and_then(|text| text.strip_prefix('@')) {
+                        arguments[key] = ref_of(&results, text).unwrap_or(format!("no line has {text}")).into();
+                    }
                 }
                 json!({ "id": format!("c{number}-{at}"), "type": "function", "function": { "name": name, "arguments": arguments.to_string() } })
             });

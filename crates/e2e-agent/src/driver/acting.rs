@@ -5,6 +5,7 @@ use e2e_config::{Step, Target};
 use e2e_explorer::outline::{Inspection, inspect};
 use e2e_explorer::recorder::{Control, StepSettings};
 use e2e_guard::Risk;
+use serde_json::{Value, json};
 
 use super::masking::refuse_secrets;
 use super::{Driver, no_page};
@@ -34,7 +35,7 @@ impl Driver {
 
     pub(super) async fn act(&mut self, call: BrowserCall) -> ToolResult {
         let (step, control) = self.step_for(call).await?;
-        let is_pressed = matches!(step, Step::Click { .. } | Step::Press { .. });
+        let is_pressed = step.presses();
         let pressed = match (&control, &step) {
             (None, Step::Press { key, .. })
                 if key == " "
@@ -49,7 +50,9 @@ impl Driver {
             matches!(pressed.risk(), Some(Risk::Writes | Risk::SignsOut))
                 && !(self.is_at_the_form() && pressed.only_proceeds())
         });
-        if is_risky {
+        // No words say what a drop does, and a mocked answer may set off anything.
+        let is_risky = is_risky || matches!(step, Step::Drag { .. });
+        if is_risky || matches!(step, Step::Mock { .. }) {
             self.need_writes(&format!("To {step} may change data or sign out.")).await?;
         }
         let may_log_in = self.open_gate(&step)?;
@@ -88,7 +91,9 @@ impl Driver {
             snapshot
                 .lines
                 .iter()
-                .filter(|(line, _)| is_pressed || line.element.as_ref() != acted_on)
+                .filter(|(line, _)| {
+                    is_pressed || acted_on.is_none() || line.element.as_ref() != acted_on
+                })
                 .cloned()
                 .collect()
         };
@@ -113,7 +118,8 @@ impl Driver {
 
     async fn step_for(&mut self, call: BrowserCall) -> ToolResult<(Step, Option<Control>)> {
         use BrowserCall::{
-            Check, Click, Fill, Goto, Hover, Open, Press, Select, Snapshot, Uncheck, Upload,
+            Back, Check, Click, DoubleClick, Drag, Fill, Goto, Hover, Mock, Open, Press, Reload,
+            RightClick, Scroll, Select, Settle, Snapshot, Type, Uncheck, Upload,
         };
         self.live()?;
         let name = match &call {
@@ -123,17 +129,24 @@ impl Driver {
             | Check { r#ref }
             | Uncheck { r#ref }
             | Hover { r#ref }
+            | DoubleClick { r#ref }
+            | RightClick { r#ref }
+            | Drag { r#ref, .. }
+            | Type { r#ref, .. }
             | Upload { r#ref, .. } => Some(r#ref),
-            Press { r#ref, .. } => r#ref.as_ref().filter(|name| !name.is_empty()),
+            Press { r#ref, .. } | Scroll { r#ref } => {
+                r#ref.as_ref().filter(|name| !name.is_empty())
+            }
             Goto { .. } | Open { .. } | Snapshot { .. } => None,
+            Reload {} | Back {} | Settle {} | Mock { .. } => None,
         };
         let control = match name {
             Some(name) => Some(self.control(name).await?),
             None => None,
         };
         let best = control.as_ref().and_then(|control| control.targets.first().cloned());
-        let target =
-            || best.clone().ok_or_else(|| say("No target can name that control. Use another."));
+        let nameless = || say("No target can name that control. Use another.");
+        let target = || best.clone().ok_or_else(nameless);
         let step = match call {
             Click { .. } => Step::click(target()?),
             Fill { value, .. } => Step::fill(target()?, value),
@@ -144,6 +157,19 @@ impl Driver {
             Press { key, .. } => Step::press(control.as_ref().map(|_| target()).transpose()?, key),
             Upload { file, .. } => Step::upload(target()?, vec![file]),
             Goto { url } | Open { url } => Step::goto(self.path_of(&url)),
+            DoubleClick { .. } => Step::double_click(target()?),
+            RightClick { .. } => Step::right_click(target()?),
+            Drag { to, .. } => {
+                let zone = self.control(&to).await?.targets.into_iter().next();
+                Step::drag(target()?, zone.ok_or_else(nameless)?)
+            }
+            Type { value, .. } => Step::type_keys(target()?, value),
+            Scroll { .. } if control.is_none() => Step::scroll(Target::css("body")),
+            Scroll { .. } => Step::scroll(target()?),
+            Reload {} => Step::reload(),
+            Back {} => Step::back(),
+            Settle {} => Step::settle(),
+            Mock { url, method, status, body } => mock_step(&url, method, status, body)?,
             Snapshot { .. } => return Err(no_page()),
         };
         match (&step, &control) {
@@ -152,9 +178,16 @@ impl Driver {
             }
             (Step::Goto { path, .. }, _) => self.admit_path(path).await?,
             (Step::Upload { files, .. }, _) => self.confirm_upload(files).await?,
-            (Step::Select { value: text, .. } | Step::Press { key: text, .. }, _) => {
-                refuse_secrets(text)?
+            (
+                Step::Select { value: text, .. }
+                | Step::Type { value: text, .. }
+                | Step::Press { key: text, .. },
+                _,
+            ) => refuse_secrets(text)?,
+            (Step::Mock { .. }, _) if self.may_log_in() => {
+                return Err(say("Refused: nothing can be mocked before the login is made."));
             }
+            (Step::Mock { .. }, _) => refuse_secrets(&json!(step).to_string())?,
             _ => {}
         }
         Ok((step, control))
@@ -171,6 +204,24 @@ impl Driver {
             Err(say("Refused: an upload needs the user's yes."))
         }
     }
+}
+
+/// A body that is JSON is answered as JSON.
+fn mock_step(
+    url: &str,
+    method: Option<String>,
+    status: Option<u16>,
+    body: Option<String>,
+) -> ToolResult<Step> {
+    if status.is_some_and(|status| !(200..600).contains(&status)) {
+        return Err(say("The status must be from 200 to 599."));
+    }
+    let mut step = json!({ "action": "mock", "url": url, "method": method, "status": status });
+    match body.as_deref().map(serde_json::from_str::<Value>) {
+        Some(Ok(answer)) => step["json"] = answer,
+        _ => step["body"] = json!(body),
+    }
+    serde_json::from_value(step).map_err(|error| say(format!("The arguments are wrong: {error}.")))
 }
 
 fn stopped_lines(blocked: &[OutgoingRequest]) -> String {

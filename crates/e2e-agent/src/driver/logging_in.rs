@@ -115,15 +115,14 @@ impl Driver {
     /// Opens the gate for a step that may send the login. Says whether it did.
     pub(super) fn open_gate(&self, step: &Step) -> ToolResult<bool> {
         // A password that has been edited is no longer masked.
-        let edits = matches!(step, Step::Press { key, .. } if !["Enter", "Tab", "Shift+Tab", "Escape"].contains(&key.as_str()));
+        let edits = matches!(step, Step::Type { .. } | Step::Drag { .. })
+            || matches!(step, Step::Press { key, .. } if !["Enter", "Tab", "Shift+Tab", "Escape"].contains(&key.as_str()));
         if edits && self.login.password_typed && self.is_at_the_form() {
             return Err(say(
                 "Refused: only Enter, Tab and Escape can be pressed while the password is in the page.",
             ));
         }
-        let may_send = self.is_at_the_form()
-            && self.login.sends < MOST_SENDS
-            && matches!(step, Step::Click { .. } | Step::Press { .. });
+        let may_send = self.is_at_the_form() && self.login.sends < MOST_SENDS && step.presses();
         if may_send {
             self.login.gate.open();
         }

@@ -7,11 +7,12 @@ use std::time::Duration;
 use e2e_browser::RequestKind;
 use e2e_explorer::outline::marked_picture;
 use e2e_explorer::recorder::outline_text;
+use e2e_runner::har;
 use e2e_steps::Executor;
 use serde_json::json;
 use similar::TextDiff;
 
-use super::{SiteTools, har, pictures};
+use super::{SiteTools, pictures};
 use crate::answer::{Answer, ToolResult, say};
 use crate::call::{Compared, Diagnosis};
 use crate::digest::listed;
@@ -24,6 +25,10 @@ const MOST_FILES: usize = 20;
 const PATIENCE: Duration = Duration::from_secs(300);
 
 impl SiteTools {
+    fn without_secrets(&self, url: &url::Url) -> String {
+        self.driver.logins.secrets().mask(&har::without_secret_fields(url.as_str()))
+    }
+
     pub(super) async fn diagnose(&mut self, diagnosis: Diagnosis) -> ToolResult {
         match diagnosis {
             Diagnosis::LiveView { wait } => self.live_view(wait == Some(true)).await,
@@ -35,10 +40,7 @@ impl SiteTools {
                 let lines = issues.iter().map(|issue| {
                     let url = issue.url.as_ref().and_then(|url| url.parse::<url::Url>().ok());
                     let hide = |url: url::Url| {
-                        issue.message.replace(
-                            url.as_str(),
-                            &har::without_secrets(&url, self.driver.logins.secrets()),
-                        )
+                        issue.message.replace(url.as_str(), &self.without_secrets(&url))
                     };
                     format!(
                         "{:?}, {:?}: {}",
@@ -153,11 +155,7 @@ impl SiteTools {
 
     fn network(&self, filter: Option<&str>, exports: bool) -> ToolResult {
         let requests = self.driver.live()?.session.journal().requests;
-        let shown = |url| {
-            self.driver.mask(
-                &self.driver.path_of(&har::without_secrets(url, self.driver.logins.secrets())),
-            )
-        };
+        let shown = |url| self.driver.mask(&self.driver.path_of(&self.without_secrets(url)));
         let chosen = requests.iter().rev().filter(|request| {
             match filter.filter(|words| !words.is_empty()) {
                 Some(words) => shown(&request.url).contains(words),
@@ -183,7 +181,7 @@ impl SiteTools {
         if !exports {
             return Ok(answer);
         }
-        let archive = har::archive(&requests, self.driver.logins.secrets());
+        let archive = har::archive(&requests, &|text| self.driver.logins.secrets().mask(text));
         Ok(answer.and(say(format!(
             "Saved {}",
             self.keep_file("har", format!("{archive:#}\n").as_bytes())?.display()

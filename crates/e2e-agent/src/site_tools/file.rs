@@ -2,7 +2,6 @@
 
 use e2e_config::SiteConfig;
 use e2e_project::{Result, Revision, Site};
-use similar::TextDiff;
 
 use crate::answer::{ToolResult, say};
 
@@ -43,7 +42,6 @@ impl SiteFile {
 
     fn replace(&self, old: &Revision, new: &Revision) -> Result<String> {
         self.site.replace(old, new)?;
-        let [old, new] = [old, new].map(|revision| revision.text.as_deref().unwrap_or_default());
-        Ok(TextDiff::from_lines(old, new).unified_diff().context_radius(2).to_string())
+        Ok(old.diff(new))
     }
 }

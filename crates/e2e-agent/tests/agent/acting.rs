@@ -329,3 +329,29 @@ async fn an_owed_write_is_let_through_and_a_lost_one_is_not_recorded_away() {
         "{result:#?}"
     );
 }
+
+#[tokio::test]
+async fn gestures_are_recorded_and_replayed_with_no_model() {
+    let page = "<title>Rooms</title><p id=out></p><input aria-label=Code onkeydown=\"out.append(event.key)\">
+        <button ondblclick=\"out.append(' twice')\" oncontextmenu=\"out.append(' menu'); return false\">Tile</button>
+        <button draggable=true>Card</button><button ondragover='return false' ondrop=\"out.append(' dropped')\">Bin</button>";
+    let mut rooms = Rooms::start().await;
+    rooms.server = Server::start(e2e_testbed::pages(&[("/", page)])).await.unwrap();
+    rooms.test["assertions"] = json!([{"type": "text_visible", "value": "ab twice menu dropped"}]);
+    let turns = [
+        set("browser_type", "Code", "ab"),
+        on("browser_double_click", "Tile"),
+        on("browser_right_click", "Tile"),
+        call("browser_scroll", json!({})),
+        call("browser_drag", json!({"ref": "@Card", "to": "@Bin"})),
+        call("browser_settle", json!({})),
+        finish(),
+    ];
+    let result = rooms.run("", turns, CacheOptions::default()).await;
+    assert_eq!(outcome(&result), "Passed missed no_recording recorded", "{result:#?}");
+    let recording: Value = serde_json::from_str(&rooms.texts()[0]).unwrap();
+    let kinds = recording["actions"].as_array().unwrap().iter().map(|it| &it["action"]);
+    let expected = json!(["type", "double_click", "right_click", "scroll", "drag", "settle"]);
+    assert_eq!(json!(Vec::from_iter(kinds)), expected);
+    assert!(rooms.replay("").await.starts_with("Passed replayed"));
+}

@@ -104,3 +104,25 @@ async fn a_persons_test_that_writes_runs_under_the_guard_without_a_yes() {
     bench.talk([call("run_tests", json!({}))]).await;
     assert_eq!(bench.writes(), ["POST /customers"]);
 }
+
+#[tokio::test]
+async fn a_model_may_mock_data_but_no_page() {
+    let page = "<p id=out></p><script>fetch('/count').then((it) => it.text()).then((it) => out.append(`Count ${it}`))</script>";
+    let bench = Bench::of(e2e_testbed::pages(&[("/", page)]), json!({})).await.agreeing();
+    let script = "<script>document.write(document.cookie)</script>";
+    let steps = json!([{"action": "mock", "url": "/", "body": script}]);
+    let model = bench
+        .talk([
+            open("/"),
+            call("browser_mock", json!({"url": "/count", "body": "41"})),
+            call("browser_reload", json!({})),
+            call("browser_mock", json!({"url": "/", "body": script})),
+            call("set_hook", json!({"when": "before", "steps": steps})),
+            call("set_page", json!({"id": "ok", "path": "/", "device": "phone", "assertions": [{"type": "page_status", "value": "200"}]})),
+        ])
+        .await;
+    assert_says(
+        &model.results(),
+        &["Count", "Done", "Count 41", "not with a page", "not with a page", "\"value\": 200"],
+    );
+}

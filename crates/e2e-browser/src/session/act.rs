@@ -222,6 +222,7 @@ impl Session {
             Action::RightClick => return self.click_with(Click::Right, &element, progress).await,
             Action::Drag(to) => Box::pin(self.drag(&element, to, progress)).await?,
             Action::Scroll => {
+                self.snapshot_during(&element, async { Result::Ok(()) }).await?;
                 self.note_input();
                 self.call_base::<()>(frame, "scrollElement", json!([handle])).await?;
             }
@@ -266,7 +267,9 @@ impl Session {
                         "it is not a checkbox, radio button or switch".to_owned(),
                     ));
                 }
-                Some(checked) if checked == wanted => {}
+                Some(checked) if checked == wanted => {
+                    self.snapshot_during(&element, async { Result::Ok(()) }).await?;
+                }
                 Some(_) => {
                     return self
                         .click_then_follow_up(&element, action, attempt, progress, log)
@@ -322,13 +325,7 @@ impl Session {
         if matches!(action, Action::Fill(_) | Action::Type(_) | Action::Select(_)) {
             found = self.prefer_the_field(found).await?;
         }
-        if found.len() > 1 {
-            return Err(ActionError::Ambiguous {
-                count: found.len(),
-                matches: self.describe(&found).await?,
-            });
-        }
-        found.pop().ok_or(ActionError::NoMatch)
+        self.at_most_one(found).await?.ok_or(ActionError::NoMatch)
     }
 }
 

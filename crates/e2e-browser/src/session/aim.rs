@@ -19,6 +19,9 @@ pub(super) struct Point {
     pub(super) width: f64,
     pub(super) height: f64,
     hovered: bool,
+    /// The page has just been drawn, and has a short timer pending.
+    #[serde(default, rename = "mayChange")]
+    may_change: bool,
 }
 
 impl Session {
@@ -82,6 +85,23 @@ impl Session {
             self.move_mouse(0.0, 0.0).await?;
         }
         let first = first?;
+        let may_lack_its_handler =
+            first.may_change && progress.may_wait_for_data && matches!(action, Action::Click);
+        if may_lack_its_handler && !self.listens_for_clicks(element).await? {
+            return Err(ActionError::NotReady(
+                "is on a page that is still being set up".to_owned(),
+            ));
+        }
+        self.snapshot_during(element, self.confirm_aim(element, action, needs, first)).await
+    }
+
+    async fn confirm_aim(
+        &self,
+        element: &Element,
+        action: Action<'_>,
+        needs: Value,
+        first: Point,
+    ) -> Result<Point> {
         let pointing = matches!(action, Action::Click | Action::Hover);
         if pointing {
             self.move_mouse(first.x, first.y).await?;

@@ -32,7 +32,7 @@ impl Tracker {
 
         connection.post(to, runtime::EnableParams::default());
         connection.post(to, network::EnableParams::default());
-        self.set_user_agent(channel, state.screen.unwrap_or(self.options.screen).device);
+        self.set_user_agent(channel, self.screen(state).device);
         if self.options.ignore_certificate_errors {
             connection.post(to, security::SetIgnoreCertificateErrorsParams::new(true));
         }
@@ -48,6 +48,7 @@ impl Tracker {
         if kind == "page" || kind == "iframe" {
             state.frame(id, channel);
             self.prepare_documents(channel);
+            self.install_watcher(state, channel);
         }
         if kind == "page" {
             self.add_tab(state, id, channel);
@@ -96,7 +97,7 @@ impl Tracker {
 
         let (connection, to) = (&self.connection, Some(channel));
         connection.post(to, emulation::SetFocusEmulationEnabledParams::new(true));
-        let sized = self.size_tab(channel, state.screen.unwrap_or(self.options.screen));
+        let sized = self.size_tab(channel, self.screen(state));
         // The command is sent again and awaited, so that an unknown time zone is reported as an error.
         let zoned =
             connection.send(to, emulation::SetTimezoneOverrideParams::new(&self.options.timezone));

@@ -28,6 +28,7 @@ pub(super) fn on_event(state: &mut State, name: &str, channel: &str, event: &Eve
                 return;
             }
             let error = script_error(state, channel, &message, details);
+            state.trace_message("exception", || error.message.clone());
             // One error that repeats must not crowd out the others.
             if state.journal.exceptions.iter().filter(|known| **known == error).count()
                 >= MAX_REPEATS
@@ -49,11 +50,14 @@ pub(super) fn on_event(state: &mut State, name: &str, channel: &str, event: &Eve
                 state.journal.exceptions.remove(at);
             }
         }
-        "consoleAPICalled" if event.text("/type") == "error" => {
-            let words: Vec<_> =
-                params["args"].as_array().into_iter().flatten().map(words_for).collect();
-            let error = script_error(state, channel, &words.join(" "), params);
-            push_bounded(&mut state.journal.console_errors, error);
+        "consoleAPICalled" => {
+            let arguments = || params["args"].as_array().into_iter().flatten();
+            let text = || Vec::from_iter(arguments().map(words_for)).join(" ");
+            state.trace_message(event.text("/type"), || first_line(&text()));
+            if event.text("/type") == "error" {
+                let error = script_error(state, channel, &text(), params);
+                push_bounded(&mut state.journal.console_errors, error);
+            }
         }
         _ => {}
     }
@@ -149,5 +153,10 @@ fn words_for(value: &Value) -> String {
 }
 
 pub(super) fn first_line(text: &str) -> String {
-    text.trim().lines().next().unwrap_or_default().chars().take(MAX_MESSAGE).collect()
+    let line = text.trim().lines().next().unwrap_or_default();
+    match line.char_indices().nth(MAX_MESSAGE) {
+        // Masking recognises the first part of a secret only if an ellipsis marks the cut.
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line.to_owned(),
+    }
 }

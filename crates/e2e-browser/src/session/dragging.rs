@@ -52,8 +52,10 @@ impl Session {
         to: &Target,
         progress: &mut Progress,
     ) -> Result<()> {
+        // Once a list is being sorted, a copy of an item or its new position could match instead.
+        let known = self.drop_zone(to).await?;
         // A place to drop may show only while something is dragged.
-        if self.drop_zone(to).await?.is_none() && progress.has_spare_time {
+        if known.is_none() && progress.has_spare_time {
             return Err(ActionError::NotReady(format!("has no {to} to be dropped on")));
         }
         let start = self.aim(source, Action::Click, progress).await?;
@@ -61,7 +63,7 @@ impl Session {
         self.send(SetInterceptDragsParams::new(true)).await?;
         self.note_input();
         let start = (start.x, start.y);
-        let dropped = self.carry(source, start, to).await;
+        let dropped = self.carry(source, start, to, known).await;
         let was_handed_over = self.tracker.state().drag.take().is_some();
         if dropped.is_err() {
             let _ = match was_handed_over {
@@ -78,16 +80,16 @@ impl Session {
     }
 
     async fn drop_zone(&self, to: &Target) -> Result<Option<Element>> {
-        let mut found = self.find(to).await?;
-        match found.len() {
-            0 | 1 => Ok(found.pop()),
-            count => Err(ActionError::Ambiguous { count, matches: self.describe(&found).await? }),
-        }
+        self.at_most_one(self.find(to).await?).await
     }
 
-    async fn carry(&self, source: &Element, start: Place, to: &Target) -> Result<()> {
-        // Once a list is being sorted, a copy of an item or its new position could match instead.
-        let known = self.drop_zone(to).await?;
+    async fn carry(
+        &self,
+        source: &Element,
+        start: Place,
+        to: &Target,
+        known: Option<Element>,
+    ) -> Result<()> {
         self.left_button(DispatchMouseEventType::MousePressed, start).await?;
         for way in FIRST_MOVES {
             self.left_button(DispatchMouseEventType::MouseMoved, (start.0 + way, start.1)).await?;

@@ -5,7 +5,7 @@ use e2e_config::{Device, Screen};
 use serde_json::json;
 
 use super::Session;
-use super::tracker::Tracker;
+use super::tracker::{State, Tracker};
 use crate::error::Result;
 
 const FINGERS: i64 = 5;
@@ -15,7 +15,8 @@ impl Session {
     pub async fn set_screen(&self, screen: Screen) -> Result<()> {
         let channels = {
             let mut state = self.tracker.state();
-            let old = state.screen.replace(screen).unwrap_or(self.tracker.options.screen);
+            let old = self.tracker.screen(&state);
+            state.screen = Some(screen);
             Vec::from_iter(state.tabs.iter().filter(|_| old != screen).map(|it| it.channel.clone()))
         };
         for channel in channels {
@@ -27,6 +28,10 @@ impl Session {
 }
 
 impl Tracker {
+    pub(super) fn screen(&self, state: &State) -> Screen {
+        state.screen.unwrap_or(self.options.screen)
+    }
+
     /// Sets the language too, which the same command does.
     pub(super) fn set_user_agent(&self, channel: &str, device: Device) {
         let agent = device.user_agent();

@@ -5,7 +5,7 @@ use futures::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Frame, Session};
+use super::{ActionError, Frame, Session};
 use crate::error::Result;
 
 /// With more matches than this, a target is ambiguous whatever they are.
@@ -127,6 +127,24 @@ impl Session {
             self.call_base::<String>(&element.frame, "describeHandle", json!([element.handle]))
         });
         futures::future::try_join_all(each).await
+    }
+
+    /// The only one of these elements. With several, the error says where the first few are.
+    pub(super) async fn at_most_one(
+        &self,
+        mut found: Vec<Element>,
+    ) -> std::result::Result<Option<Element>, ActionError> {
+        if found.len() <= 1 {
+            return Ok(found.pop());
+        }
+        let mut matches = Vec::new();
+        for (nth, element) in found.iter().take(5).enumerate() {
+            let place: String = self
+                .call_base(&element.frame, "describeWithPlace", json!([element.handle]))
+                .await?;
+            matches.push(format!("nth {nth}: {place}"));
+        }
+        Err(ActionError::Ambiguous { count: found.len(), matches })
     }
 
     /// What comes closest to a target that finds nothing, best first.

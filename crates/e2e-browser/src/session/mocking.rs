@@ -1,8 +1,10 @@
 //! Requests that a test answers in the server's place.
 
 use e2e_config::UrlPattern;
+use serde_json::Value;
 use url::Url;
 
+use super::network::header;
 use super::tracker::State;
 use super::{RequestKind, Session};
 
@@ -40,8 +42,13 @@ impl Session {
 }
 
 impl State {
-    /// The mock that answers a request.
-    pub(crate) fn mock_for(&self, method: &str, url: &Url, kind: RequestKind) -> Option<&Mock> {
+    /// The mock that answers a request, which is as the browser's events describe it.
+    pub(crate) fn mock_for(&self, request: &Value, url: &Url, kind: RequestKind) -> Option<&Mock> {
+        // Before a request to another origin, the browser may ask whether it can send that.
+        let (method, kind) = match header(request, "Access-Control-Request-Method") {
+            Some(asked) => (asked, RequestKind::Data),
+            None => (request["method"].as_str().unwrap_or("GET"), kind),
+        };
         let can_be_paused =
             matches!(kind, RequestKind::Document | RequestKind::Data | RequestKind::Beacon);
         self.mocks.iter().filter(|_| can_be_paused).rfind(|mock| {

@@ -13,6 +13,7 @@ mod follow_up;
 mod input;
 mod journal;
 mod keyboard;
+mod listeners;
 mod liveness;
 mod locate;
 mod login_headers;
@@ -21,15 +22,19 @@ mod navigate;
 mod network;
 mod picking;
 mod remote;
+mod replica;
+pub(crate) mod resources;
 mod samples;
 mod script;
 mod seeking;
 mod service_worker;
 mod settle;
 pub(crate) mod storage;
+mod tracing;
 mod tracker;
 mod upload;
 mod view;
+mod watching;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -51,10 +56,14 @@ pub use journal::{
 pub use locate::{Element, ElementReading, PageIdentity};
 pub use mocking::Mock;
 pub use remote::RemoteInput;
+pub use replica::{Bounds, Replica, ReplicaDocument};
+pub use resources::Resource;
 pub use script::{Frame, PageScript};
 pub use settle::{SettleLimits, Settled};
+pub use tracing::{ConsoleMessage, Snapshot, Trace};
 pub use view::{Condition, Permanence, View};
 
+pub(crate) use network::header;
 pub(crate) use tracker::Tracker;
 
 use crate::boundary::Boundary;
@@ -130,6 +139,8 @@ pub enum DialogPolicy {
     Dismiss,
     /// Presses OK, after typing this into a `prompt`.
     Accept(Option<String>),
+    /// Leaves it open for a person.
+    Ask,
 }
 
 /// Tabs that share cookies and storage with each other and with nothing else.

@@ -11,11 +11,12 @@ use tokio::time::Instant;
 use url::{Origin, Position, Url};
 
 use super::login_headers::identifies;
+use super::resources::bytes_in;
 use super::service_worker::StoppedRequests;
 use super::tracker::{State, Tracker, push_bounded};
 use super::{Exchange, Request, RequestKind};
 use crate::connection::Event;
-use crate::intercept::{BLANK_PATH, body_of};
+use crate::intercept::BLANK_PATH;
 
 /// The same request, answered this often with no input in between, is a poll.
 const POLL_REPEATS: u32 = 3;
@@ -235,11 +236,7 @@ impl Tracker {
         let method = details["method"].as_str().unwrap_or("GET").to_owned();
         let kind = RequestKind::named(event.text("/type"));
         let (id, frame) = (event.text("/requestId"), event.text("/frameId"));
-        // Before a request to another origin, the browser may ask whether it can send that.
-        let is_mocked = match header(details, "access-control-request-method") {
-            Some(asked) => state.mock_for(asked, &url, RequestKind::Data).is_some(),
-            None => state.mock_for(&method, &url, kind).is_some(),
-        };
+        let is_mocked = state.mock_for(details, &url, kind).is_some();
         if !is_mocked && self.is_out_of_bounds(state, &method, &url, kind, frame) {
             state.note_stopped(&method, &url, channel);
             // If it was redirected there, its earlier hop ends here.
@@ -325,7 +322,7 @@ impl Tracker {
         let (tracker, id, entry) = (Arc::clone(self), id.to_owned(), open.entry);
         let generation = state.traffic.generation;
         tokio::spawn(async move {
-            let body = body.await.map(|answer| body_of(&answer)).unwrap_or_default();
+            let body = body.await.map(|answer| bytes_in(&answer, "body")).unwrap_or_default();
             let json = serde_json::from_slice::<Value>(&body).ok().map(Arc::new);
             tracker.update(|state| {
                 if state.traffic.generation == generation {
@@ -359,7 +356,7 @@ fn on_response(state: &mut State, event: &Event) {
     state.traffic.cached_data |= data && may_be_reused(response);
 }
 
-fn header<'a>(message: &'a Value, wanted: &str) -> Option<&'a str> {
+pub(crate) fn header<'a>(message: &'a Value, wanted: &str) -> Option<&'a str> {
     let mut headers = message["headers"].as_object()?.iter();
     headers.find(|(name, _)| name.eq_ignore_ascii_case(wanted))?.1.as_str()
 }

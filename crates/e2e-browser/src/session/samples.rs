@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
@@ -38,5 +39,11 @@ impl Session {
         }
         let written = self.samples.write(name);
         written.map_err(|error| ActionError::Refused(format!("cannot make {name}: {error}")))
+    }
+
+    /// Gives such a file to the file chooser that a person is opening.
+    pub async fn choose_sample(&self, name: &str, timeout: Duration) -> Result<()> {
+        self.tracker.until(timeout, |state| state.file_chooser.as_ref().map(drop)).await?;
+        self.answer_file_chooser(&[self.sample_file(name)?]).await
     }
 }

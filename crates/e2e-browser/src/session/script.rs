@@ -1,11 +1,11 @@
 //! Calls page-side scripts in an isolated world, where the page can neither see nor disturb them.
 
-use chromiumoxide_cdp::cdp::browser_protocol::{dom, dom_debugger, page};
+use chromiumoxide_cdp::cdp::browser_protocol::{dom, page};
 use chromiumoxide_cdp::cdp::js_protocol::runtime::{
-    CallArgument, CallFunctionOnParams, EvaluateParams, ExecutionContextId,
+    CallArgument, CallFunctionOnParams, EvaluateParams,
 };
 use e2e_vocabulary::with_vocabulary;
-use futures::future::{BoxFuture, join_all};
+use futures::future::BoxFuture;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use std::sync::{Arc, LazyLock};
@@ -15,7 +15,6 @@ use crate::error::{BrowserError, Result};
 
 pub(super) const WORLD_NAME: &str = "agent-e2e";
 const STALE_RETRIES: usize = 10;
-const MAX_LISTENING_ELEMENTS: usize = 400;
 
 /// JavaScript whose global functions can be called in a page. It may use those of the base script.
 #[derive(Debug)]
@@ -37,6 +36,7 @@ pub(super) static BASE: LazyLock<PageScript> = LazyLock::new(|| PageScript {
         include_str!("../../page/aim.js"),
         include_str!("../../page/filling.js"),
         include_str!("../../page/scrolling.js"),
+        include_str!("../../page/dragging.js"),
         include_str!("../../page/select_box.js"),
         include_str!("../../page/choice.js"),
         include_str!("../../page/picking.js"),
@@ -45,6 +45,7 @@ pub(super) static BASE: LazyLock<PageScript> = LazyLock::new(|| PageScript {
         include_str!("../../page/permanence.js"),
         include_str!("../../page/condition.js"),
         include_str!("../../page/drawing.js"),
+        include_str!("../../page/snapshot.js"),
     ))
     .leak(),
 });
@@ -128,58 +129,6 @@ impl Session {
             .map_err(|error| {
                 BrowserError::Script(format!("{function} gave a wrong answer: {error}"))
             })
-    }
-
-    /// The handles of the elements that have a listener of their own for one of these events.
-    pub async fn listening_elements(&self, frame: &Frame, events: &[&str]) -> Result<Vec<u64>> {
-        let (connection, to) = (&self.tracker.connection, Some(frame.channel.as_str()));
-        let world = self.with_world(frame, |world| ExecutionContextId::new(world.id))?;
-        let object_id = Some(self.object_id(frame, "documentObject", json!([])).await?.into());
-        let described = connection
-            .send(to, dom::DescribeNodeParams { object_id, ..Default::default() })
-            .await?;
-        // Asked about an isolated world's document, Chromium mixes the worlds up and may crash.
-        let in_main_world = dom::ResolveNodeParams {
-            backend_node_id: described["node"]["backendNodeId"]
-                .as_i64()
-                .map(dom::BackendNodeId::new),
-            ..Default::default()
-        };
-        let resolved = connection.send(to, in_main_world).await?;
-        let document =
-            resolved["object"]["objectId"].as_str().ok_or(BrowserError::Stale)?.to_owned();
-        let ask = dom_debugger::GetEventListenersParams {
-            depth: Some(-1),
-            pierce: Some(true),
-            ..dom_debugger::GetEventListenersParams::new(document)
-        };
-        let found = connection.send(to, ask).await?;
-        let mut nodes: Vec<i64> = (found["listeners"].as_array().into_iter().flatten())
-            .filter(|listener| events.iter().any(|event| listener["type"] == *event))
-            .filter_map(|listener| listener["backendNodeId"].as_i64())
-            .collect();
-        nodes.dedup();
-        let objects = nodes.into_iter().take(MAX_LISTENING_ELEMENTS).map(|node| {
-            let resolve = dom::ResolveNodeParams {
-                backend_node_id: Some(dom::BackendNodeId::new(node)),
-                execution_context_id: Some(world),
-                ..Default::default()
-            };
-            connection.send(to, resolve)
-        });
-        let arguments = (join_all(objects).await.into_iter())
-            .filter_map(|object| {
-                Some(object.ok()?.pointer("/object/objectId")?.as_str()?.to_owned())
-            })
-            .map(|id| CallArgument { object_id: Some(id.into()), ..CallArgument::default() });
-        let call = CallFunctionOnParams {
-            unique_context_id: Some(frame.world.clone()),
-            arguments: Some(arguments.collect()),
-            return_by_value: Some(true),
-            ..CallFunctionOnParams::new("function (...nodes) { return handlesOfOwn(nodes); }")
-        };
-        let handles = outcome(connection.send(to, call).await?)?;
-        Ok(handles["value"].as_array().into_iter().flatten().filter_map(Value::as_u64).collect())
     }
 
     pub(super) async fn call_base<T: DeserializeOwned>(
@@ -268,7 +217,7 @@ impl Session {
         Ok(Frame { world: world.ok_or(BrowserError::Stale)?, id, channel, owner })
     }
 
-    fn with_world<T>(
+    pub(super) fn with_world<T>(
         &self,
         frame: &Frame,
         work: impl FnOnce(&mut super::tracker::World) -> T,

@@ -172,6 +172,7 @@ impl Session {
             state.traffic.reset();
             state.tabs.iter_mut().for_each(|tab| (tab.request, tab.shown) = (None, None));
             state.mocks.clear();
+            state.trace = None;
         });
         Ok(())
     }

@@ -17,9 +17,10 @@ use super::download::KeptDownloads;
 use super::network::Traffic;
 use super::script::WORLD_NAME;
 use super::upload::FileChooser;
+use super::watching::{WATCHER_WORLD, Watcher};
 use super::{
-    Dialog, DialogPolicy, Journal, Mock, OutOfBounds, RequestFilter, RequestKind, SessionOptions,
-    UrlFilter,
+    Dialog, DialogPolicy, Journal, Mock, OutOfBounds, RequestFilter, RequestKind, Resource,
+    SessionOptions, Trace, UrlFilter,
 };
 use crate::boundary::Boundary;
 use crate::connection::{Connection, Event};
@@ -84,6 +85,12 @@ pub(crate) struct State {
     pub(super) screen: Option<Screen>,
     /// What an HTML drag carries, while the browser leaves that drag to us.
     pub(super) drag: Option<Value>,
+    pub(super) trace: Option<Trace>,
+    pub(super) watcher: Option<Watcher>,
+    /// The dialog that waits for a person, and its channel.
+    pub(super) open_dialog: Option<(String, Dialog)>,
+    /// What a replica's requests are answered with.
+    pub(super) served: HashMap<Url, Resource>,
     fault: Option<BrowserError>,
 }
 
@@ -263,6 +270,7 @@ impl Tracker {
                 state.frames.retain(|_, frame| frame.channel != channel);
                 state.end_requests(|request| request.channel == channel);
             }
+            ("Fetch", "requestPaused") => self.serve(state, channel, event),
             ("Input", "dragIntercepted") => {
                 state.drag = event.params.get("data").cloned();
             }
@@ -289,6 +297,7 @@ impl Tracker {
             "frameNavigated" => on_navigated(state, channel, event),
             "windowOpen" => state.tab_requested = Some(Instant::now()),
             "javascriptDialogOpening" => self.on_dialog(state, channel, event),
+            "javascriptDialogClosed" => state.on_dialog_closed(event),
             "fileChooserOpened" => {
                 let node = event.params["backendNodeId"].as_i64();
                 let multiple = event.text("/mode") == "selectMultiple";
@@ -324,6 +333,7 @@ impl Tracker {
                 (true, Some(text.as_deref().unwrap_or(event.text("/defaultPrompt")).to_owned()))
             }
             (DialogPolicy::Dismiss, _) => (false, None),
+            (DialogPolicy::Ask, _) => return state.leave_dialog_open(channel, event),
         };
         self.connection
             .post(Some(channel), HandleJavaScriptDialogParams { accept, prompt_text: typed });
@@ -375,13 +385,14 @@ fn on_runtime(state: &mut State, name: &str, channel: &str, event: &Event) {
                 let world =
                     World { id, unique_id, scripts: HashSet::new(), child_frames: HashMap::new() };
                 state.frame(frame, channel).world = Some(world);
-            } else if !frame.is_empty() {
+            } else if !frame.is_empty() && event.text("/context/name") != WATCHER_WORLD {
                 event
                     .text("/context/uniqueId")
                     .clone_into(&mut state.frame(frame, channel).own_world);
                 state.contexts.insert((channel.to_owned(), id), frame.to_owned());
             }
         }
+        "bindingCalled" => state.on_binding_called(event),
         "executionContextDestroyed" => {
             for frame in state.frames.values_mut() {
                 frame

@@ -39,7 +39,8 @@ impl Session {
         if !reading.enabled {
             return Err(ActionError::NotReady("is disabled".to_owned()));
         }
-        let object_id = Some(self.object_id(frame, "elementOf", json!([field])).await?.into());
+        let object = self.object_id(frame, "elementOf", json!([field]));
+        let object_id = Some(self.snapshot_during(element, object).await?.into());
         let files =
             SetFileInputFilesParams { object_id, ..file_list(files, reading.attribute.is_some())? };
         self.give_files(&frame.channel, files).await?;

@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use e2e_config::CacheMode;
 use e2e_project::{
-    BatchOptions, Destination, ExploreOptions, MakeOptions, RunOptions, SiteOptions,
+    BatchOptions, Destination, ExploreOptions, MakeOptions, RunOptions, SiteOptions, TraceMode,
 };
 
-use super::{Amount, ExploreArgs, Guidance, MakeArgs, Reach, RunArgs, Selection, SiteArgs};
+use super::{
+    Amount, ExploreArgs, Guidance, MakeArgs, Reach, RunArgs, Selection, SiteArgs, Tracing,
+};
 
 impl From<SiteArgs> for SiteOptions {
     fn from(args: SiteArgs) -> Self {
@@ -48,6 +50,11 @@ impl RunArgs {
             .with_tags(self.tag.clone())
             .with_skip(self.skip.clone())
             .with_last_failed(self.last_failed)
+            .with_trace(match self.trace {
+                Tracing::Off => TraceMode::Off,
+                Tracing::Failed => TraceMode::Failed,
+                Tracing::On => TraceMode::On,
+            })
             .with_retries(self.retries)
             .with_max_failures(self.max_failures)
             .with_shard(self.shard)

@@ -10,6 +10,7 @@ use e2e_project::Result;
 pub(crate) fn schema(format: Format) -> Result<()> {
     let schema = match format {
         Format::Site => e2e_config::site_schema(),
+        Format::Pages => e2e_config::page_file_schema(),
         Format::Script => e2e_config::script_schema(),
         Format::Result => e2e_result::result_schema(),
         Format::Audit => e2e_result::audit_schema(),

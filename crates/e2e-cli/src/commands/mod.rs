@@ -16,6 +16,8 @@ pub(crate) mod init;
 pub(crate) mod inspect;
 pub(crate) mod list;
 pub(crate) mod mcp;
+pub(crate) mod record;
 pub(crate) mod review;
 pub(crate) mod run;
 pub(crate) mod schedule;
+pub(crate) mod split;

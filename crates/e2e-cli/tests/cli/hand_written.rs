@@ -119,3 +119,31 @@ async fn inspect_prints_targets_for_a_pages_controls_and_for_the_body_of_an_edit
     insta::assert_snapshot!(printed.replace(&server.url(""), "[SITE]"));
     assert!(!server.requests().contains(&"POST /visit".to_owned()));
 }
+
+#[tokio::test]
+async fn a_rows_nameless_control_is_named_by_its_record_and_a_calendars_day_is_not() {
+    let icons = "<button><i class='icon-pen'>&nbsp;</i></button><button><i class='icon-bin'>&nbsp;</i></button><button>&nbsp;</button>";
+    let week = |first: u8| {
+        format!(
+            "<tr>{}",
+            String::from_iter((first..first + 7).map(|day| format!("<td><a href=#>{day}</a>")))
+        )
+    };
+    let page = format!(
+        "<table><tr><td>Oslo<td>{icons}<tr><td>Lima<td>{icons}</table><table>{}{}</table>",
+        week(10),
+        week(17)
+    );
+    let (server, user) = (Server::start(pages(&[("/", &page)])).await.unwrap(), Sandbox::new());
+    user.add_site(&json!({ "version": 1, "id": "shop", "baseUrl": server.url(""), "pages": [] }));
+    let controls =
+        user.run(&["inspect", "shop", "/", "--json"]).await.exiting(0).json()["controls"].take();
+    for control in &controls.as_array().unwrap()[3..6] {
+        assert_eq!(
+            control["target"]["within"],
+            json!({ "role": "row", "cell": "Lima" }),
+            "{control}"
+        );
+    }
+    assert_eq!(controls[7]["target"], json!({ "role": "link", "name": "11" }));
+}

@@ -109,3 +109,25 @@ fn another_encoding_is_refused_at_its_first_bad_byte() {
         SiteConfig::from_bytes(b"{\r\n  \"id\": \"\xb6\xa9\xb5\xa5\"}", "site.json").unwrap_err();
     assert_eq!((error.message(), error.position()), ("the file is not valid UTF-8", Some((2, 10))));
 }
+
+#[test]
+fn rows_tags_and_mocks_that_could_not_work_are_refused() {
+    let tests = [
+        r#""each": [{"a": 1}, {"b": 2}], "steps": [{"action": "goto", "path": "/${vars.a}"}]"#,
+        r#""each": [{"a b": 1}], "steps": []"#,
+        r#""tags": ["a,b"], "steps": []"#,
+        r#""steps": [{"action": "mock", "url": "/a", "json": {}, "body": ""}]"#,
+        r#""steps": [{"action": "mock", "url": "/a", "status": 99}]"#,
+    ];
+    let errors = tests.map(|test| {
+        let test = format!(
+            r#"{{"id": "t", {test}, "assertions": [{{"type": "page_status", "value": 200}}]}}"#
+        );
+        let pages = format!(r#"[{{"id": "p", "path": "/", "interactions": [{test}]}}]"#);
+        let site =
+            format!(r#"{{"version": 1, "id": "s", "baseUrl": "http://a.test", "pages": {pages}}}"#);
+        let error = SiteConfig::parse(&site, "site.json").expect_err(&test);
+        format!("{}; {}", error.message(), error.help())
+    });
+    insta::assert_snapshot!(errors.join("\n"));
+}

@@ -1,10 +1,11 @@
 //! Proves that a test's steps have an effect: its assertions fail without them, and hold after them.
 
 use e2e_browser::Browser;
-use e2e_config::{Page, SiteConfig};
+use e2e_config::{Page, SiteConfig, Step};
 use e2e_result::{Failure, RunResult};
 use e2e_runner::{FailureShortcuts, RunError, RunOptions, Runner};
 use e2e_steps::WriteGuard;
+use serde_json::json;
 
 use crate::Scenario;
 
@@ -62,16 +63,35 @@ impl Prover<'_> {
         }
     }
 
+    /// Whether a scenario that writes would pass on a site that saves nothing: its writes are answered
+    /// with success, and reach no server.
+    pub async fn passes_without_writes(&self, scenario: &Scenario) -> bool {
+        let mut scenario = scenario.clone();
+        let mocks = ["POST", "PUT", "PATCH", "DELETE"].map(|method| {
+            let mock = json!({ "action": "mock", "url": "/**", "method": method, "json": {} });
+            serde_json::from_value(mock).ok()
+        });
+        scenario.test.steps.splice(0..0, mocks.into_iter().flatten());
+        let mut site = self.site.clone().with_pages(Vec::new());
+        scenario.add_to(&mut site);
+        let mut options = self.options.clone().with_guard(WriteGuard::strict(&site));
+        options.failure_shortcuts = FailureShortcuts::ALL;
+        self.run(site, options).await.is_ok_and(|result| result.summary.passed > 0)
+    }
+
     /// Loads the scenario's page and checks its assertions, with no hooks and no writes.
     async fn passes_without_steps(
         &self,
         site: &SiteConfig,
         scenario: &Scenario,
     ) -> Result<bool, RunError> {
+        let expectations =
+            scenario.test.steps.iter().filter(|it| matches!(it, Step::Expect { .. }));
         let page = Page::default()
             .with_id("page".to_owned())
             .with_path(scenario.path.clone())
             .with_account(scenario.test.account.clone())
+            .with_open(expectations.cloned().collect())
             .with_assertions(scenario.test.assertions.clone());
         let site =
             site.clone().with_pages(vec![page]).with_before(Vec::new()).with_after(Vec::new());

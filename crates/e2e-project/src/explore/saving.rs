@@ -55,7 +55,7 @@ impl OpenSite {
         self.note_blocked(&exploration.blocked_hosts);
         Ok(ExploreReport {
             path: self.site.path.clone(),
-            is_written: old.text != new.text,
+            is_written: old.files() != new.files(),
             safe_requests: gained(&old.config.safe_requests, &merged.site.safe_requests),
             background_requests: gained(
                 &old.config.background_requests,

@@ -35,9 +35,7 @@ impl OpenSite {
         let (taken_over, mut control) = watch::channel(true);
         let view = match has_display() {
             true => None,
-            false => Some(LiveView::start(taken_over.clone()).await.map_err(|error| {
-                ErrorKind::Io.because(format!("cannot listen on 127.0.0.1: {error}."))
-            })?),
+            false => Some(LiveView::showing(&session, taken_over.clone()).await?),
         };
         let signal = self.project.person.as_ref().and_then(|person| person.wait_for_login());
         let (how, finished) =
@@ -45,7 +43,6 @@ impl OpenSite {
         let base = &site.base_url;
         match &view {
             Some(view) => {
-                view.show(Some(Arc::clone(&session)));
                 self.events().emit(Event::PrivateNote(PrivateText(&format!(
                     "There is no display, so log in to {base} at {}\nFrom another machine, forward that port \
                      first, as with `ssh -L`. This ends by itself once you are in; if it does not, press \"Hand back\".",

@@ -57,24 +57,25 @@ fn read(path: &Path) -> Result<RunResult> {
     let mut result: RunResult = serde_json::from_value(value)
         .map_err(|error| refuse(format!("is not a run's result ({error})")))?;
     let run = Path::new(&result.run_id).file_name().unwrap_or_default().to_owned();
-    for failure in result
-        .tests
-        .iter_mut()
-        .flat_map(|test| test.failure.iter_mut().chain(&mut test.earlier_failures))
-    {
-        let name = failure
-            .screenshot
-            .as_deref()
-            .and_then(|old| old.rsplit(['/', '\\']).next())
-            .unwrap_or_default();
+    // A screenshot is the last part of its path, and a trace's file the last two.
+    let moved = |old: &str, parts: usize| {
+        let names = Vec::from_iter(old.rsplit(['/', '\\']).take(parts).filter(|it| *it != ".."));
+        let name = PathBuf::from_iter(names.into_iter().rev());
         // Beside the result with --output, and one folder up in a home folder.
-        let mut places = path
-            .ancestors()
-            .skip(1)
-            .take(2)
-            .map(|folder| folder.join("screenshots").join(&run).join(name));
-        failure.screenshot =
-            places.find(|place| place.is_file()).map(|place| place.display().to_string());
+        let folders = path.ancestors().skip(1).take(2);
+        let mut places = folders.map(|folder| folder.join("screenshots").join(&run).join(&name));
+        places.find(|place| place.is_file()).map(|place| place.display().to_string())
+    };
+    for test in &mut result.tests {
+        for failure in test.failure.iter_mut().chain(&mut test.earlier_failures) {
+            failure.screenshot = failure.screenshot.as_deref().and_then(|old| moved(old, 1));
+        }
+        test.trace = test.trace.as_deref().and_then(|old| moved(old, 2));
+        for frame in &mut test.film {
+            let picture = frame.picture.take();
+            frame.picture =
+                picture.and_then(|it| moved(&it.path, 2).map(|path| it.with_path(path)));
+        }
     }
     Ok(result)
 }

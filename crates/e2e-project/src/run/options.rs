@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use derive_setters::Setters;
 use e2e_config::CacheMode;
-use e2e_runner::Shard;
+use e2e_runner::{Shard, TraceMode};
 
 use crate::explore::ExploreOptions;
 use crate::open_site::Selection;
@@ -25,6 +25,8 @@ pub struct RunOptions {
     pub last_failed: bool,
     /// Where the report and the result go.
     pub destination: Destination,
+    /// Which tests get a film strip and a trace. The default is those that fail.
+    pub trace: TraceMode,
     /// Further attempts at a failed test. The default is none, and in CI one if the test sent no write.
     #[setters(into)]
     pub retries: Option<u32>,
@@ -60,6 +62,7 @@ impl Default for RunOptions {
             skip: Vec::new(),
             last_failed: false,
             destination: Destination::default(),
+            trace: TraceMode::Failed,
             retries: None,
             max_failures: None,
             shard: None,

@@ -1,4 +1,4 @@
-// Dragging, scrolling and typing, as agent-e2e does them.
+// Dragging, scrolling, typing and uploading, as agent-e2e does them.
 
 import type { Locator, Page } from "@playwright/test";
 
@@ -46,4 +46,15 @@ export class Gestures {
     });
     for (const character of text) await (character < " " ? this.page.keyboard.insertText(character) : this.page.keyboard.type(character));
   }
+}
+
+/** A small file to upload: a picture or a PDF if its name says so, and otherwise a line of text. */
+export async function sampleFile(page: Page, name: string) {
+  const ending = name.toLowerCase().split(".").at(-1) ?? "";
+  if (!["png", "jpg", "jpeg", "pdf"].includes(ending)) return { name, mimeType: "text/plain", buffer: Buffer.from("Made by agent-e2e\n") };
+  const blank = await page.context().newPage();
+  const type = ending === "png" ? "png" : "jpeg";
+  const buffer = await (ending === "pdf" ? blank.pdf() : blank.screenshot({ type, clip: { x: 0, y: 0, width: 64, height: 64 } }));
+  await blank.close();
+  return { name, mimeType: ending === "pdf" ? "application/pdf" : `image/${type}`, buffer };
 }

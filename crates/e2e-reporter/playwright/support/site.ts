@@ -3,7 +3,7 @@
 import { type Locator, type Page, type Request, type Response, expect } from "@playwright/test";
 import { type Api, type Auth, type Vars, failureIn, fileAt, isOurs, onlyReads, parse, urlOf } from "./api";
 import { Downloads } from "./downloads";
-import { Gestures } from "./gestures";
+import { Gestures, sampleFile } from "./gestures";
 import { List } from "./lists";
 import settings from "./settings.json";
 import { decoded, fits, says, whole, withoutReturnAddress } from "./words";
@@ -135,10 +135,14 @@ export class Site {
     await this.page.getByRole("option", { name: whole(option) }).or(items).last().click();
   }
 
-  async upload(control: Locator, names: string[]) {
-    if (await control.evaluate((element) => element.matches("input[type=file], label"))) return control.setInputFiles(names.map(fileAt));
+  upload = (control: Locator, names: string[]) => this.giveFiles(control, names.map(fileAt));
+
+  uploadSample = async (control: Locator, name: string) => this.giveFiles(control, await sampleFile(this.page, name));
+
+  private async giveFiles(control: Locator, files: Parameters<Locator["setInputFiles"]>[0]) {
+    if (await control.evaluate((element) => element.matches("input[type=file], label"))) return control.setInputFiles(files);
     const [chooser] = await Promise.all([this.page.waitForEvent("filechooser"), control.click()]);
-    await chooser.setFiles(names.map(fileAt));
+    await chooser.setFiles(files);
   }
 
   async closeIfShown(control: Locator) {

@@ -1,6 +1,7 @@
 //! The HTML report: one file with no scripts and nothing external.
 
 mod figures;
+mod film;
 mod records;
 mod screenshots;
 
@@ -11,6 +12,7 @@ use e2e_result::{
 };
 
 use self::figures::{Coverage, PageTests, Timings};
+use self::film::Film;
 use self::screenshots::Screenshots;
 use crate::inert::spell_out_hidden;
 use crate::words::{self, Word};
@@ -27,6 +29,10 @@ const MAX_PER_TEST: usize = 20;
 
 /// The most rows of one table of notes.
 const MAX_ROWS: usize = 200;
+
+/// The most that is embedded of the screenshots, and of the film strips.
+const MAX_SCREENSHOT_BYTES: u64 = 6 << 20;
+const MAX_FILM_BYTES: u64 = 10 << 20;
 
 /// The report as one HTML document. Screenshots are read and embedded; a missing one is left out.
 pub fn html(result: &RunResult) -> Result<String, RenderError> {
@@ -57,6 +63,7 @@ struct Detail<'a> {
     index: usize,
     last: Option<Attempt<'a>>,
     earlier: Vec<Attempt<'a>>,
+    film: Film<'a>,
 }
 
 struct Attempt<'a> {
@@ -67,11 +74,14 @@ struct Attempt<'a> {
 
 impl<'a> Report<'a> {
     fn of(run: &'a RunResult) -> Self {
-        let mut screenshots = Screenshots::default();
+        let mut screenshots = Screenshots::up_to(MAX_SCREENSHOT_BYTES);
+        let mut frames = Screenshots::up_to(MAX_FILM_BYTES);
         let mut details = |status| -> Vec<_> {
             let tests = run.tests.iter().enumerate().filter(|(_, test)| test.status == status);
             let tests = tests.take(MAX_DETAILED);
-            tests.map(|(index, test)| Detail::of(index, test, &mut screenshots)).collect()
+            tests
+                .map(|(index, test)| Detail::of(index, test, &mut screenshots, &mut frames))
+                .collect()
         };
         let pages = figures::by_page(&run.tests);
         let healed = run.tests.iter().flat_map(|test| {
@@ -141,7 +151,12 @@ impl<'a> Report<'a> {
 }
 
 impl<'a> Detail<'a> {
-    fn of(index: usize, test: &'a TestResult, screenshots: &mut Screenshots) -> Self {
+    fn of(
+        index: usize,
+        test: &'a TestResult,
+        screenshots: &mut Screenshots,
+        frames: &mut Screenshots,
+    ) -> Self {
         // One picture for each test: that of the last attempt that failed.
         let pictured = test.failure.as_ref().or(test.earlier_failures.last());
         let mut attempt = |failure: &'a Failure| {
@@ -150,7 +165,8 @@ impl<'a> Detail<'a> {
             Attempt { failure, picture: path.and_then(|path| screenshots.embed(path)) }
         };
         let last = test.failure.as_ref().map(&mut attempt);
-        Self { test, index, last, earlier: test.earlier_failures.iter().map(attempt).collect() }
+        let earlier = test.earlier_failures.iter().map(attempt).collect();
+        Self { test, index, last, earlier, film: Film::of(&test.film, frames) }
     }
 }
 

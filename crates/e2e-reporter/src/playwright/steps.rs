@@ -64,6 +64,10 @@ impl Writer<'_> {
                     files.iter().map(|file| text(file)).collect::<Vec<_>>().join(", ")
                 )
             }
+            Step::UploadSample { name, .. } => {
+                let it = it.replace(".filter({ visible: true })", "");
+                format!("await site.uploadSample({it}, {});", text(name))
+            }
             Step::Reload { .. } => "await page.reload();".to_owned(),
             Step::Settle { .. } => "await site.settled();".to_owned(),
             Step::Goto { path, .. } => format!("await site.open({});", text(path)),

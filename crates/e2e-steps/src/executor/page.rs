@@ -21,6 +21,13 @@ impl Executor<'_> {
         let expanded = step.expanded(&mut |placeholder| self.values.lookup(placeholder));
         let expanded = expanded.map_err(|error| template_failure(&error))?;
         policy::confine(step, &expanded, &self.values, session, self.site).await?;
+        match step {
+            Step::Goto { .. }
+            | Step::Reload { .. }
+            | Step::Back { .. }
+            | Step::Press { target: None, .. } => session.snapshot(Some(step.to_string())).await,
+            _ => session.snapshot_before_input(|| step.to_string()),
+        }
         let outcome = self.perform(&expanded, log).await;
         let after = session.journal();
         let dialogs = after.dialogs.iter().skip(before.dialogs.len()).map(|dialog| {

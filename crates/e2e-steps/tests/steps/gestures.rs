@@ -128,3 +128,17 @@ async fn a_failure_says_what_its_target_does_hold_and_what_its_templates_stood_f
     run.says("but it holds \"New\"");
     assert_eq!(run.steps[2].log, ["${vars.state} is \"Closed\""]);
 }
+
+#[tokio::test]
+async fn a_click_waits_for_a_handler_that_is_attached_a_moment_after_its_button() {
+    let later = "const arm = (button) => setTimeout(() => button.onclick = () => out.textContent = 'Saved', 450);
+        document.addEventListener('click', () => {})";
+    let at_load =
+        format!("<button id=b>Save</button><p id=out></p><script>{later}; arm(b)</script>");
+    check(&at_load, json!([click("Save"), sees("Saved")])).await;
+    let in_a_dialog = format!(
+        "<button onclick=\"box.innerHTML = '<button><b>Save</b></button>'; arm(box.firstChild)\">Open</button>
+        <div id=box></div><p id=out></p><script>{later}</script>"
+    );
+    check(&in_a_dialog, json!([click("Open"), click("Save"), sees("Saved")])).await;
+}
