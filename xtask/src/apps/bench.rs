@@ -17,7 +17,7 @@ use super::server::Server;
 use crate::browser;
 use crate::workspace::Workspace;
 
-const WORKLOADS: [&str; 5] = ["page", "one", "django", "gitea", "scale"];
+const WORKLOADS: [&str; 6] = ["page", "one", "django", "gitea", "scale", "trace"];
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -74,6 +74,7 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
             (None, "scale") => {
                 [200, 2000].into_iter().try_for_each(|tests| race.alone(&page.url(""), tests))
             }
+            (None, "trace") => race.cost_of_tracing(&bench::site(&page.url(""), 60)),
             (None, _) => {
                 race.compare(name, &bench::site(&page.url(""), if name == "one" { 1 } else { 60 }))
             }
@@ -127,6 +128,28 @@ impl Race<'_> {
         println!(
             "| {name} | {:.1} s | {:.1} s | {ratio:.2} ({least:.2} to {most:.2}) | {:.1} s and {:.1} s | {:.0} MB and {:.0} MB |",
             wall[0], wall[1], cpu[0], cpu[1], memory[0].tree, memory[1].tree
+        );
+        Ok(())
+    }
+
+    /// The default `--trace` against `off`, which takes the place of Playwright in the table.
+    fn cost_of_tracing(&self, site: &Value) -> Result<()> {
+        self.save(site)?;
+        let log = self.folder.join("ours");
+        let time = |mode: &str| cost::time(self.ours().args(["--trace", mode]), &log);
+        time("off")?;
+        // Each goes first in turn, so that a machine that warms or tires favours neither.
+        let round = |at: u16| match at % 2 {
+            0 => Ok([time("failed")?, time("off")?]),
+            _ => time("off").and_then(|off| Ok([time("failed")?, off])),
+        };
+        let rounds = (0..self.options.rounds).map(round).collect::<Result<Vec<_>>>()?;
+        let wall = [0, 1].map(|mode| spread(rounds.iter().map(|round| round[mode].wall))[1]);
+        let cpu = [0, 1].map(|mode| spread(rounds.iter().map(|round| round[mode].cpu))[1]);
+        let [least, ratio, most] = spread(rounds.iter().map(|[failed, off]| failed.wall / off.wall));
+        println!(
+            "| --trace failed and off | {:.2} s | {:.2} s | {ratio:.3} ({least:.3} to {most:.3}) | {:.2} s and {:.2} s | |",
+            wall[0], wall[1], cpu[0], cpu[1]
         );
         Ok(())
     }
