@@ -15,6 +15,6 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /built/bin/agent-e2e /usr/local/bin/
 COPY LICENSE NOTICE /usr/share/doc/agent-e2e/
-# It stays root: most container engines forbid what Chromium's sandbox needs, and only root runs without it.
+# It stays root: most container engines forbid what Chromium's sandbox needs, and root runs without it.
 WORKDIR /tests
 ENTRYPOINT ["agent-e2e"]

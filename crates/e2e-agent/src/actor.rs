@@ -26,7 +26,7 @@ use crate::frontend::{AgentEvent, Frontend};
 use crate::harness::{End, Harness, Limits, ToolHandler};
 use crate::history::History;
 use crate::prompts;
-use crate::tools::{Use, tools_for};
+use crate::tools::{Use, tools_with_vision};
 
 const NOTICE_WORDS: [&str; 8] =
     ["consent", "cookie", "dismiss", "notice", "banner", "announce", "tour", "seen"];
@@ -91,7 +91,7 @@ impl Actor {
         let first = acting.driver.snapshot.outline();
         let harness = Harness {
             client: &self.client,
-            tools: &tools_for(Use::Act),
+            tools: &tools_with_vision(Use::Act, &self.client),
             limits: self.limits,
             cancel: &task.options.cancel,
             shared_calls_left: Some(&self.calls_left),
@@ -232,6 +232,7 @@ impl ToolHandler for ActTools {
         match call {
             Call::Browser(call @ BrowserCall::Snapshot { .. }) => self.driver.handle(call).await,
             Call::Browser(call) => Box::pin(self.take_action(call)).await,
+            Call::Diagnose(_) => self.driver.screenshot().await,
             Call::Other(OtherCall::FinishStep { success, summary }) => {
                 self.verdict = Some((success, summary.unwrap_or_default()));
                 Ok(say("Finished."))

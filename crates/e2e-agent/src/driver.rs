@@ -12,7 +12,7 @@ use std::sync::Arc;
 use e2e_auth::{Account, Logins};
 use e2e_browser::Browser;
 use e2e_config::{DEFAULT_ACCOUNT, SiteConfig};
-use e2e_explorer::outline::Line;
+use e2e_explorer::outline::{Line, marked_picture};
 use e2e_explorer::recorder::Recorder;
 use e2e_runner::RunOptions;
 use tokio::sync::watch;
@@ -145,6 +145,21 @@ impl Driver {
         );
         let room = self.site.max_output().saturating_sub(taken + HEADER_ROOM);
         head + &self.snapshot.text(room, filter, &|text| self.mask(text))
+    }
+
+    /// A picture of the page as it is now, with its refs.
+    pub(crate) async fn screenshot(&mut self) -> ToolResult {
+        self.take_snapshot().await?;
+        Ok(Answer { picture: Some(self.picture(true).await?), ..say("The picture follows.") })
+    }
+
+    /// A PNG of the page with its secrets covered, and on request the latest snapshot's refs.
+    pub(crate) async fn picture(&self, refs: bool) -> ToolResult<Vec<u8>> {
+        let live = self.live()?;
+        let controls = self.snapshot.controls().filter(|_| refs);
+        let labels: Vec<_> =
+            controls.map(|(element, number)| (element.clone(), format!("e{number}"))).collect();
+        Ok(marked_picture(&live.session, &labels, live.values.secret_pattern().as_deref()).await?)
     }
 
     /// A URL of the site as a test would write it. Any other is left whole.

@@ -26,7 +26,7 @@ use crate::frontend::{AgentEvent, Frontend};
 use crate::harness::{End, Harness, Limits, ToolHandler};
 use crate::history::History;
 use crate::prompts;
-use crate::tools::{Use, tools_for};
+use crate::tools::{Use, tools_with_vision};
 use e2e_explorer::Scenario;
 
 /// A model that guides an exploration.
@@ -92,7 +92,7 @@ impl Guide {
 
         let harness = Harness {
             client: &self.client,
-            tools: &tools_for(Use::Explore),
+            tools: &tools_with_vision(Use::Explore, &self.client),
             limits: self.limits,
             cancel: &cancel,
             // No other conversation shares a count of model calls with this one, so only `limits` apply.
@@ -252,6 +252,7 @@ impl ToolHandler for Exploring<'_> {
                 }
             }
             Call::Browser(call) => self.driver.handle(call).await,
+            Call::Diagnose(_) => self.driver.screenshot().await,
             Call::Other(OtherCall::SaveScenario { id, assertions }) => {
                 self.save(&id, assertions.unwrap_or_default()).await
             }

@@ -6,19 +6,30 @@ use e2e_llm::Message;
 const BYTES: usize = 120_000;
 /// Below this, no snapshot would fit.
 const FEWEST_BYTES: usize = 4_000;
+/// Fewer than English takes and about what Chinese does, so that an estimate errs on the safe side.
+const BYTES_PER_TOKEN: usize = 3;
+/// The part of a context that is left for the reply.
+const REPLY_TOKENS: usize = 1_000;
 const SHORT: usize = 300;
 const DROPPED: &str = "\n(the rest was dropped to save room; call the tool again if you need it)";
 
 pub(crate) struct History {
     messages: Vec<Message>,
     budget: usize,
+    /// Whether a provider has refused a length, and so set the budget.
+    has_shrunk: bool,
     /// How many of the first messages stay.
     pinned: usize,
 }
 
 impl History {
     pub(crate) fn new(system: &str) -> Self {
-        Self { messages: vec![Message::system(system)], budget: BYTES, pinned: 1 }
+        Self {
+            messages: vec![Message::system(system)],
+            budget: BYTES,
+            has_shrunk: false,
+            pinned: 1,
+        }
     }
 
     /// Adds a message that is never dropped, nor are those before it.
@@ -31,10 +42,26 @@ impl History {
         self.messages.push(message);
     }
 
+    /// Cuts the conversation to fit a context, of which `taken` bytes go to the tools. A server such as
+    /// Ollama would instead drop the oldest messages unasked. The error is the tokens that it still needs.
+    pub(crate) fn fit(&mut self, tokens: usize, taken: usize) -> Result<(), usize> {
+        let room = tokens
+            .saturating_sub(REPLY_TOKENS)
+            .saturating_mul(BYTES_PER_TOKEN)
+            .saturating_sub(taken);
+        self.budget = if self.has_shrunk { self.budget.min(room) } else { room };
+        self.messages();
+        if self.size() <= room {
+            Ok(())
+        } else {
+            Err((self.size() + taken) / BYTES_PER_TOKEN + REPLY_TOKENS)
+        }
+    }
+
     /// Halves the room, after a provider has refused the length. Says whether that took anything out.
     pub(crate) fn shrink(&mut self) -> bool {
         let before = self.size();
-        self.budget = (before / 2).max(FEWEST_BYTES);
+        (self.budget, self.has_shrunk) = ((before / 2).max(FEWEST_BYTES), true);
         self.messages();
         self.size() < before
     }

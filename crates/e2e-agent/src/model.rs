@@ -1,6 +1,7 @@
 //! The model that the settings name, as the operations of a project use it.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use e2e_api::{Api, CallContext, ChainError, Made, Plan, SourceFile};
 use e2e_browser::Browser;
@@ -45,6 +46,10 @@ pub fn configured_client(settings: &Settings) -> Result<Option<Client>> {
         Key::LlmExtraBody.check(fields)?;
         endpoint.extra_body = serde_json::from_str(fields).unwrap_or_default();
     }
+    let silence = settings.parsed(Key::LlmTimeoutSeconds)?.map(Duration::from_secs);
+    endpoint.patience.timeout = silence.unwrap_or(endpoint.patience.timeout);
+    endpoint.context_tokens = settings.parsed(Key::LlmContextTokens)?;
+    endpoint.has_vision = settings.parsed(Key::LlmVision)? == Some(true);
     Client::new(endpoint).map(Some).map_err(|error| ErrorKind::InvalidInput.because(error))
 }
 

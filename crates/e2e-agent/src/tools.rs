@@ -1,6 +1,6 @@
 //! The tools on offer, with their schemas.
 
-use e2e_llm::Tool;
+use e2e_llm::{Client, Tool};
 use serde_json::{Value, json};
 
 use crate::prompts;
@@ -38,6 +38,12 @@ pub(crate) fn tools_for(user: Use) -> Vec<Tool> {
     .collect()
 }
 
+/// The same, and the screenshot for a model that may get one.
+pub(crate) fn tools_with_vision(user: Use, client: &Client) -> Vec<Tool> {
+    let is_wanted = |tool: &Tool| tool.name == "browser_screenshot" && client.endpoint().has_vision;
+    tools_for(user).into_iter().chain(tools_for(Use::Chat).into_iter().filter(is_wanted)).collect()
+}
+
 /// Providers differ on `$ref`, so shared parts are spelled out.
 fn fill_shapes(value: &mut Value, shapes: &Value) {
     match value {
@@ -51,6 +57,22 @@ fn fill_shapes(value: &mut Value, shapes: &Value) {
 mod tests {
     use super::*;
     use crate::call::Call;
+
+    /// Gemini refuses a request in which any property lacks one.
+    #[test]
+    fn every_property_has_a_type() {
+        fn check(schema: &Value, path: &str) {
+            let choices = schema["anyOf"].as_array();
+            assert!(schema["type"].is_string() || choices.is_some(), "{path}");
+            assert_eq!(schema["type"] == "array", schema["items"].is_object(), "{path}");
+            choices.into_iter().flatten().chain(schema.get("items")).for_each(|it| check(it, path));
+            let properties = schema["properties"].as_object().into_iter().flatten();
+            properties.for_each(|(name, property)| check(property, &format!("{path}.{name}")));
+        }
+        let tools =
+            [Use::Explore, Use::Act, Use::Chat, Use::Mcp, Use::Api, Use::Routes].map(tools_for);
+        tools.iter().flatten().for_each(|tool| check(&tool.parameters, &tool.name));
+    }
 
     #[test]
     fn every_tool_on_offer_can_be_called_with_what_its_schema_requires() {

@@ -37,6 +37,8 @@ pub struct LaunchOptions {
     pub install_dir: Option<PathBuf>,
     /// Shows the browser's windows.
     pub headed: bool,
+    /// Runs the browser without its sandbox, as a container may need. It is always so for root.
+    pub no_sandbox: bool,
     /// The DevTools addresses of remote browsers, to use instead of starting one.
     pub remote: Vec<Url>,
 }
@@ -161,22 +163,44 @@ impl Browser {
                 .filter(|_| extras.profile.is_some_and(Profile::is_a_persons))
         };
         let named = std::env::var_os("AGENT_E2E_BROWSER").filter(|path| !path.is_empty());
-        let executable = (options.executable.clone())
-            .or(named.map(PathBuf::from))
-            .or_else(full)
-            .or_else(|| discover::find_browser(options.install_dir.as_deref(), options.headed))
-            .ok_or(if options.headed {
-                BrowserError::NoHeadedBrowser
-            } else {
-                BrowserError::NotFound
-            })?;
+        if let Some(executable) =
+            options.executable.clone().or(named.map(PathBuf::from)).or_else(full)
+        {
+            return Self::start(executable, options, extras, channel).await;
+        }
+        // A downloaded browser may be unable to start where an installed one can.
+        let (mut first_error, mut tried) = (None, Vec::new());
+        for executable in discover::browsers(options.install_dir.as_deref(), options.headed) {
+            let real = executable.canonicalize().unwrap_or_else(|_| executable.clone());
+            if !tried.contains(&real) {
+                tried.push(real);
+                match Self::start(executable, options, extras.clone(), channel).await {
+                    Ok(browser) => return Ok(browser),
+                    Err(error) => drop(first_error.get_or_insert(error)),
+                }
+            }
+        }
+        let none =
+            if options.headed { BrowserError::NoHeadedBrowser } else { BrowserError::NotFound };
+        Err(first_error.unwrap_or(none))
+    }
+
+    async fn start(
+        executable: PathBuf,
+        options: &LaunchOptions,
+        mut extras: Extras<'_>,
+        channel: Channel,
+    ) -> Result<Self> {
+        extras.headed = options.headed;
+        extras.switches.extend(options.no_sandbox.then(|| "--no-sandbox".to_owned()));
         let failed = |reason| BrowserError::Launch { executable: executable.clone(), reason };
-        let (process, transport) =
-            Process::start(&executable, &Extras { headed: options.headed, ..extras }, channel)
-                .await
-                .map_err(|error| failed(error.to_string()))?;
-        let no_answer = |host: &Host| {
-            failed(host.process.lock().as_ref().map(Process::last_words).unwrap_or_default())
+        let started = Process::start(&executable, &extras, channel).await;
+        let (process, transport) = started.map_err(|error| failed(error.to_string()))?;
+        let no_answer = |host: &Host| match host.process.lock().as_ref() {
+            Some(process) if process.lacks_a_sandbox() => {
+                BrowserError::NoSandbox { executable: executable.clone() }
+            }
+            process => failed(process.map(Process::last_words).unwrap_or_default()),
         };
         let host = Host { process: Mutex::new(Some(process)), ..Host::default() };
         Self::over(transport, host, options, no_answer).await

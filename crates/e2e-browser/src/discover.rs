@@ -7,12 +7,23 @@ use std::{env, fs};
 
 /// The best browser on this machine. A headless shell starts and runs faster, but has no window.
 pub fn find_browser(install_dir: Option<&Path>, headed: bool) -> Option<PathBuf> {
-    let machine = Machine { os: env::consts::OS, var: &|name| env::var_os(name) };
-    first_present(&machine.candidates(install_dir, headed))
+    browsers(install_dir, headed).next()
 }
 
-fn first_present(candidates: &[PathBuf]) -> Option<PathBuf> {
-    candidates.iter().flat_map(|pattern| expand(pattern)).find_map(|path| which::which(path).ok())
+/// Every browser on this machine, best first. One may come several times, under different names.
+pub(crate) fn browsers(
+    install_dir: Option<&Path>,
+    headed: bool,
+) -> impl Iterator<Item = PathBuf> + use<> {
+    let machine = Machine { os: env::consts::OS, var: &|name| env::var_os(name) };
+    present(machine.candidates(install_dir, headed))
+}
+
+fn present(candidates: Vec<PathBuf>) -> impl Iterator<Item = PathBuf> {
+    candidates
+        .into_iter()
+        .flat_map(|pattern| expand(&pattern))
+        .filter_map(|path| which::which(path).ok())
 }
 
 /// Everything that the list of candidates depends on.
@@ -272,6 +283,6 @@ mod tests {
             fs::set_permissions(&program, fs::Permissions::from_mode(mode)).unwrap();
         }
         let places = under(Some(cache.path()), &["missing-*/chrome", "chromium-*/chrome"]);
-        assert_eq!(first_present(&places), Some(cache.path().join("chromium-1200/chrome")));
+        assert_eq!(present(places).next(), Some(cache.path().join("chromium-1200/chrome")));
     }
 }

@@ -29,6 +29,16 @@ pub enum BrowserError {
         /// What happened, with the last of what the program printed.
         reason: String,
     },
+    /// The system denies the browser its sandbox.
+    #[error(
+        "the browser {} cannot start its sandbox: Ubuntu 23.10 and later allow that only to an installed browser, and most containers to none. Install Google Chrome or Chromium or, for a site that you trust, set AGENT_E2E_BROWSER_SANDBOX=false",
+        executable.display()
+    )]
+    #[non_exhaustive]
+    NoSandbox {
+        /// The program.
+        executable: PathBuf,
+    },
     /// The browser is gone.
     #[error(
         "the browser closed unexpectedly. Check that the machine has enough memory, and run again"

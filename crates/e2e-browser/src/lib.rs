@@ -38,7 +38,7 @@ pub use self::{
         Alteration, BasicAuth, Guard, IncomingResponse, OutgoingRequest, ResponseHook, Rewrite,
     },
     profile::{Profile, ProfileError},
-    running::state_in_running_browser,
+    running::{debugging_addresses, state_in_running_browser},
     session::{
         Action, ActionError, ActionLog, Attempt, Bounds, Condition, ConsoleMessage, Dialog,
         DialogPolicy, Document, Download, DownloadState, Drawing, DrawnText, Element,

@@ -39,7 +39,14 @@ const SWITCHES: &[&str] = &[
     // Containers give /dev/shm 64 MB.
     "--disable-dev-shm-usage",
     // A reset clears storage by origin, which would miss what a frame keeps partitioned by its parent.
-    "--disable-features=ThirdPartyStoragePartitioning,Translate,MediaRouter,OptimizationHints,HttpsUpgrades,PaintHolding,Prerender2,RenderDocument,SpareRendererForSitePerProcess",
+    // An http address must stay one. With requests intercepted, the last feature but one aborts a redirect
+    // between origins, and the last has Windows run out of sockets.
+    "--disable-features=ThirdPartyStoragePartitioning,Translate,MediaRouter,OptimizationHints,HttpsUpgrades,\
+     HttpsFirstBalancedModeAutoEnable,PaintHolding,Prerender2,RenderDocument,SpareRendererForSitePerProcess,\
+     AvoidCorsURLLoaderRestartOnRedirect,TcpPortRandomizationWin",
+    // On Windows, Chrome that an administrator starts and Edge would each start anew, in a process that is not ours.
+    "--do-not-de-elevate",
+    "--edge-skip-compat-layer-relaunch",
     "--force-color-profile=srgb",
     "--mute-audio",
     // WebRTC would otherwise send its packets past the boundary.
@@ -85,7 +92,7 @@ pub(crate) struct Process {
 }
 
 /// What a browser is started with, besides the usual.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Extras<'a> {
     pub(crate) headed: bool,
     pub(crate) profile: Option<&'a Profile>,
@@ -147,14 +154,12 @@ impl Process {
         }
     }
 
-    /// The browser writes its port and path into the profile once it listens.
     async fn endpoint(&mut self) -> io::Result<String> {
-        let file = self.folder.path().join(USER_DATA).join("DevToolsActivePort");
+        let user_data = self.folder.path().join(USER_DATA);
         let deadline = Instant::now() + Duration::from_secs(30);
         while Instant::now() < deadline && self.child.try_wait()?.is_none() {
-            let text = std::fs::read_to_string(&file).unwrap_or_default();
-            if let Some((port, path)) = text.trim().split_once('\n') {
-                return Ok(format!("ws://127.0.0.1:{}{path}", port.trim()));
+            if let Some(address) = crate::running::debugging_address_in(&user_data) {
+                return Ok(address);
             }
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
@@ -175,10 +180,21 @@ impl Process {
         self.folder.path()
     }
 
+    /// Whether the program has said that the system denies it a sandbox.
+    pub(crate) fn lacks_a_sandbox(&self) -> bool {
+        let (log, signs) =
+            (self.log(), ["No usable sandbox", "SUID sandbox helper", "move to new namespace"]);
+        signs.iter().any(|sign| log.contains(sign))
+    }
+
+    fn log(&self) -> String {
+        let log = std::fs::read(self.folder.path().join(LOG_FILE)).unwrap_or_default();
+        String::from_utf8_lossy(&log).into_owned()
+    }
+
     /// The end of what the program printed, which names a missing library or display.
     pub(crate) fn last_words(&self) -> String {
-        let log = std::fs::read(self.folder.path().join(LOG_FILE)).unwrap_or_default();
-        let log = String::from_utf8_lossy(&log);
+        let log = self.log();
         let lines: Vec<_> = log.lines().filter(|line| !line.trim().is_empty()).collect();
         match lines[lines.len().saturating_sub(3)..].join(" | ") {
             words if words.is_empty() => "it did not answer as a browser does".to_owned(),

@@ -128,7 +128,7 @@ fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
         .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 
-fn user_data_folders() -> Vec<PathBuf> {
+pub(crate) fn user_data_folders() -> Vec<PathBuf> {
     let named = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let at_home = |path| env::home_dir().map(|home| home.join(path));
     let (root, browsers) = match env::consts::OS {

@@ -1,5 +1,6 @@
 //! Reading a site's state out of a person's running browser, without disturbing it.
 
+use std::path::Path;
 use std::time::Duration;
 
 use chromiumoxide_cdp::cdp::browser_protocol::{fetch, network, page, storage, target};
@@ -14,6 +15,7 @@ use crate::session::storage::{SCRIPT, cookies_in};
 use crate::transport::Transport;
 use crate::{OriginStorage, StorageState};
 
+const USUAL_ADDRESS: &str = "http://127.0.0.1:9222";
 const READING: Duration = Duration::from_secs(30);
 
 /// The cookies and storage that a browser with remote debugging holds for some origins, and for no
@@ -31,6 +33,22 @@ pub async fn state_in_running_browser(endpoint: &Url, origins: &[Origin]) -> Res
         state = tokio::time::timeout(READING, read(&connection, origins)) => state.unwrap_or(Err(BrowserError::Unresponsive)),
         () = events => Err(BrowserError::Disconnected),
     }
+}
+
+/// Where a person's own browser may listen for remote debugging, likeliest first. One that was told
+/// to at `chrome://inspect/#remote-debugging` leaves its address in its user data folder.
+pub fn debugging_addresses() -> Vec<Url> {
+    let announced = crate::profile::user_data_folders()
+        .into_iter()
+        .filter_map(|folder| debugging_address_in(&folder));
+    announced.chain([USUAL_ADDRESS.to_owned()]).filter_map(|address| address.parse().ok()).collect()
+}
+
+/// The browser writes its port and path into its user data folder once it listens.
+pub(crate) fn debugging_address_in(user_data: &Path) -> Option<String> {
+    let text = std::fs::read_to_string(user_data.join("DevToolsActivePort")).ok()?;
+    let (port, path) = text.trim().split_once('\n')?;
+    Some(format!("ws://127.0.0.1:{}{path}", port.trim().parse::<u16>().ok()?))
 }
 
 async fn read(connection: &Connection, origins: &[Origin]) -> Result<StorageState> {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{RequestBuilder, redirect};
 use secrecy::{ExposeSecret, SecretString};
@@ -11,10 +12,14 @@ use serde_json::{Map, Value, json};
 use url::{Host, Url};
 
 use crate::provider_error::{asked_wait, classify};
+use crate::stream::{assembled, is_a_stream};
 use crate::{LlmError, Message, Reply, Tool};
 
 const COMPLETIONS: &str = "/chat/completions";
-const MOST_BYTES: usize = 8 << 20;
+/// A stream spends some 200 bytes on each token.
+const MOST_BYTES: usize = 32 << 20;
+/// A server that only says "still here" is given up on after this, or after the limit on silence if that is longer.
+const LONGEST_REPLY: Duration = Duration::from_secs(30 * 60);
 
 /// Where a model is. The `Debug` form shows only its name, since the address may hold a key too.
 #[derive(Clone)]
@@ -29,6 +34,10 @@ pub struct Endpoint {
     /// Fields that are added to each request. No temperature or token limit is sent otherwise, since
     /// some models refuse each.
     pub extra_body: Map<String, Value>,
+    /// How many tokens the model can read at once, if that is known.
+    pub context_tokens: Option<usize>,
+    /// Whether it may be sent screenshots.
+    pub has_vision: bool,
     /// How long to wait, and how often to try.
     #[doc(hidden)]
     pub patience: Patience,
@@ -44,7 +53,7 @@ impl std::fmt::Debug for Endpoint {
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Patience {
-    /// For one request: 60 s.
+    /// How long the server may be silent, before its reply or within it: 120 s.
     pub timeout: Duration,
     /// Further tries after a server error, a timeout or a broken connection: 2.
     pub retries: u32,
@@ -74,6 +83,8 @@ pub struct Client {
     endpoint: Arc<Endpoint>,
     calls: Arc<AtomicU64>,
     tokens: Arc<AtomicU64>,
+    /// The fields that the provider's refusals have asked for. `null` leaves one out.
+    learned: Arc<Mutex<Map<String, Value>>>,
 }
 
 impl std::fmt::Debug for Client {
@@ -92,14 +103,22 @@ impl Endpoint {
     /// An endpoint with no key.
     pub fn new(base_url: &str, model: &str) -> Self {
         let patience = Patience {
-            timeout: Duration::from_secs(60),
+            timeout: Duration::from_secs(120),
             retries: 2,
             rate_retries: 5,
             first_wait: Duration::from_secs(1),
             longest_wait: Duration::from_secs(120),
         };
         let (base_url, model) = (base_url.to_owned(), model.to_owned());
-        Self { base_url, model, api_key: None, extra_body: Map::new(), patience }
+        Self {
+            base_url,
+            model,
+            api_key: None,
+            extra_body: Map::new(),
+            context_tokens: None,
+            has_vision: false,
+            patience,
+        }
     }
 
     /// The same with an API key.
@@ -140,7 +159,8 @@ impl Client {
             .user_agent(concat!("agent-e2e/", env!("CARGO_PKG_VERSION")))
             // A redirect would take the conversation to a host that the user did not name.
             .redirect(redirect::Policy::none())
-            .timeout(endpoint.patience.timeout);
+            .read_timeout(endpoint.patience.timeout)
+            .timeout(LONGEST_REPLY.max(endpoint.patience.timeout));
         let http = if is_loopback(&base) { http.no_proxy().tls_certs_only([]) } else { http };
         let http = http.build().map_err(|error| LlmError::Unavailable(innermost(&error)))?;
         Ok(Self {
@@ -149,12 +169,19 @@ impl Client {
             endpoint: Arc::new(endpoint),
             calls: Arc::default(),
             tokens: Arc::default(),
+            learned: Arc::default(),
         })
     }
 
     /// The model's name.
     pub fn model(&self) -> &str {
         &self.endpoint.model
+    }
+
+    /// Where it is, and what it can do.
+    #[doc(hidden)]
+    pub fn endpoint(&self) -> &Endpoint {
+        &self.endpoint
     }
 
     /// What has been asked of it so far.
@@ -179,25 +206,17 @@ impl Client {
     /// Asks for the next message of a conversation.
     #[doc(hidden)]
     pub async fn complete(&self, messages: &[Message], tools: &[Tool]) -> Result<Reply, LlmError> {
-        let mut body = Value::Object(self.endpoint.extra_body.clone());
-        body["model"] = self.model().into();
-        body["messages"] = messages.iter().map(|message| message.0.clone()).collect();
-        body["stream"] = json!(false);
-        if !tools.is_empty() {
-            body["tools"] = tools.iter().map(Tool::to_json).collect();
-        }
         let Patience { mut retries, mut rate_retries, first_wait: mut usual, longest_wait, .. } =
             self.endpoint.patience;
         loop {
+            let body = self.request_body(messages, tools);
             let request =
                 self.http.post(self.url_of(COMPLETIONS)).header(CONTENT_TYPE, "application/json");
             let (error, asked) = match self.send(request.body(body.to_string())).await {
                 Ok(answer) => match self.reply_in(&answer, tools) {
-                    Some(reply) => return Ok(reply),
-                    None => (
-                        classify(answer.status, &answer.text),
-                        asked_wait(&answer.headers, &answer.text),
-                    ),
+                    Ok(reply) => return Ok(reply),
+                    Err(LlmError::Rejected(_)) if self.adapt(&body, &answer.text) => continue,
+                    Err(error) => (error, asked_wait(&answer.headers, &answer.text)),
                 },
                 Err(error) => (error, None),
             };
@@ -215,15 +234,58 @@ impl Client {
         }
     }
 
-    fn reply_in(&self, answer: &Answer, tools: &[Tool]) -> Option<Reply> {
-        let body: Value =
-            serde_json::from_str(&answer.text).ok().filter(|_| answer.status < 300)?;
-        let reply = Reply::read(&body, tools, self.calls.load(Relaxed) + 1)?;
+    fn request_body(&self, messages: &[Message], tools: &[Tool]) -> Value {
+        let mut body = Map::from_iter([("stream".to_owned(), json!(true))]);
+        // Without this, a stream does not say how many tokens it took.
+        body.insert("stream_options".to_owned(), json!({ "include_usage": true }));
+        body.extend(self.learned.lock().clone());
+        body.extend(self.endpoint.extra_body.clone());
+        if body["stream"] != true || body["stream_options"].is_null() {
+            body.shift_remove("stream_options");
+        }
+        let mut body = Value::Object(body);
+        body["model"] = self.model().into();
+        body["messages"] = messages.iter().map(|message| message.0.clone()).collect();
+        if !tools.is_empty() {
+            body["tools"] = tools.iter().map(Tool::to_json).collect();
+        }
+        body
+    }
+
+    /// Changes a field that a refusal names, for all later requests, unless the user has set it. Says
+    /// whether the request that was `sent` is worth another try.
+    fn adapt(&self, sent: &Value, refusal: &str) -> bool {
+        let words =
+            Vec::from_iter(refusal.split(|sign: char| !sign.is_alphanumeric() && sign != '_'));
+        let names =
+            |wanted: &[&str]| words.iter().any(|word| wanted.contains(&&*word.to_lowercase()));
+        let (field, value) = match () {
+            // Some of OpenAI's models take tools on this API only if they do not reason.
+            () if names(&["reasoning_effort"]) && sent["tools"].is_array() => {
+                ("reasoning_effort", json!("none"))
+            }
+            () if names(&["stream_options", "include_usage"]) => ("stream_options", Value::Null),
+            () if names(&["stream", "streaming"]) => ("stream", json!(false)),
+            () => return false,
+        };
+        let is_new = sent[field] != value && !self.endpoint.extra_body.contains_key(field);
+        self.learned.lock().extend(is_new.then(|| (field.to_owned(), value)));
+        is_new
+    }
+
+    fn reply_in(&self, answer: &Answer, tools: &[Tool]) -> Result<Reply, LlmError> {
+        let body = match answer.status {
+            300.. => Value::Null,
+            _ if is_a_stream(&answer.text) => assembled(&answer.text)?,
+            _ => serde_json::from_str(&answer.text).unwrap_or_default(),
+        };
+        let reply = Reply::read(&body, tools, self.calls.load(Relaxed) + 1);
+        let reply = reply.ok_or_else(|| classify(answer.status, &answer.text))?;
         let count = |name: &str| body["usage"][name].as_u64().unwrap_or_default();
         let parts = count("prompt_tokens").saturating_add(count("completion_tokens"));
         self.calls.fetch_add(1, Relaxed);
         self.tokens.fetch_add(count("total_tokens").max(parts), Relaxed);
-        Some(reply)
+        Ok(reply)
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<Answer, LlmError> {
@@ -231,7 +293,10 @@ impl Client {
             let origin = self.base.origin().ascii_serialization();
             LlmError::Unavailable(match error.is_timeout() {
                 true => {
-                    format!("{origin} did not answer within {:?}", self.endpoint.patience.timeout)
+                    format!(
+                        "{origin} was silent for {:?}; llm.timeoutSeconds gives a slow model longer",
+                        self.endpoint.patience.timeout
+                    )
                 }
                 false => format!("{origin} gave no answer ({})", innermost(&error.without_url())),
             })

@@ -6,6 +6,7 @@ mod error;
 mod message;
 mod provider_error;
 mod reply;
+mod stream;
 
 pub use client::{Client, Endpoint};
 pub use error::LlmError;

@@ -1,5 +1,6 @@
 //! What a conversation is made of.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 /// A tool that a model may call.
@@ -39,6 +40,13 @@ impl Message {
         Self(json!({ "role": "user", "content": text }))
     }
 
+    /// A PNG picture with a caption. It comes from the user, since a tool's answer can hold only text.
+    pub fn picture(caption: &str, png: &[u8]) -> Self {
+        let url = format!("data:image/png;base64,{}", BASE64_STANDARD.encode(png));
+        let parts = json!([{ "type": "text", "text": caption }, { "type": "image_url", "image_url": { "url": url } }]);
+        Self(json!({ "role": "user", "content": parts }))
+    }
+
     /// The answer to a tool call.
     pub fn tool(call: &ToolCall, text: &str) -> Self {
         Self(json!({ "role": "tool", "tool_call_id": call.id, "content": text }))
@@ -66,6 +74,11 @@ impl Message {
 }
 
 impl Tool {
+    /// The bytes that it takes in a request.
+    pub fn size(&self) -> usize {
+        self.to_json().to_string().len()
+    }
+
     pub(crate) fn to_json(&self) -> Value {
         let Self { name, description, parameters } = self;
         json!({ "type": "function", "function": { "name": name, "description": description, "parameters": parameters } })

@@ -47,6 +47,8 @@ pub(crate) fn classify(status: u16, text: &str) -> LlmError {
         {
             LlmError::NoCredit(words)
         }
+        // The one request is over the limit for a minute, so no wait would help.
+        429 if says(&["request too large"]) => LlmError::TooLong(words),
         429 => LlmError::RateLimited(words),
         413 => LlmError::TooLong(words),
         _ if says(TOO_LONG) => LlmError::TooLong(words),

@@ -17,6 +17,11 @@ pub struct Reply {
 }
 
 impl Reply {
+    /// Whether it has neither words nor calls. Providers refuse a conversation that holds such a message.
+    pub fn is_empty(&self) -> bool {
+        self.text.is_empty() && self.calls.is_empty()
+    }
+
     /// `serial` makes the ids of calls that came with none.
     pub(crate) fn read(body: &Value, tools: &[Tool], serial: u64) -> Option<Self> {
         let choice = &body["choices"][0];
@@ -68,6 +73,12 @@ impl Reply {
             }
         } else {
             message["tool_calls"] = listed.into();
+            // Some providers refuse an empty text, also beside calls.
+            if message["content"].as_str().is_none_or(|text| text.trim().is_empty())
+                && !message["content"].is_array()
+            {
+                message["content"] = Value::Null;
+            }
         }
         Some(Self { message: Message(message), text: text.trim().to_owned(), calls })
     }

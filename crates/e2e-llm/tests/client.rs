@@ -41,7 +41,7 @@ async fn a_request_holds_only_what_every_provider_takes_and_what_the_settings_ad
     assert_eq!(
         model.asked(),
         [json!({
-            "enable_thinking": false, "model": "small", "stream": false, "messages": [{"role": "user", "content": "Hello"}],
+            "enable_thinking": false, "model": "small", "stream": true, "stream_options": {"include_usage": true}, "messages": [{"role": "user", "content": "Hello"}],
             "tools": [{"type": "function", "function": {"name": "go", "description": "Goes", "parameters": {"type": "object"}}}],
         })]
     );
@@ -98,6 +98,18 @@ async fn each_class_of_error_is_tried_as_often_as_it_deserves() {
             6,
             "limiting the rate",
         ),
+        (
+            raw(
+                429,
+                error(
+                    json!("rate_limit_exceeded"),
+                    "Request too large for small on tokens per min",
+                ),
+            ),
+            1,
+            "too long",
+        ),
+        (Turn::Raw(200, "data: {\"choices\": []}\n\n".into()), 3, "broke off"),
         (raw(429, json!({})), 6, "limiting the rate"),
         (
             Turn::Raw(502, "<h1>Bad\n gateway</h1>".into()),
@@ -140,4 +152,49 @@ async fn the_preflight_costs_no_call_and_minds_only_what_would_stop_one() {
     let closed =
         Client::new(endpoint(&format!("http://{}", socket.local_addr().unwrap()))).unwrap();
     assert!(matches!(closed.preflight().await, Err(LlmError::Unavailable(_))));
+}
+
+#[tokio::test]
+async fn a_field_that_a_provider_refuses_is_changed_once_and_for_all() {
+    let refusals = [
+        (
+            "Function tools with reasoning_effort are not supported for small",
+            "reasoning_effort",
+            json!("none"),
+        ),
+        ("Extra inputs are not permitted: stream_options", "stream_options", Value::Null),
+        ("Your organization must be verified to stream this model", "stream", json!(false)),
+    ];
+    for (words, field, value) in refusals {
+        let refusal = raw(400, json!({"error": {"message": words}}));
+        let model = Model::start([refusal.clone(), Turn::Says("Yes"), refusal]).await.unwrap();
+        let client = Client::new(endpoint(&model.url())).unwrap();
+        assert_eq!(ask(&client, &[]).await.unwrap().text, "Yes");
+        assert!(matches!(ask(&client, &[]).await, Err(LlmError::Rejected(_))));
+        let sent = Vec::from_iter(model.asked().iter().map(|request| request[field] == value));
+        assert_eq!(sent, [false, true, true], "{field}");
+    }
+}
+
+#[tokio::test]
+async fn a_reply_may_take_longer_than_the_limit_on_silence() {
+    let slowly = async || {
+        let pieces = futures::stream::unfold(0, async |sent| {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            let choice =
+                json!({"delta": {"content": "a"}, "finish_reason": (sent == 29).then_some("stop")});
+            (sent < 30).then(|| {
+                (
+                    std::io::Result::Ok(format!("data: {}\n\n", json!({"choices": [choice]}))),
+                    sent + 1,
+                )
+            })
+        });
+        axum::body::Body::from_stream(pieces)
+    };
+    let router = axum::Router::new().route("/chat/completions", axum::routing::post(slowly));
+    let server = e2e_testbed::Server::start(router).await.unwrap();
+    let mut endpoint = endpoint(&server.url(""));
+    endpoint.patience.timeout = Duration::from_secs(2);
+    assert_eq!(ask(&Client::new(endpoint).unwrap(), &[]).await.unwrap().text, "a".repeat(30));
 }

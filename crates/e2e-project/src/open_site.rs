@@ -9,7 +9,7 @@ use e2e_browser::{Browser, LaunchOptions};
 use e2e_config::{ANONYMOUS, CacheMode, DEFAULT_ACCOUNT, HostPattern, SiteConfig, Step};
 use e2e_runner::cache::{CacheOptions, FolderStore};
 use e2e_runner::{CancellationToken, Confirmer, RunOptions, Scripts, WriteGuard};
-use e2e_store::Settings;
+use e2e_store::{Key, Settings};
 use url::Url;
 
 use crate::environment;
@@ -132,6 +132,7 @@ impl Project {
     /// moved to the vault.
     pub fn open(&self, site: Site, options: SiteOptions) -> Result<OpenSite> {
         let settings = Arc::new(Settings::load(&self.home)?);
+        settings.parsed::<bool>(Key::BrowserSandbox)?;
         // An id that cannot name a folder must show now, and not when there are results to lose.
         self.home.site_file(&site.config.id)?;
         if options.account_name() == ANONYMOUS && options.given().names_a_login() {
@@ -254,6 +255,7 @@ impl OpenSite {
             .with_executable(self.settings.browser_path())
             .with_install_dir(self.project.home.browsers_dir().ok())
             .with_headed(self.options.headed)
+            .with_no_sandbox(matches!(self.settings.parsed(Key::BrowserSandbox), Ok(Some(false))))
             .with_remote(self.options.browser_urls.clone())
     }
 

@@ -11,7 +11,7 @@ use e2e_result::RunResult;
 use e2e_store::{Home, RunFiles};
 
 pub use self::stale::{clear_audit, clear_run};
-use crate::environment::absolute;
+use crate::environment::{absolute, variable};
 use crate::error::{Error, ErrorKind, Result};
 
 /// Where a run's files go. What an earlier run left under the same names is removed first.
@@ -88,7 +88,19 @@ pub(crate) fn check_folder(flag: &str, dir: &Path) -> Result<()> {
 
 /// Written in place and not replaced, because the path may be a pipe or a device.
 fn write_junit(file: &Path, result: &RunResult) -> Result<()> {
-    let xml = e2e_reporter::junit(result)?;
+    let mut result = result.clone();
+    // GitLab finds an attachment only by its path from the project's folder.
+    if let Some(project) = variable("CI_PROJECT_DIR").map(|folder| absolute(Path::new(&folder))) {
+        for test in &mut result.tests {
+            let screenshots = test.failure.iter_mut().flat_map(|failure| &mut failure.screenshot);
+            for path in screenshots.chain(&mut test.trace) {
+                let relative =
+                    Path::new(path).strip_prefix(&project).map(|it| it.display().to_string());
+                *path = relative.map_or(path.clone(), |relative| relative.replace('\\', "/"));
+            }
+        }
+    }
+    let xml = e2e_reporter::junit(&result)?;
     let written =
         file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(file, xml));
     written.map_err(|error| {

@@ -24,17 +24,29 @@ pub enum Key {
     ReportsMaxPerSite,
     /// `browser.path`
     BrowserPath,
+    /// `browser.sandbox`
+    BrowserSandbox,
+    /// `llm.timeoutSeconds`
+    LlmTimeoutSeconds,
+    /// `llm.contextTokens`
+    LlmContextTokens,
+    /// `llm.vision`
+    LlmVision,
 }
 
 impl Key {
     /// Every key, in the order in which they are shown.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 10] = [
         Self::LlmBaseUrl,
         Self::LlmApiKey,
         Self::LlmModel,
         Self::LlmExtraBody,
+        Self::LlmTimeoutSeconds,
+        Self::LlmContextTokens,
+        Self::LlmVision,
         Self::ReportsMaxPerSite,
         Self::BrowserPath,
+        Self::BrowserSandbox,
     ];
 
     /// The name in commands, such as `llm.model`.
@@ -46,6 +58,10 @@ impl Key {
             Self::LlmExtraBody => "llm.extraBody",
             Self::ReportsMaxPerSite => "reports.maxPerSite",
             Self::BrowserPath => "browser.path",
+            Self::BrowserSandbox => "browser.sandbox",
+            Self::LlmTimeoutSeconds => "llm.timeoutSeconds",
+            Self::LlmContextTokens => "llm.contextTokens",
+            Self::LlmVision => "llm.vision",
         }
     }
 
@@ -58,6 +74,10 @@ impl Key {
             Self::LlmExtraBody => Some("AGENT_E2E_LLM_EXTRA_BODY"),
             Self::ReportsMaxPerSite => None,
             Self::BrowserPath => Some("AGENT_E2E_BROWSER"),
+            Self::BrowserSandbox => Some("AGENT_E2E_BROWSER_SANDBOX"),
+            Self::LlmTimeoutSeconds => Some("AGENT_E2E_LLM_TIMEOUT_SECONDS"),
+            Self::LlmContextTokens => Some("AGENT_E2E_LLM_CONTEXT_TOKENS"),
+            Self::LlmVision => Some("AGENT_E2E_LLM_VISION"),
         }
     }
 
@@ -70,6 +90,10 @@ impl Key {
             Self::LlmExtraBody => "JSON fields added to each request",
             Self::ReportsMaxPerSite => "Runs to keep for each site",
             Self::BrowserPath => "Chromium or Chrome program to use",
+            Self::BrowserSandbox => "Whether the browser runs in its sandbox",
+            Self::LlmTimeoutSeconds => "Seconds that the model may be silent",
+            Self::LlmContextTokens => "Tokens that the model can read at once",
+            Self::LlmVision => "Whether the model may get screenshots",
         }
     }
 
@@ -99,7 +123,10 @@ impl Key {
                 serde_json::from_str::<serde_json::Value>(value).is_ok_and(|json| json.is_object()),
                 r#"a JSON object on one line, such as {"temperature": 0}"#,
             ),
-            Self::ReportsMaxPerSite => {
+            Self::LlmVision | Self::BrowserSandbox => {
+                (value.parse::<bool>().is_ok(), "true or false")
+            }
+            Self::ReportsMaxPerSite | Self::LlmTimeoutSeconds | Self::LlmContextTokens => {
                 (value.parse::<u32>().is_ok_and(|count| count > 0), "a whole number, 1 or more")
             }
             // A relative path would name a different program in every project.

@@ -1,7 +1,7 @@
 //! The file to which a run adds each result as it comes, so that another can take up where it stopped.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -36,7 +36,7 @@ impl Ledgers {
         let path = self.dir.join(format!("{}{SUFFIX}", checked_id(run)?));
         let open = || {
             fs::create_dir_all(&self.dir)?;
-            File::options().create(true).append(true).open(&path)
+            access().create(true).open(&path)
         };
         // A run that ends at this moment removes the folder, if it is empty.
         let file = open().or_else(|_| open()).map_err(StoreError::io("create", &path))?;
@@ -48,11 +48,18 @@ impl Ledgers {
     pub fn abandoned(&self) -> Result<Vec<Ledger>, StoreError> {
         let paths = stems(&self.dir, SUFFIX)?.into_iter().map(|run| self.dir.join(run + SUFFIX));
         let open = |path: PathBuf| {
-            let file = File::options().append(true).open(&path).ok()?;
+            let file = access().open(&path).ok()?;
             file.try_lock().is_ok().then_some(Ledger { path, file })
         };
         Ok(paths.filter_map(open).collect())
     }
+}
+
+/// Windows locks no file that is open only for appending.
+fn access() -> fs::OpenOptions {
+    let mut options = File::options();
+    options.read(true).append(true);
+    options
 }
 
 impl Ledger {
@@ -64,7 +71,10 @@ impl Ledger {
 
     /// Its lines. Any may have been cut short by a kill or a full disk.
     pub fn lines(&self) -> Result<Vec<String>, StoreError> {
-        let bytes = fs::read(&self.path).map_err(StoreError::io("read", &self.path))?;
+        // On Windows, the lock keeps any other handle from reading.
+        let (mut file, mut bytes) = (&self.file, Vec::new());
+        let read = file.rewind().and_then(|()| file.read_to_end(&mut bytes));
+        read.map_err(StoreError::io("read", &self.path))?;
         Ok(String::from_utf8_lossy(&bytes)
             .lines()
             .filter(|line| !line.is_empty())

@@ -96,6 +96,13 @@ impl Settings {
         count.unwrap_or(DEFAULT_MAX_PER_SITE)
     }
 
+    /// A key's number or flag. A variable may hold anything, so the value is checked.
+    #[doc(hidden)]
+    pub fn parsed<T: std::str::FromStr>(&self, key: Key) -> Result<Option<T>, StoreError> {
+        let Some(setting) = self.get(key) else { return Ok(None) };
+        key.check(&setting.value).map(|()| setting.value.parse().ok())
+    }
+
     /// The browser that the user named.
     pub fn browser_path(&self) -> Option<PathBuf> {
         self.get(Key::BrowserPath).map(|path| PathBuf::from(&path.value))
@@ -164,6 +171,9 @@ fn parse(text: &str) -> Result<BTreeMap<Key, String>, String> {
         let value = match value {
             Value::String(text) => text,
             Value::Number(number) => number.to_string(),
+            Value::Bool(flag) if matches!(key, Key::LlmVision | Key::BrowserSandbox) => {
+                flag.to_string()
+            }
             Value::Object(_) if key == Key::LlmExtraBody => value.to_string(),
             _ => return Err(format!("{key} must be a string or a number.")),
         };
@@ -178,8 +188,13 @@ fn render(stored: &BTreeMap<Key, String>) -> String {
     for (key, value) in stored {
         let (group, field) = key.place();
         root[group][field] = match (key, value.parse::<u32>()) {
-            (Key::ReportsMaxPerSite, Ok(count)) => count.into(),
-            (Key::LlmExtraBody, _) => serde_json::from_str(value).unwrap_or_default(),
+            (
+                Key::ReportsMaxPerSite | Key::LlmTimeoutSeconds | Key::LlmContextTokens,
+                Ok(count),
+            ) => count.into(),
+            (Key::LlmExtraBody | Key::LlmVision | Key::BrowserSandbox, _) => {
+                serde_json::from_str(value).unwrap_or_default()
+            }
             _ => value.as_str().into(),
         };
     }

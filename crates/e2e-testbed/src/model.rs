@@ -176,6 +176,13 @@ async fn answer(
             json!({ "role": "assistant", "content": null, "tool_calls": each.collect::<Vec<_>>() })
         }
     };
-    axum::Json(json!({ "choices": [{ "message": message }], "usage": { "total_tokens": 2050 } }))
-        .into_response()
+    let usage = json!({ "total_tokens": 2050 });
+    if request["stream"] != true {
+        return axum::Json(json!({ "choices": [{ "message": message }], "usage": usage }))
+            .into_response();
+    }
+    let chunks =
+        [json!({ "choices": [{ "delta": message }] }), json!({ "choices": [], "usage": usage })];
+    let events = format!("data: {}\n\ndata: {}\n\ndata: [DONE]\n\n", chunks[0], chunks[1]);
+    ([("content-type", "text/event-stream")], events).into_response()
 }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use e2e_browser::RequestKind;
-use e2e_explorer::outline::marked_picture;
 use e2e_explorer::recorder::outline_text;
 use e2e_runner::har;
 use e2e_steps::Executor;
@@ -122,8 +121,8 @@ impl SiteTools {
 
     async fn screenshot(&mut self) -> ToolResult {
         self.driver.take_snapshot().await?;
-        self.picture = Some(self.picture_with(false).await?);
-        let picture = self.picture_with(true).await?;
+        self.picture = Some(self.driver.picture(false).await?);
+        let picture = self.driver.picture(true).await?;
         let path = self.keep_file("png", &picture)?;
         Ok(Answer { picture: Some(picture), ..say(format!("Saved {}", path.display())) })
     }
@@ -132,7 +131,7 @@ impl SiteTools {
         let before = self.picture.as_ref().ok_or_else(|| {
             say("There is no picture to compare with. Call browser_screenshot first.")
         })?;
-        let difference = pictures::compare(before, &self.picture_with(false).await?)
+        let difference = pictures::compare(before, &self.driver.picture(false).await?)
             .ok_or_else(|| say("The two pictures differ in size."))?;
         let Some([left, top, right, bottom]) = difference.bounds else {
             return Ok(say("The page looks the same."));
@@ -143,14 +142,6 @@ impl SiteTools {
             path.display()
         );
         Ok(Answer { picture: Some(difference.picture), ..say(text) })
-    }
-
-    async fn picture_with(&self, refs: bool) -> ToolResult<Vec<u8>> {
-        let live = self.driver.live()?;
-        let controls = self.driver.snapshot.controls().filter(|_| refs);
-        let labels: Vec<_> =
-            controls.map(|(element, number)| (element.clone(), format!("e{number}"))).collect();
-        Ok(marked_picture(&live.session, &labels, live.values.secret_pattern().as_deref()).await?)
     }
 
     fn network(&self, filter: Option<&str>, exports: bool) -> ToolResult {

@@ -350,7 +350,7 @@ async fn gestures_are_recorded_and_replayed_with_no_model() {
     let result = rooms.run("", turns, CacheOptions::default()).await;
     assert_eq!(outcome(&result), "Passed missed no_recording recorded", "{result:#?}");
     let recording: Value = serde_json::from_str(&rooms.texts()[0]).unwrap();
-    let kinds = recording["actions"].as_array().unwrap().iter().map(|it| &it["action"]);
+    let kinds = recording["actions"].as_array().unwrap().iter().map(|it| &it["do"]["action"]);
     let expected = json!(["type", "double_click", "right_click", "scroll", "drag", "settle"]);
     assert_eq!(json!(Vec::from_iter(kinds)), expected);
     assert!(rooms.replay("").await.starts_with("Passed replayed"));

@@ -173,14 +173,21 @@ impl Session {
             ..target::CreateTargetParams::new("about:blank")
         };
         // A person's click may copy, and a headless browser would refuse it with an exception.
-        let clipboard = browser::PermissionDescriptor::new("clipboard-write");
-        connection.post(
-            None,
-            browser::SetPermissionParams {
+        let mut permissions = vec!["clipboard-write"];
+        // Chrome asks before a public page reaches a private address, and nobody is there to answer. The
+        // boundary decides instead. The permission was one at first, and is two now.
+        if session.tracker.boundary.is_some() {
+            permissions.extend(["local-network-access", "local-network", "loopback-network"]);
+        }
+        for name in permissions {
+            let (permission, granted) =
+                (browser::PermissionDescriptor::new(name), browser::PermissionSetting::Granted);
+            let grant = browser::SetPermissionParams {
                 browser_context_id: session.context_id(),
-                ..browser::SetPermissionParams::new(clipboard, browser::PermissionSetting::Granted)
-            },
-        );
+                ..browser::SetPermissionParams::new(permission, granted)
+            };
+            connection.post(None, grant);
+        }
         tokio::try_join!(session.save_downloads_in(None), connection.send(None, tab))?;
         let ready =
             session.tracker.until(HOUSEKEEPING, |state| state.tabs.first()?.prepared.clone());

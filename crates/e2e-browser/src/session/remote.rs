@@ -4,6 +4,7 @@ use chromiumoxide_cdp::cdp::browser_protocol::input::{
     DispatchMouseEventParams, DispatchMouseEventType, InsertTextParams, MouseButton,
 };
 use serde::Deserialize;
+use serde_json::json;
 
 use super::Session;
 use super::keyboard::Chord;
@@ -31,6 +32,8 @@ pub enum RemoteInput {
     Back,
     /// Its Reload button.
     Reload,
+    /// Takes back the last step of a recording. The page stays as it is.
+    Undo,
     /// The answer to the `confirm` or `prompt` that is open.
     Answer { accept: bool, text: Option<String> },
 }
@@ -55,6 +58,10 @@ impl Session {
     pub async fn pass_on(&self, input: RemoteInput) -> Result<()> {
         match input {
             RemoteInput::Answer { accept, text } => self.answer_dialog(accept, text).await,
+            RemoteInput::Undo => {
+                self.tracker.state().report(json!({ "kind": "undo" }));
+                Ok(())
+            }
             // Input that opens a dialog is not acknowledged until that is answered.
             other => self.unless_a_dialog_opens(self.send_input(other)).await.unwrap_or(Ok(())),
         }
@@ -80,7 +87,7 @@ impl Session {
             RemoteInput::Up(input) => button(MouseReleased, input),
             RemoteInput::Back => return self.back().await.map(drop),
             RemoteInput::Reload => return self.reload().await,
-            RemoteInput::Answer { .. } => return Ok(()),
+            RemoteInput::Answer { .. } | RemoteInput::Undo => return Ok(()),
             RemoteInput::Move { x, y, held } => mouse(MouseMoved, x, y, held),
             RemoteInput::Wheel { x, y, dx, dy } => DispatchMouseEventParams {
                 delta_x: Some(dx),

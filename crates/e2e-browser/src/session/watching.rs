@@ -109,7 +109,7 @@ impl State {
         push_bounded(&mut self.journal.dialogs, Dialog { accepted, ..dialog });
     }
 
-    fn report(&self, report: Value) {
+    pub(super) fn report(&self, report: Value) {
         // Whoever has stopped listening wants no more.
         let _ = self.watcher.as_ref().map(|watcher| watcher.reports.send(report));
     }

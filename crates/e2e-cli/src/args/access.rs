@@ -23,7 +23,7 @@ pub(crate) enum AuthCommand {
         #[command(flatten)]
         who: Who,
         /// A Playwright storageState file, or one from `auth export`
-        #[arg(required_unless_present = "browser_url", conflicts_with = "browser_url")]
+        #[arg(conflicts_with = "browser_url")]
         file: Option<PathBuf>,
         /// The remote debugging address of a Chrome, such as http://127.0.0.1:9222
         #[arg(long, value_name = "URL", value_parser = super::endpoint::BrowserUrl)]

@@ -21,12 +21,11 @@ pub(crate) async fn auth(command: AuthCommand, cancel: CancellationToken) -> Res
         }
         AuthCommand::Import { who, file, browser_url, session } => {
             let site = opening::open(&plain(who), cancel)?;
-            match browser_url {
-                Some(url) => Box::pin(site.import_login_from(&url, session.as_deref())).await?,
-                None => {
-                    Box::pin(site.import_login(&file.unwrap_or_default(), session.as_deref()))
-                        .await?
-                }
+            let session = session.as_deref();
+            match (browser_url, file) {
+                (Some(url), _) => Box::pin(site.import_login_from(&url, session)).await?,
+                (_, Some(file)) => Box::pin(site.import_login(&file, session)).await?,
+                _ => Box::pin(site.import_login_from_running_browser(session)).await?,
             }
             (site, KEPT.to_owned())
         }

@@ -104,7 +104,7 @@ async fn a_person_logs_in_through_another_host() {
 #[tokio::test]
 async fn a_running_chrome_gives_the_sites_state_and_is_left_as_it_was() {
     let (portal, user) = start(Rules { kept_in: Some("sessionStorage"), ..Rules::default() }).await;
-    let (folder, token) = (user.path("chrome"), portal.session());
+    let (folder, token) = (user.path("user/.config/chromium"), portal.session());
     let mut chrome = tokio::process::Command::new(user.browser())
         .args([
             "--headless",
@@ -129,11 +129,13 @@ async fn a_running_chrome_gives_the_sites_state_and_is_left_as_it_was() {
     site["origins"] = json!({"api": portal.server.other_site_url("")});
     user.add_site(&site);
     let imported = user.run(&["auth", "import", "shop", "--browser-url", &endpoint]).await;
+    let found = user.run(&["auth", "import", "shop"]).await;
     let is_running = chrome.try_wait().unwrap().is_none();
     let group = rustix::process::Pid::from_raw(chrome.id().unwrap().cast_signed()).unwrap();
     rustix::process::kill_process_group(group, rustix::process::Signal::KILL).unwrap();
     chrome.wait().await.unwrap();
     imported.exiting(0);
+    found.exiting(0);
     assert!(is_running && !portal.server.requests().concat().contains("blank"));
     user.run(&["run", "shop"]).await.exiting(0);
 }

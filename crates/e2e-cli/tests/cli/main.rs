@@ -27,6 +27,7 @@ mod interrupting;
 mod isolation;
 mod list;
 mod logging_in;
+mod machines;
 mod maintaining;
 mod mall;
 mod manual;

@@ -190,3 +190,44 @@ async fn a_goal_needs_its_model_to_answer() {
         .exiting(3)
         .saying("refused the key");
 }
+
+#[tokio::test]
+async fn a_screenshot_is_sent_once_if_the_user_allows_it_and_an_empty_reply_is_not_sent_back() {
+    let server = Server::start(pages(&[("/", "<h1>Here</h1>")])).await.unwrap();
+    for (vision, expected) in [("true", [false, false, true, false, false]), ("", [false; 5])] {
+        let looking =
+            [open("/"), call("browser_screenshot", json!({})), call("browser_errors", json!({}))];
+        let model = Model::start(looking.into_iter().chain([Turn::Says(""), Turn::Says("Done")]))
+            .await
+            .unwrap();
+        let user = user_of(&model).with("AGENT_E2E_LLM_VISION", vision);
+        user.add_site(&json!({"version": 1, "id": "shop", "baseUrl": server.url(""), "pages": []}));
+        chat(&user, "shop", "Look\nAgain\n").await.exiting(0);
+        let asked = model.asked();
+        assert_eq!(
+            Vec::from_iter(asked.iter().map(|it| it.to_string().contains("data:image/png"))),
+            expected
+        );
+        assert!(
+            asked[4]["messages"].as_array().unwrap().iter().all(|message| message["content"] != "")
+        );
+    }
+}
+
+#[tokio::test]
+async fn no_request_is_larger_than_the_context_that_the_user_names() {
+    let page =
+        String::from_iter((0..300).map(|row| format!("<p>This is the paragraph number {row}")));
+    let server = Server::start(pages(&[("/", &page)])).await.unwrap();
+    let turns = (0..8).map(|at| open(&format!("/?{at}"))).chain([Turn::Says("Done")]);
+    let model = Model::start(turns).await.unwrap();
+    let user = user_of(&model).with("AGENT_E2E_LLM_CONTEXT_TOKENS", "20000");
+    user.add_site(&json!({"version": 1, "id": "shop", "baseUrl": server.url(""), "pages": []}));
+    chat(&user, "shop", "Look\n").await.exiting(0);
+    let sizes = Vec::from_iter(model.asked().iter().map(|request| request.to_string().len()));
+    assert!(sizes.len() == 9 && sizes.iter().all(|size| *size < 60_000), "{sizes:?}");
+
+    let user = user.with("AGENT_E2E_LLM_CONTEXT_TOKENS", "4096");
+    chat(&user, "shop", "Look\n").await.exiting(3).saying("llm.contextTokens is 4096");
+    assert_eq!(model.asked().len(), 9);
+}

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use e2e_auth::{LoginError, LoginState, Logins, SessionFactory, profile_login, read_state};
-use e2e_browser::state_in_running_browser;
+use e2e_browser::{BrowserError, state_in_running_browser};
 use e2e_config::{ANONYMOUS, Account, DEFAULT_ACCOUNT, SiteConfig};
 use url::Url;
 
@@ -31,9 +31,24 @@ impl OpenSite {
 
     /// The same for the login in a running Chrome with this remote debugging address.
     pub async fn import_login_from(&self, browser: &Url, session: Option<&str>) -> Result<()> {
+        self.import_from_first_of(std::slice::from_ref(browser), session).await
+    }
+
+    /// The same for a Chrome that allows remote debugging in its usual profile, or on port 9222.
+    pub async fn import_login_from_running_browser(&self, session: Option<&str>) -> Result<()> {
+        self.import_from_first_of(&e2e_browser::debugging_addresses(), session).await
+    }
+
+    async fn import_from_first_of(&self, browsers: &[Url], session: Option<&str>) -> Result<()> {
         let site = self.site_to_log_in_to()?;
         let reading = async {
-            let storage = state_in_running_browser(browser, &site.site_origins()).await;
+            let mut storage = Err(BrowserError::NotFound);
+            for browser in browsers {
+                storage = state_in_running_browser(browser, &site.site_origins()).await;
+                if !matches!(storage, Err(BrowserError::NotRunning { .. })) {
+                    break;
+                }
+            }
             storage.map_err(|error| ErrorKind::Unavailable.because(error))
         };
         let state = LoginState::of_site(self.project.unless_cancelled(reading).await?, &site);
