@@ -100,6 +100,19 @@ function pointsOn(element) {
 }
 
 /**
+ * @param {Element} element
+ * @returns {{x: number, y: number} | undefined} a point of it that is on no link or control inside it
+ */
+function barePointOn(element) {
+  const { left, right, top, height } = element.getBoundingClientRect();
+  const atTheEdges = [right - 3, left + 3].map((x) => ({ x, y: top + height / 2 }));
+  return [...pointsOn(element), ...atTheEdges].find(({ x, y }) => {
+    const hit = elementAt(x, y);
+    return closestWhere(hit, (each) => each === element || each.matches(`${CLICKABLE}, input`)) === element;
+  });
+}
+
+/**
  * @param {HTMLAreaElement} area
  * @returns {{x: number, y: number}[]} its middle and, for a polygon whose middle may lie outside it, points near its corners
  */
@@ -156,7 +169,7 @@ function aimAt(handle, needs, scroll, again) {
       const hit = elementAt(x, y);
       return reaches(hit, part) && !removesAChoice(hit, part);
     });
-  const open = () => openOn(face) ?? openOn(fixedCopyOf(face));
+  const open = () => (needs.bare ? barePointOn(face) : undefined) ?? openOn(face) ?? openOn(fixedCopyOf(face));
   // Keys reach a field that has the focus, even under the layer of a popup that it has opened.
   const takesKeys = needs.editable && control.matches(":focus") && clickedLast?.deref() === element;
   let point = open() ?? (takesKeys ? pointsOn(face)[0] : undefined);

@@ -50,6 +50,8 @@ type Permanence = "notice" | "structure" | "unknown";
 interface Needs {
   enabled: boolean;
   editable: boolean;
+  /** A point beside the links in it, if there is one. */
+  bare: boolean;
 }
 
 type Aim =

@@ -5,6 +5,9 @@
 const LONGEST_CLICK = 8;
 const PRESSABLE = `${FIELD}, ${NATIVE_CONTROL}, label, area, input, [role=option], [role=checkbox], [role=radio],
   [role=combobox], [role=menuitemcheckbox], [role=menuitemradio]`;
+const ITEM = "tr, li, [role=row], [draggable=true]";
+/** A list may move its item with an animation. */
+const DROP_SETTLES_MS = 400;
 const TOGGLE = "input[type=checkbox], input[type=radio]";
 const EDITING_KEY = /^([acvxyz]|Backspace|Delete|Arrow\w+|Home|End|Insert)$/i;
 const IGNORED_KEY = /^(Shift|Control|Alt|AltGraph|Meta|CapsLock|Tab|Process|Dead|Unidentified|F5|F11|F12)$/;
@@ -22,7 +25,7 @@ const typedTexts = [];
 
 /** @param {Gesture} gesture */
 function report(gesture) {
-  if (gesture.kind !== "leaving" && gesture.kind !== "arrived") forgetHovers();
+  if (!["leaving", "arrived", "landed"].includes(gesture.kind)) forgetHovers();
   reportToAgentE2e(JSON.stringify(gesture));
 }
 
@@ -57,8 +60,19 @@ function elementHitBy(event) {
 /** @param {Element} hit */
 function controlAround(hit) {
   const control = closestWhere(hit, (each) => each.matches(PRESSABLE) || looksClickable(each, new Set()));
+  if (!control && hit.matches("td")) return cellLike(hit);
   // A click on one item of a tree is no click on the item that holds it.
   return control && (control.matches(FIELD) || visibleTextOf(control).length < 200) ? control : hit;
+}
+
+/**
+ * A click on a cell's blank part is one on its row. A replay aims at the middle, where there may be a link.
+ * @param {Element} cell
+ * @returns {Element} the cell, or else one of its row that has only text
+ */
+function cellLike(cell) {
+  const isPlain = (/** @type {Element} */ each) => !each.querySelector(PRESSABLE) && visibleTextOf(each) !== "";
+  return [cell, ...childrenOf(parentOf(cell) ?? cell)].find(isPlain) ?? cell;
 }
 
 /** @param {Element} element whether its own events say better than a click what was done */
@@ -123,9 +137,34 @@ function reportDrop(from, event) {
   );
   // The outermost is the row or the column that a person means. Its parts may have no words.
   const zone = beneath.findLast(({ element }) => visibleTextOf(element)) ?? beneath[0];
-  const item = beneath.findLast(({ element }) => element.matches("tr, li, [role=row], [draggable=true]"));
+  const item = beneath.findLast(({ element }) => element.matches(ITEM));
   const to = (item ?? zone)?.element ?? elementHitBy(event);
-  if (to && !isInside(from.control, to)) report({ kind: "drag", element: from.named, to: namedItem(to) });
+  if (!to || isInside(from.control, to)) return;
+  report({ kind: "drag", element: from.named, to: namedItem(to) });
+  const [moved, zoneName] = [from.control.closest(ITEM), namedItem(to).targets[0]];
+  if (moved) setTimeout(() => invoke("reportPlace", [moved, to, zoneName]), DROP_SETTLES_MS);
+}
+
+/**
+ * Tells where an item has landed: in the place that it was dropped on, or at a position of its list.
+ * @param {Element} item
+ * @param {Element} zone
+ * @param {Target | undefined} zoneName
+ */
+function reportPlace(item, zone, zoneName) {
+  const shown = descendantsOf(document).filter((each) => isVisible(each));
+  const [cell] = namesOfItem(item, document.head, "\0").filter((each) => resolveTarget(each, shown).length === 1);
+  const words = cell?.cell ?? excerpt(visibleTextOf(item), 60);
+  const css = `${pathTo(parentOf(item) ?? item)} > ${item.localName}`;
+  const nth = resolveTarget({ css }, shown).indexOf(item);
+  const within = isInside(item, zone) ? zoneName : nth >= 0 ? { css, nth } : undefined;
+  if (!item.isConnected || !within || !words) return;
+  // An item that is only a text has nothing inside it to be found.
+  const target =
+    item.childElementCount || isInside(item, zone)
+      ? { text: words, within }
+      : { css: `${css}:nth-child(${childrenOf(parentOf(item) ?? item).indexOf(item) + 1})`, text: words };
+  report({ kind: "landed", element: { id: idOf(item), words: "", targets: [target], hasFrames: false } });
 }
 
 /**

@@ -120,7 +120,10 @@ function outlinePage(clicks) {
     const isClickable = looksClickable(element, listening)
       ? !serves(element)
       : element.localName === "li" && serves(parentOf(element));
-    return isClickable && isVisible(element) && visibleTextOf(element).length < 200;
+    const parent = parentOf(element);
+    const grabs = (/** @type {Element | null} */ each) => each !== null && /^(move|grab)$/.test(styleOf(each).cursor);
+    const isDraggable = element.matches("[draggable=true]:not(img)") || (grabs(element) && !grabs(parent));
+    return (isClickable || isDraggable) && isVisible(element) && visibleTextOf(element).length < 200;
   };
 
   /** @type {(element: Element, place: Place) => void} */
@@ -332,11 +335,15 @@ function exactTargetsFor(element, preferred) {
   const isIt = (/** @type {Element} */ found) =>
     found === element || (isInside(found, element) && visibleTextOf(found) === visibleTextOf(element));
   const [item, notice] = [recordOf(element, shown), noticeOf(element)];
-  const records = notice ? [notice] : item ? namesOfItem(item, element, preferred) : [];
+  const names = item ? namesOfItem(item, element, preferred) : [];
+  // "Open" tells a row from the others only by chance, so the words that no other row has come first.
+  const isItsOwn = (/** @type {Target} */ each) => matchesAmong(each, shown, "visible").length === 1;
+  const records = notice ? [notice] : [...names.filter(isItsOwn), ...names.filter((each) => !isItsOwn(each))];
   // "Edit" is alone in a list of one row only until there are two. A link may be its record's name.
   const namesItself =
     !notice &&
     (!item ||
+      (role === "cell" && !names.some(isItsOwn)) ||
       (role === "link" &&
         !shown.some((each) => each !== element && roleOf(each) === role && nameOf(each) === name) &&
         (preferred.includes(name ?? "\0") || !isDataRow(item) || itemsIn(parentOf(item) ?? item).size > 1)));

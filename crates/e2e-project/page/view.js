@@ -88,7 +88,7 @@
   });
 
   part("point").addEventListener("click", () => setPointing(part("point").ariaPressed !== "true"));
-  for (const kind of ["back", "reload"]) part(kind).addEventListener("click", () => post("input", { kind }));
+  for (const kind of ["undo", "back", "reload"]) part(kind).addEventListener("click", () => post("input", { kind }));
   const answer = /** @type {HTMLInputElement} */ (part("answer"));
   for (const id of ["accept", "dismiss"]) {
     part(id).addEventListener("click", () => {

@@ -11,7 +11,7 @@ use e2e_explorer::recorder::{
     Demonstration, ProofError, Prover, Recorder, StepSettings, Templates,
 };
 use e2e_reporter::count;
-use e2e_runner::{RunOptions, WriteGuard};
+use e2e_runner::{RunOptions, TraceMode, WriteGuard};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
@@ -214,10 +214,27 @@ impl OpenSite {
         }
         variables.iter().for_each(|(name, value)| e2e_secrets::set_variable(name, value));
         self.events().emit(Event::Phase("Replaying the test, and checking that it can fail"));
+        // Only the latest recording's pictures are kept.
+        let folder = self.project.home.diagnostics_dir(&site.id).ok().map(|it| it.join("record"));
+        folder.iter().for_each(|folder| drop(std::fs::remove_dir_all(folder)));
+        let options =
+            &options.clone().with_screenshot_dir(folder.clone()).with_trace(TraceMode::Failed);
         let prover = Prover { browser, site, options };
         match Box::pin(prover.prove(scenario)).await {
             Err(ProofError::NoAssertions) => {
                 Some("it checks nothing after its last step".to_owned())
+            }
+            Err(error @ ProofError::Failed(_)) => {
+                if *writes > 0 {
+                    self.events().warn("the replay stopped before its end, so it may have left its changes in the site's data");
+                }
+                for folder in folder.iter().filter(|folder| folder.is_dir()) {
+                    self.events().note(&format!(
+                        "The replay's pictures and trace are in {}",
+                        folder.display()
+                    ));
+                }
+                Some(error.to_string())
             }
             Err(error) => Some(error.to_string()),
             Ok(()) => {

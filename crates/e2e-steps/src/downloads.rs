@@ -2,11 +2,13 @@
 
 use std::io::{Cursor, Read};
 
-use e2e_assert::Verdict;
+use e2e_assert::{Verdict, quoted};
 use e2e_browser::{Download, DownloadState, Session};
 
 /// No more than this is unpacked from a zip file.
 const MOST_UNPACKED_BYTES: u64 = 200 << 20;
+const MOST_COMPARED_LINES: usize = 2_000;
+const LONGEST_LINE: usize = 500;
 
 /// Whether a file has been downloaded whose name and content contain these texts.
 pub async fn judge_download(
@@ -23,16 +25,37 @@ pub async fn judge_download(
             (DownloadState::Remote, _) | (DownloadState::Saved(_), None) => return Verdict::Holds,
             (DownloadState::Saved(path), Some(text)) => {
                 let text = text.to_owned();
-                let look = move || std::fs::read(path).map(|it| (it.len(), file_holds(&it, &text)));
+                let look = move || {
+                    std::fs::read(path)
+                        .map(|it| (!file_holds(&it, &text)).then(|| describe(&it, &text)))
+                };
                 match tokio::task::spawn_blocking(look).await {
-                    Ok(Ok((_, true))) => return Verdict::Holds,
-                    Ok(Ok((size, false))) => format!("\"{own}\", of {size} bytes, does not"),
+                    Ok(Ok(None)) => return Verdict::Holds,
+                    Ok(Ok(Some(words))) => format!("\"{own}\", {words}"),
                     _ => format!("\"{own}\" could not be read"),
                 }
             }
         };
     }
     Verdict::Fails { seen }
+}
+
+/// A file that lacks a text, in words. Of a text in UTF-8, they quote the line that is most like it.
+fn describe(file: &[u8], wanted: &str) -> String {
+    let lacks = format!("of {} bytes, does not contain it", file.len());
+    let lines = str::from_utf8(file).unwrap_or_default().trim_start_matches('\u{feff}').lines();
+    let likeness =
+        |line: &str| strsim::sorensen_dice(&line[..line.floor_char_boundary(LONGEST_LINE)], wanted);
+    let scored = lines.clone().take(MOST_COMPARED_LINES).map(|line| (likeness(line), line));
+    match scored.reduce(|best, next| if next.0 > best.0 { next } else { best }) {
+        Some((_, line)) if lines.clone().nth(1).is_none() => {
+            format!("{lacks}; its only line is {}", quoted(line))
+        }
+        Some((_, line)) => {
+            format!("{lacks}; of its {} lines, the nearest is {}", lines.count(), quoted(line))
+        }
+        None => lacks,
+    }
 }
 
 /// Whether a file, or a file inside it, holds a text as any of the usual formats would write it.
@@ -72,6 +95,14 @@ mod tests {
     use std::io::Write;
 
     use super::*;
+
+    #[test]
+    fn a_file_that_lacks_a_text_is_described_by_its_nearest_line() {
+        let words = describe(b"id,city\n1,Lima\n2,Oslo\n", "3,Oslo");
+        assert!(words.ends_with("of its 3 lines, the nearest is \"2,Oslo\""), "{words}");
+        assert!(describe(b"id,city\n", "Oslo").ends_with("its only line is \"id,city\""));
+        assert_eq!(describe(b"PK\xff", "Oslo"), "of 3 bytes, does not contain it");
+    }
 
     #[test]
     fn a_text_is_found_in_each_format_and_only_if_it_is_there() {

@@ -146,7 +146,8 @@ impl Race<'_> {
         let rounds = (0..self.options.rounds).map(round).collect::<Result<Vec<_>>>()?;
         let wall = [0, 1].map(|mode| spread(rounds.iter().map(|round| round[mode].wall))[1]);
         let cpu = [0, 1].map(|mode| spread(rounds.iter().map(|round| round[mode].cpu))[1]);
-        let [least, ratio, most] = spread(rounds.iter().map(|[failed, off]| failed.wall / off.wall));
+        let [least, ratio, most] =
+            spread(rounds.iter().map(|[failed, off]| failed.wall / off.wall));
         println!(
             "| --trace failed and off | {:.2} s | {:.2} s | {ratio:.3} ({least:.3} to {most:.3}) | {:.2} s and {:.2} s | |",
             wall[0], wall[1], cpu[0], cpu[1]

@@ -36,7 +36,8 @@ impl Session {
         progress: &mut Progress,
     ) -> Result<()> {
         let was_loading = self.is_loading_its_data();
-        let point = self.aim(element, Action::Click, progress).await?;
+        let action = if click == Click::Right { Action::RightClick } else { Action::Click };
+        let point = self.aim(element, action, progress).await?;
         if progress.may_wait_for_data && (was_loading || self.is_loading_its_data()) {
             return Err(ActionError::NotReady(
                 "is on a page whose data is still loading".to_owned(),
@@ -72,6 +73,8 @@ impl Session {
         let needs = json!({
             "enabled": !matches!(action, Action::Hover),
             "editable": matches!(action, Action::Fill(_) | Action::Type(_)),
+            // On a link, a page leaves the right button to the browser.
+            "bare": matches!(action, Action::RightClick),
         });
         let scroll = SCROLL_POSITIONS[progress.covered % SCROLL_POSITIONS.len()];
         let first =
@@ -85,8 +88,9 @@ impl Session {
             self.move_mouse(0.0, 0.0).await?;
         }
         let first = first?;
-        let may_lack_its_handler =
-            first.may_change && progress.may_wait_for_data && matches!(action, Action::Click);
+        let may_lack_its_handler = first.may_change
+            && progress.may_wait_for_data
+            && matches!(action, Action::Click | Action::RightClick);
         if may_lack_its_handler && !self.listens_for_clicks(element).await? {
             return Err(ActionError::NotReady(
                 "is on a page that is still being set up".to_owned(),
@@ -102,7 +106,7 @@ impl Session {
         needs: Value,
         first: Point,
     ) -> Result<Point> {
-        let pointing = matches!(action, Action::Click | Action::Hover);
+        let pointing = matches!(action, Action::Click | Action::RightClick | Action::Hover);
         if pointing {
             self.move_mouse(first.x, first.y).await?;
         }

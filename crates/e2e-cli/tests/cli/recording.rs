@@ -258,3 +258,22 @@ async fn a_recording_is_printed_if_the_site_file_cannot_take_it() {
     shop.user.write(&shop.user.home("sites/shop.json"), "{ half edited");
     person.finish(&shop).await.exiting(2).saying("was not saved").saying("\"value\": \"Lamp\"");
 }
+
+#[tokio::test]
+async fn a_dragged_items_place_is_checked_also_after_a_reload_and_a_misclick_can_be_removed() {
+    let shop = Shop::open().await;
+    let person = shop.record(&["--id", "reorder"]).await;
+    person.click((1.0, 1.0)).await;
+    person.post("input", json!({ "kind": "undo" })).await;
+    person.point_to((2.0, 5.0)).await;
+    person.at("down", (2.0, 5.0), json!({})).await;
+    person.at("move", (2.0, 5.7), json!({ "held": true })).await;
+    person.at("up", (2.0, 5.7), json!({})).await;
+    tokio::time::sleep(Duration::from_secs(2)).await;
+    person.look().await;
+    person.post("input", json!({ "kind": "reload" })).await;
+    person.wait_until(|state| state["steps"].to_string().contains("again")).await;
+    person.look().await;
+    person.finish(&shop).await.exiting(0);
+    insta::assert_snapshot!(shop.test());
+}

@@ -21,6 +21,7 @@ const SETTLING: SettleLimits = SettleLimits {
     spinner: Duration::from_secs(2),
     timers: Duration::from_millis(500),
 };
+const TOOLTIP: &str = "[role=tooltip], [class*=tooltip i]:not(:has(a, button, input))";
 const MOST_TYPED_CHECKS: usize = 3;
 const LONGEST_TEXT: usize = 120;
 /// How long the browser may take to say that a file chooser has opened.
@@ -41,6 +42,8 @@ pub struct Demonstration<'a> {
     checked: (usize, usize),
     /// If the page has begun to load another by itself, how many downloads there had been. It may turn out to be one more.
     leaving: Option<usize>,
+    /// Finds the item of the last drag only where it has landed.
+    landed: Option<Target>,
     /// What could not be recorded, in words.
     pub gaps: Vec<String>,
 }
@@ -67,7 +70,7 @@ impl<'a> Demonstration<'a> {
             concat!(include_str!("../../page/hovers.js"), include_str!("../../page/gestures.js"));
         let last = if is_seen_in_pictures { "drawSelectBoxesInThePage();" } else { "" };
         let gestures = recorder.session.watch(&format!("{}{own}{last}", SCRIPT.source)).await?;
-        let (transcript, outcome, seen, checked, leaving, gaps) = Default::default();
+        let (transcript, outcome, seen, checked, leaving, landed, gaps) = Default::default();
         Ok(Self {
             recorder,
             site,
@@ -78,6 +81,7 @@ impl<'a> Demonstration<'a> {
             seen,
             checked,
             leaving,
+            landed,
             gaps,
         })
     }
@@ -175,7 +179,7 @@ impl<'a> Demonstration<'a> {
     /// Says whether the gesture may have changed the page.
     async fn take(&mut self, gesture: Gesture) -> bool {
         use GestureKind::{
-            Arrived, Dialog, DoubleClick, Fill, Leaving, Point, Press, Unseen, Upload,
+            Arrived, Dialog, DoubleClick, Fill, Landed, Leaving, Point, Press, Undo, Unseen, Upload,
         };
         if gesture.kind != Fill {
             self.note_secrets();
@@ -189,6 +193,11 @@ impl<'a> Demonstration<'a> {
             (Point, Some(element)) => {
                 let assertion = self.assertion_for(&gesture, element).await;
                 self.transcript.expect(Vec::from_iter(assertion));
+                return false;
+            }
+            (Landed, Some(item)) => self.landed = item.targets.first().cloned(),
+            (Undo, _) => {
+                self.transcript.undo();
                 return false;
             }
             (DoubleClick, _) => self.transcript.double_click(&gesture.value),
@@ -223,7 +232,15 @@ impl<'a> Demonstration<'a> {
 
     /// Before the next step, what a write or a download has led to becomes assertions.
     fn begin_step(&mut self) -> &mut Transcript {
-        if self.outcome.as_ref().is_some_and(|outcome| outcome.counts != self.checked) {
+        // After a reload, an item's place shows that the order was saved.
+        let last = self.transcript.entries.last().map(|entry| &entry.step);
+        let shows_a_place =
+            self.landed.is_some() && matches!(last, Some(Step::Drag { .. } | Step::Reload { .. }));
+        if self
+            .outcome
+            .as_ref()
+            .is_some_and(|outcome| shows_a_place || outcome.counts != self.checked)
+        {
             self.commit_outcome();
         }
         self.outcome = None;
@@ -328,7 +345,23 @@ impl<'a> Demonstration<'a> {
         let session = &self.recorder.session;
         let _ = session.settle(SETTLING).await;
         let Ok(outline) = self.recorder.outline(self.site).await else { return };
-        let mut assertions = self.recorder.propose_assertions(&outline, self.templates).await;
+        let assertions = self.recorder.propose_assertions(&outline, self.templates).await;
+        let mut lasting = Vec::new();
+        for assertion in assertions {
+            // A tooltip shows only for as long as the pointer happens to rest there.
+            let tooltip = match &assertion {
+                Assertion::TextVisible { value, .. } => {
+                    Some(Target::css(TOOLTIP).with_text(Some(value.as_str().into())))
+                }
+                _ => None,
+            };
+            lasting.extend((!self.finds(tooltip.as_ref()).await).then_some(assertion));
+        }
+        let mut assertions = lasting;
+        if self.finds(self.landed.as_ref()).await {
+            let landed = self.landed.as_ref().and_then(|target| self.templates.target(target));
+            assertions.extend(landed.map(Assertion::element_visible));
+        }
         let (url, downloads) = (session.url(), session.offered_downloads());
         let counts = (self.writes(), downloads.len());
         let has_written = counts.0 > self.checked.0;
@@ -367,6 +400,11 @@ impl<'a> Demonstration<'a> {
         let mut unique = Vec::new();
         assertions.into_iter().for_each(|it| unique.extend((!unique.contains(&it)).then_some(it)));
         self.outcome = Some(Outcome { outline, url, assertions: unique, counts });
+    }
+
+    async fn finds(&self, target: Option<&Target>) -> bool {
+        let Some(target) = target else { return false };
+        self.recorder.session.find(target).await.is_ok_and(|found| !found.is_empty())
     }
 
     /// From now on, no text with one of the typed passwords in it gets into the test.

@@ -51,6 +51,10 @@ pub(super) enum GestureKind {
     Dialog,
     /// The person points at something that the test is to check.
     Point,
+    /// The item of the last drag has come to rest. Its target finds it only in that place.
+    Landed,
+    /// The person takes the last step back.
+    Undo,
     /// A key was typed into something that is no field or control.
     Unseen,
     /// The page has begun to load another.

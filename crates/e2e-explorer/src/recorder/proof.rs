@@ -75,7 +75,7 @@ impl Prover<'_> {
         let mut site = self.site.clone().with_pages(Vec::new());
         scenario.add_to(&mut site);
         let mut options = self.options.clone().with_guard(WriteGuard::strict(&site));
-        options.failure_shortcuts = FailureShortcuts::ALL;
+        (options.failure_shortcuts, options.screenshot_dir) = (FailureShortcuts::ALL, None);
         self.run(site, options).await.is_ok_and(|result| result.summary.passed > 0)
     }
 
@@ -98,7 +98,7 @@ impl Prover<'_> {
         let mut options = self.options.clone().with_guard(WriteGuard::strict(&site));
         // This run is meant to fail, and nobody reads its failure. So it skips all the slow work that
         // a failure usually gets, such as waiting out the deadline and checking the login again.
-        options.failure_shortcuts = FailureShortcuts::ALL;
+        (options.failure_shortcuts, options.screenshot_dir) = (FailureShortcuts::ALL, None);
         Ok(self.run(site, options).await?.summary.passed > 0)
     }
 

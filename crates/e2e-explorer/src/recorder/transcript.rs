@@ -107,6 +107,14 @@ impl Transcript {
         self.entries.push(Entry { step, element: id, words, typed, secret });
     }
 
+    /// Takes out the last assertion or step.
+    pub(super) fn undo(&mut self) {
+        match self.entries.last_mut().map(|entry| &mut entry.step) {
+            Some(Step::Expect { assertions, .. }) if assertions.len() > 1 => drop(assertions.pop()),
+            _ => drop(self.entries.pop()),
+        }
+    }
+
     /// Makes one double click of the clicks on an element that the steps end with.
     pub(super) fn double_click(&mut self, element: &str) {
         let is_its_click =

@@ -27,6 +27,18 @@ export class Gestures {
     await mouse.up();
   }
 
+  /** Aims beside the links in its target, on which a page leaves the right button to the browser. */
+  async rightClick(target: Locator) {
+    await target.scrollIntoViewIfNeeded();
+    const position = await target.evaluate((element) => {
+      const { left, top, width, height } = element.getBoundingClientRect();
+      const isBare = (x: number) => !element.contains(document.elementFromPoint(left + x, top + height / 2)?.closest("a, button, label, input") ?? null);
+      const x = [width * 0.5, width * 0.2, width * 0.8, width - 3, 3].find(isBare);
+      return x === undefined ? undefined : { x, y: height / 2 };
+    });
+    await target.click({ button: "right", position });
+  }
+
   scroll = (target: Locator) =>
     target.evaluate(async (element) => {
       const scrolls = element.scrollHeight > element.clientHeight + 1 && /auto|scroll|overlay/.test(getComputedStyle(element).overflowY);

@@ -23,7 +23,7 @@ impl Writer<'_> {
             }
             Step::Click { .. } => format!("await {it}.click();"),
             Step::DoubleClick { .. } => format!("await {it}.dblclick();"),
-            Step::RightClick { .. } => format!("await {it}.click({{ button: \"right\" }});"),
+            Step::RightClick { .. } => format!("await site.gestures.rightClick({it});"),
             Step::Drag { to, .. } => format!("await site.gestures.drag({it}, {});", locator(to)),
             Step::Scroll { .. } => format!("await site.gestures.scroll({it});"),
             Step::Type { value, .. } => format!("await site.gestures.type({it}, {});", text(value)),

@@ -142,3 +142,12 @@ async fn a_click_waits_for_a_handler_that_is_attached_a_moment_after_its_button(
     );
     check(&in_a_dialog, json!([click("Open"), click("Save"), sees("Saved")])).await;
 }
+
+#[tokio::test]
+async fn a_right_click_on_a_cell_goes_beside_its_link() {
+    let page =
+        "<table><tr oncontextmenu=\"out.textContent = event.target.localName; return false\">
+        <td style='padding: 0 8px'><a href=/away>A long subject</a></table><p id=out></p>";
+    let cell = json!({ "action": "right_click", "target": { "role": "cell" } });
+    check(page, json!([cell, sees("td")])).await;
+}
