@@ -122,6 +122,20 @@ const isAriaHidden = memo((element) => {
   return element.getAttribute("aria-hidden") === "true" || (parent !== null && isAriaHidden(parent));
 });
 
+/** @type {(root: ParentNode) => Map<HTMLElement | null, HTMLLabelElement[]>} */
+const labelsByControlIn = memo((root) => Map.groupBy(root.querySelectorAll("label"), (label) => label.control));
+
+// The browser's own `labels` searches the whole document for each control, which takes seconds in a table
+// with a button in each of 10,000 rows. These prototypes are those of our isolated world, not the page's.
+for (const kind of [HTMLButtonElement, HTMLInputElement, HTMLSelectElement, HTMLTextAreaElement]) {
+  Object.defineProperty(kind.prototype, "labels", {
+    /** @this {HTMLElement} */
+    get() {
+      return labelsByControlIn(/** @type {Document | ShadowRoot} */ (this.getRootNode())).get(this) ?? [];
+    },
+  });
+}
+
 const nameOf = memo((element) =>
   normalizeLabel(
     domAccessibility.computeAccessibleName(element, {
@@ -200,7 +214,7 @@ const labelsOf = memo((element) => {
   const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
   const ids = element.getAttribute("aria-labelledby")?.split(/\s+/) ?? [];
   const referenced = ids.flatMap((id) => root.getElementById(id) ?? []).map(labelTextOf);
-  const tied = "labels" in element && element.labels instanceof NodeList ? [...element.labels] : [];
+  const tied = (element instanceof HTMLElement && labelsByControlIn(root).get(element)) || [];
   const loose = !tied.length && !ids.length && element.matches(FIELD) ? looseLabelOf(element) : undefined;
   const labels = /** @type {Element[]} */ (loose ? [loose] : tied);
   // A select box may be labelled by itself too, so that its name changes with its choice.

@@ -36,11 +36,12 @@ const memoResets = [];
 /**
  * Remembers a function's answers until the current call from Rust returns. The page cannot change meanwhile.
  * @template T
- * @param {(element: Element) => T} compute
- * @returns {(element: Element) => T}
+ * @template [Key=Element]
+ * @param {(element: Key) => T} compute
+ * @returns {(element: Key) => T}
  */
 function memo(compute) {
-  /** @type {Map<Element, T>} */
+  /** @type {Map<Key, T>} */
   const known = new Map();
   memoResets.push(() => known.clear());
   return (element) => {

@@ -71,6 +71,7 @@ function queryTest(query, visibility) {
     tests.push((element) => placeholderOf(element) !== "" && test(placeholderOf(element)));
   }
   if (href !== undefined) tests.push(hrefTest(href));
+  for (const shown of [text, cell]) if (shown !== undefined) tests.push(markupTest(shown));
   if (label !== undefined) {
     const test = textTest(label, "whole");
     tests.push((element) => labelsOf(element).some(test));
@@ -123,15 +124,18 @@ function elementsIn(scopes) {
  * @returns {Element[]}
  */
 function matchesAmong(query, elements, visibility) {
-  const matches = elements.filter(queryTest(query, visibility));
+  const test = queryTest(query, visibility);
   const onlyText = query.text !== undefined && Object.keys(query).every((key) => key === "text" || key === "notText");
-  if (!onlyText) return matches;
-  // A slot has no box to click, and only lends its text to the element around it.
-  const outer = new Set(matches.filter((match) => match.localName === "slot"));
-  for (const match of matches.filter((each) => !outer.has(each))) {
-    for (let above = parentOf(match); above && !outer.has(above); above = parentOf(above)) outer.add(above);
+  if (!onlyText) return elements.filter(test);
+  // Only the innermost match counts. Inner elements are tested first, so the long texts around a match are never read.
+  const [matches, outer] = [new Set(), new Set()];
+  for (const element of elements.toReversed()) {
+    // A slot has no box to click, and only lends its text to the element around it.
+    if (outer.has(element) || element.localName === "slot" || !test(element)) continue;
+    matches.add(element);
+    for (let above = parentOf(element); above && !outer.has(above); above = parentOf(above)) outer.add(above);
   }
-  return matches.filter((match) => !outer.has(match));
+  return elements.filter((element) => matches.has(element) && !outer.has(element));
 }
 
 /**

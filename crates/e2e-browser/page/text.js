@@ -3,6 +3,7 @@
 const CHINESE =
   "\\u2e80-\\u2fd5\\u3000-\\u303f\\u3400-\\u4dbf\\u4e00-\\u9fff\\uf900-\\ufaff\\uff00-\\uffef\\u{20000}-\\u{323af}";
 const SPACE_IN_CHINESE = new RegExp(`(?<=[${CHINESE}]) (?=[${CHINESE}])`, "gu");
+const BUTTON_TYPES = ["button", "submit", "reset"];
 const ICON_FONT = /\b(material-icons|material-symbols)/;
 
 /**
@@ -64,7 +65,7 @@ function collectText(element, childText, spell) {
   const legible = () => shown && !folded && !hasInvisibleText(element);
   let text = "";
   if (element instanceof HTMLInputElement) {
-    if (shown && ["button", "submit", "reset"].includes(element.type)) text = ` ${spell(element.value, style)} `;
+    if (shown && BUTTON_TYPES.includes(element.type)) text = ` ${spell(element.value, style)} `;
   } else if (element instanceof HTMLSelectElement) {
     const listed = element.multiple || element.size > 1 ? element.options : element.selectedOptions;
     if (shown) text = ` ${[...listed].map((option) => option.label).join(" ")} `;
@@ -116,6 +117,35 @@ function textTest(match, plainMeans) {
   if (typeof match === "string" && plainMeans === "whole") return (text) => normalizeLabel(text) === wanted;
   // A template may expand to nothing, which every text would contain.
   return (text) => wanted !== "" && text.includes(wanted);
+}
+
+/** @type {(element: Element) => boolean} whether all that it can show as text is in its `textContent` */
+const showsOnlyItsMarkup = memo((element) => {
+  // A form's field may hide the properties that are read here.
+  if (isRearranged(element) || element.localName === "select" || element.localName === "form") return false;
+  if (element instanceof HTMLInputElement) return !BUTTON_TYPES.includes(element.type);
+  for (let child = element.firstElementChild; child; child = child.nextElementSibling) {
+    if (!showsOnlyItsMarkup(child)) return false;
+  }
+  return true;
+});
+
+/**
+ * A quick test that reads no style. An element can show a text only if its markup has the text's letters
+ * and digits in that order. There may be more between them, since a part can be hidden.
+ * @param {TextMatch} match
+ * @returns {(element: Element) => boolean} false if the element certainly does not show it
+ */
+function markupTest(match) {
+  if (typeof match !== "string" && "regex" in match) return () => true;
+  const wanted = normalizeText(typeof match === "string" ? match : match.contains);
+  const letters = wanted.toUpperCase().match(/[0-9A-Z\p{Unified_Ideograph}]/gu) ?? [];
+  return (element) => {
+    if (!showsOnlyItsMarkup(element)) return true;
+    const markup = (element.textContent ?? "").normalize("NFKD").toUpperCase();
+    let next = 0;
+    return letters.every((letter) => (next = markup.indexOf(letter, next) + 1) > 0);
+  };
 }
 
 /**

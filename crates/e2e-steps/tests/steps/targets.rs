@@ -107,3 +107,27 @@ async fn open_shadow_roots_and_slots_are_searched_as_they_are_drawn() {
     ]);
     check(page, list).await;
 }
+
+#[tokio::test]
+async fn text_is_found_however_it_differs_from_its_markup() {
+    let page = "<table><tr><td>Os<i hidden>x</i>lo<tr><td style=text-transform:uppercase>Straße 7
+        <tr><td><input type=button value=Pay><tr><td><select><option label=Lima>1</select>
+        <tr><td>Cafe&#x301; &#xf900; 城<tr><td><x-a><template shadowrootmode=open><b>Rome <slot></slot></b></template><i>Bern</i></x-a></table>";
+    let texts = ["Oslo", "STRASSE 7", "Pay", "Lima", "Café \u{8c48}城", "Rome Bern", "Bern"];
+    let rows = texts.map(|text| count(json!({ "role": "row", "text": text }), 1));
+    let alone = texts.map(|text| count(json!({ "text": text }), 1));
+    check(page, json!([rows, alone, [count(json!({ "text": "Osxlo" }), 0)]])).await;
+}
+
+#[tokio::test]
+async fn a_control_is_named_by_its_labels_of_the_moment() {
+    let page = "<label for=a>First</label><label for=a>name</label><input id=a><label>Go <button></button></label>
+        <a href=# onclick=\"document.querySelector('label').htmlFor = 'b'\">Move</a><input id=b>";
+    let named = |role: &str, name: &str| count(json!({ "role": role, "name": name }), 1);
+    let before = [named("textbox", "First name"), named("button", "Go")];
+    check(
+        page,
+        json!([before, click("Move"), [named("textbox", "First"), named("textbox", "name")]]),
+    )
+    .await;
+}
