@@ -29,6 +29,8 @@ async function restoreReplica() {
     if (top !== undefined)
       (element === document.documentElement ? window : element).scrollTo({ left, top, behavior: "instant" });
   }
+  // The copy may have been made just before the action scrolled to its element.
+  target?.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
 }
 
 /** @returns {(HTMLInputElement | HTMLTextAreaElement)[]} */

@@ -21,6 +21,7 @@ mod junit;
 mod merge;
 #[doc(hidden)]
 pub mod playwright;
+mod refusals;
 mod staleness;
 mod table;
 mod text;

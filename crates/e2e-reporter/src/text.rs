@@ -2,6 +2,7 @@
 
 use e2e_result::{Failure, RunResult, Summary, TestResult, TestStatus};
 
+use crate::refusals::refused_writes;
 use crate::{cache_line, duration, inert_line, inert_text, model_line, tally};
 
 /// The most entries of one kind that are printed.
@@ -66,7 +67,10 @@ fn entry(label: &str, test: &TestResult, failure: Option<&Failure>) -> String {
     let about = test.description.as_ref().map(|words| format!("\n  {}", inert_line(words)));
     let (id, about) = (inert_line(&test.id), about.unwrap_or_default());
     let trace = test.trace.as_ref().map(|path| format!("\n    trace:    {}", inert_line(path)));
-    format!("{label} {id}{about}{}{}", reason.replace('\n', "\n  "), trace.unwrap_or_default())
+    let refused =
+        refused_writes(test).into_iter().map(|it| format!("\n    refused:  {}", inert_line(&it)));
+    let (reason, refused) = (reason.replace('\n', "\n  "), String::from_iter(refused));
+    format!("{label} {id}{about}{reason}{refused}{}", trace.unwrap_or_default())
 }
 
 fn listed(mut entries: Vec<String>, word: &str) -> Vec<String> {

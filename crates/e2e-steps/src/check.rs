@@ -282,22 +282,30 @@ impl AssertionGroup<'_> {
         Ok((observation, found))
     }
 
-    /// What the one element that a target means does hold, if it has all that the target asks for but its text.
+    /// What is in the place of a target that matches nothing: the text of the one element that has all
+    /// that the target asks for but its text, or else of the one element that it should be `within`.
     async fn other_text(&self, assertion: &Assertion) -> Option<String> {
         let Subject::Matches(target) = subject_of(assertion) else { return None };
-        let names_a_place =
-            target.css.is_some() || target.test_id.is_some() || target.cell.is_some();
-        if target.text.is_none() || !names_a_place || !needs_a_match(assertion) {
+        let names_a_place = target.text.is_some()
+            && (target.css.is_some() || target.test_id.is_some() || target.cell.is_some());
+        if !(names_a_place || target.within.is_some()) || !needs_a_match(assertion) {
             return None;
         }
+        let text_of = async |target: &e2e_config::Target| {
+            let [only] = &self.session.find(target).await.ok()?[..] else { return None };
+            Some(e2e_assert::quoted(&self.session.read(only, None).await.ok()?.text))
+        };
         let look = async {
             self.session.find(&target).await.ok().filter(Vec::is_empty)?;
-            let found = self.session.find(&target.into_owned().with_text(None)).await.ok()?;
-            let [only] = &found[..] else { return None };
-            self.session.read(only, None).await.ok()
+            if names_a_place
+                && let Some(text) = text_of(&target.as_ref().clone().with_text(None)).await
+            {
+                return Some(format!("it holds {text}"));
+            }
+            let text = text_of(target.within.as_ref()?).await?;
+            Some(format!("no visible element matches in that place, which holds {text}"))
         };
-        let text = timeout(EVIDENCE_TIME, look).await.ok()??.text;
-        Some(format!("it holds {}", e2e_assert::quoted(&text)))
+        timeout(EVIDENCE_TIME, look).await.ok()?
     }
 
     /// The matches, if there are any, and otherwise what comes closest.

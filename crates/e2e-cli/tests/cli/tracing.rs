@@ -4,8 +4,9 @@ use std::io::Read;
 use std::path::Path;
 
 use axum::Json;
+use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
-use axum::routing::{get, post};
+use axum::routing::{get, post, put};
 use e2e_testbed::{Server, pages};
 use serde_json::{Value, json};
 
@@ -140,4 +141,20 @@ async fn off_traces_nothing_and_on_traces_a_green_test_and_a_merged_report_keeps
         user.read(user.path("work/all/report.html")).matches("alt=\"The page at step").count(),
         2
     );
+}
+
+#[tokio::test]
+async fn a_write_that_the_site_refused_is_named_under_the_failure_that_followed() {
+    let page = "<button onclick=\"fetch('/order', { method: 'PUT' })\">Move</button>";
+    let router = pages(&[("/", page)]).route("/order", put(async || StatusCode::BAD_REQUEST));
+    let (server, user) = (Server::start(router).await.unwrap(), Sandbox::new());
+    let steps = json!([{ "action": "click", "target": { "text": "Move" } }]);
+    let moved = json!([{ "type": "text_visible", "value": "Moved" }]);
+    user.add_site(&json!({ "version": 1, "id": "shop", "baseUrl": server.url(""), "timeoutMs": 2500, "pages": [
+        { "id": "list", "path": "/", "interactions": [{ "id": "move", "steps": steps, "assertions": moved }] },
+    ] }));
+    let ran = user.run(&["run", "shop", "--output", "out"]).await.exiting(1);
+    for text in [ran.stdout.clone(), user.read(user.path("work/out/report.html"))] {
+        assert!(text.contains("/order got 400, after step 2"), "{text}");
+    }
 }

@@ -22,7 +22,7 @@ const TIME_TO_DRAW: Duration = Duration::from_secs(60);
 const MOST_MARKS: usize = 5;
 /// The most requests, and the most messages, of one frame. The trace has them all.
 const MOST_LINES: usize = 30;
-const LONGEST_BODY: usize = 600;
+const LONGEST_BODY: usize = 2_000;
 
 /// A snapshot that has been drawn.
 pub(super) struct Drawing {

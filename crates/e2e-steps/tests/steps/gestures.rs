@@ -130,6 +130,16 @@ async fn a_failure_says_what_its_target_does_hold_and_what_its_templates_stood_f
 }
 
 #[tokio::test]
+async fn a_failure_says_what_the_place_holds_where_its_target_should_be() {
+    let page = "<ol><li><a href=/1>Lima</a><li><a href=/2>Oslo</a></ol>";
+    let first = json!({ "role": "link", "name": "Oslo", "within": { "css": "li", "nth": 0 } });
+    let mut bench = Bench::start().await;
+    bench.set("timeoutMs", json!(3000));
+    let run = bench.run(page, json!([{ "type": "element_visible", "target": first }])).await;
+    run.says("in that place, which holds \"Lima\"");
+}
+
+#[tokio::test]
 async fn a_click_waits_for_a_handler_that_is_attached_a_moment_after_its_button() {
     let later = "const arm = (button) => setTimeout(() => button.onclick = () => out.textContent = 'Saved', 450);
         document.addEventListener('click', () => {})";
