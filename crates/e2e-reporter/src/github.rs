@@ -10,6 +10,9 @@ const MOST_ANNOTATIONS: usize = 10;
 /// A summary may have 1 MiB.
 const MOST_ROWS: usize = 100;
 
+/// A file, and the line in it if that is known.
+type Place = (String, Option<usize>);
+
 fn failed_or_flaky(
     result: &RunResult,
     status: TestStatus,
@@ -19,10 +22,7 @@ fn failed_or_flaky(
 }
 
 /// An error for each failed test and a warning for each flaky one, at the file and the line that `place_of` gives for it.
-pub fn github_annotations(
-    result: &RunResult,
-    place_of: &dyn Fn(&str) -> Option<(String, Option<usize>)>,
-) -> String {
+pub fn github_annotations(result: &RunResult, place_of: &dyn Fn(&str) -> Option<Place>) -> String {
     let data = |text: &str| spell_out_hidden(text).replace('%', "%25").replace('\n', "%0A");
     let property = |text: &str| data(&inert_line(text)).replace(':', "%3A").replace(',', "%2C");
     let mut commands: String = result
