@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
+use e2e_assert::{Subject, subject_of};
 use e2e_browser::{Bounds, Trace};
 use e2e_config::{Assertion, Step, Target};
 use e2e_result::{StepId, StepList, StepResult, StepStatus, TestResult};
@@ -156,14 +157,9 @@ fn target_at(test: &Test<'_>, id: StepId, values: &mut Values) -> Option<Target>
 }
 
 fn target_of(assertion: &Assertion) -> Option<Target> {
-    match assertion {
-        Assertion::TextVisible { value, .. } | Assertion::TextNotVisible { value, .. } => {
-            Some(Target::text(value.as_str()))
-        }
-        Assertion::ElementVisible { target, .. }
-        | Assertion::ElementCount { target, .. }
-        | Assertion::ElementValue { target, .. }
-        | Assertion::ElementState { target, .. } => Some(target.clone()),
-        _ => None,
+    match subject_of(assertion) {
+        Subject::Matches(target) => Some(target.into_owned()),
+        Subject::Control(target) => Some(target.clone()),
+        Subject::Location => None,
     }
 }
