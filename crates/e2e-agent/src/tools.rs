@@ -40,8 +40,11 @@ pub(crate) fn tools_for(user: Use) -> Vec<Tool> {
 
 /// The same, and the screenshot for a model that may get one.
 pub(crate) fn tools_with_vision(user: Use, client: &Client) -> Vec<Tool> {
-    let is_wanted = |tool: &Tool| tool.name == "browser_screenshot" && client.endpoint().has_vision;
-    tools_for(user).into_iter().chain(tools_for(Use::Chat).into_iter().filter(is_wanted)).collect()
+    let mut tools = tools_for(user);
+    if client.endpoint().has_vision {
+        tools.extend(tools_for(Use::Chat).into_iter().find(|it| it.name == "browser_screenshot"));
+    }
+    tools
 }
 
 /// Providers differ on `$ref`, so shared parts are spelled out.

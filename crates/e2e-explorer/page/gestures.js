@@ -140,9 +140,9 @@ function reportDrop(from, event) {
   const item = beneath.findLast(({ element }) => element.matches(ITEM));
   const to = (item ?? zone)?.element ?? elementHitBy(event);
   if (!to || isInside(from.control, to)) return;
-  report({ kind: "drag", element: from.named, to: namedItem(to) });
-  const [moved, zoneName] = [from.control.closest(ITEM), namedItem(to).targets[0]];
-  if (moved) setTimeout(() => invoke("reportPlace", [moved, to, zoneName]), DROP_SETTLES_MS);
+  const [named, moved] = [namedItem(to), from.control.closest(ITEM)];
+  report({ kind: "drag", element: from.named, to: named });
+  if (moved) setTimeout(() => invoke("reportPlace", [moved, to, named.targets[0]]), DROP_SETTLES_MS);
 }
 
 /**

@@ -337,13 +337,13 @@ function exactTargetsFor(element, preferred) {
   const [item, notice] = [recordOf(element, shown), noticeOf(element)];
   const names = item ? namesOfItem(item, element, preferred) : [];
   // "Open" tells a row from the others only by chance, so the words that no other row has come first.
-  const isItsOwn = (/** @type {Target} */ each) => matchesAmong(each, shown, "visible").length === 1;
-  const records = notice ? [notice] : [...names.filter(isItsOwn), ...names.filter((each) => !isItsOwn(each))];
+  const unique = notice ? [] : names.filter((each) => matchesAmong(each, shown, "visible").length === 1);
+  const records = notice ? [notice] : [...unique, ...names.filter((each) => !unique.includes(each))];
   // "Edit" is alone in a list of one row only until there are two. A link may be its record's name.
   const namesItself =
     !notice &&
     (!item ||
-      (role === "cell" && !names.some(isItsOwn)) ||
+      (role === "cell" && !unique.length) ||
       (role === "link" &&
         !shown.some((each) => each !== element && roleOf(each) === role && nameOf(each) === name) &&
         (preferred.includes(name ?? "\0") || !isDataRow(item) || itemsIn(parentOf(item) ?? item).size > 1)));

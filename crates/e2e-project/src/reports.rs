@@ -88,10 +88,10 @@ pub(crate) fn check_folder(flag: &str, dir: &Path) -> Result<()> {
 
 /// Written in place and not replaced, because the path may be a pipe or a device.
 fn write_junit(file: &Path, result: &RunResult) -> Result<()> {
-    let mut result = result.clone();
+    let mut result = std::borrow::Cow::Borrowed(result);
     // GitLab finds an attachment only by its path from the project's folder.
     if let Some(project) = variable("CI_PROJECT_DIR").map(|folder| absolute(Path::new(&folder))) {
-        for test in &mut result.tests {
+        for test in &mut result.to_mut().tests {
             let screenshots = test.failure.iter_mut().flat_map(|failure| &mut failure.screenshot);
             for path in screenshots.chain(&mut test.trace) {
                 let relative =

@@ -76,7 +76,8 @@ impl Site {
     /// What the file would be with this configuration, keeping the comments and order of `old`.
     /// Nothing is written.
     pub fn revise(&self, old: &Revision, config: SiteConfig) -> Result<Revision, ConfigError> {
-        Ok(Revision { config: config.clone(), ..self.checked(old.files().revised(&config))? })
+        let revised = self.checked(old.files().revised(&config))?;
+        Ok(Revision { config, ..revised })
     }
 
     /// Puts `new` in the place of `old`, for a change that took too long to hold the lock, or to take one

@@ -128,8 +128,9 @@ impl Session {
 
     /// Adds a snapshot to the trace, if there is one. A page that cannot be copied is left out.
     pub async fn snapshot(&self, step: Option<String>) {
-        if let Some(snapshot) = self.copy_tab(step, None).await {
-            self.tracker.state().trace.iter_mut().zip([snapshot]).for_each(|(to, it)| to.add(it));
+        let Some(snapshot) = self.copy_tab(step, None).await else { return };
+        if let Some(trace) = &mut self.tracker.state().trace {
+            trace.add(snapshot);
         }
     }
 
