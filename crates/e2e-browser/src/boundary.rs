@@ -111,6 +111,7 @@ impl Rules {
     /// As in a browser, this machine is never reached through a company's proxy.
     fn company_proxy(&self, url: &Url) -> Option<Intercept> {
         let origin = url.origin().ascii_serialization().parse().ok()?;
-        self.company.intercept(&origin).filter(|_| !e2e_config::is_this_machine(url))
+        let is_direct = || e2e_config::is_this_machine(url) || e2e_store::is_proxy_exception(url);
+        self.company.intercept(&origin).filter(|_| !is_direct())
     }
 }

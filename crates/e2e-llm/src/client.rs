@@ -162,6 +162,7 @@ impl Client {
             .read_timeout(endpoint.patience.timeout)
             .timeout(LONGEST_REPLY.max(endpoint.patience.timeout));
         let http = if is_loopback(&base) { http.no_proxy().tls_certs_only([]) } else { http };
+        let http = if e2e_store::is_proxy_exception(&base) { http.no_proxy() } else { http };
         let http = http.build().map_err(|error| LlmError::Unavailable(innermost(&error)))?;
         Ok(Self {
             http,

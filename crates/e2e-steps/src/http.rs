@@ -25,7 +25,7 @@ pub struct Http {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 struct Route {
     /// As in a browser, this machine is never reached through a company's proxy.
-    is_local: bool,
+    is_direct: bool,
     /// Plain HTTP needs no trusted roots, which are slow to load and missing in some containers.
     verifies: bool,
 }
@@ -84,9 +84,9 @@ impl Http {
     }
 
     fn client(&self, url: &Url, site: &SiteConfig) -> reqwest::Result<Client> {
-        let is_local = e2e_config::is_this_machine(url);
+        let is_direct = e2e_config::is_this_machine(url) || e2e_store::is_proxy_exception(url);
         let is_plain = url.scheme() == "http";
-        let route = Route { is_local, verifies: !is_plain && !site.ignore_certificate_errors };
+        let route = Route { is_direct, verifies: !is_plain && !site.ignore_certificate_errors };
         let mut clients = self.clients.lock();
         if let Some(client) = clients.get(&route) {
             return Ok(client.clone());
@@ -97,7 +97,7 @@ impl Http {
             .redirect(reqwest::redirect::Policy::none())
             .retry(reqwest::retry::never())
             .tls_danger_accept_invalid_certs(!route.verifies);
-        let client = if is_local { builder.no_proxy() } else { builder }.build()?;
+        let client = if is_direct { builder.no_proxy() } else { builder }.build()?;
         Ok(clients.entry(route).or_insert(client).clone())
     }
 }

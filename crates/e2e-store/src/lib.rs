@@ -11,6 +11,7 @@ mod home;
 mod key;
 mod ledger;
 mod platform;
+mod proxy;
 mod runs;
 mod settings;
 
@@ -23,6 +24,7 @@ pub use self::{
     key::Key,
     ledger::{Ledger, Ledgers},
     platform::is_open_to_others,
+    proxy::is_proxy_exception,
     runs::RunFiles,
     settings::{Setting, Settings, Source},
 };

@@ -1,4 +1,5 @@
-//! What differs between operating systems: who may read a file. On Windows, its folder decides.
+//! What differs between operating systems: who may read a file, which on Windows its folder decides,
+//! and where the proxy's exceptions are kept.
 
 use std::path::Path;
 
@@ -30,4 +31,20 @@ pub fn is_open_to_others(path: &Path) -> bool {
 #[cfg(windows)]
 pub fn is_open_to_others(_: &Path) -> bool {
     false
+}
+
+/// The system proxy's exceptions, as the system writes them.
+#[cfg(windows)]
+pub(crate) fn proxy_exceptions() -> String {
+    let path = r"Software\Microsoft\Windows\CurrentVersion\Internet Settings";
+    let settings = windows_registry::CURRENT_USER.open(path);
+    settings.and_then(|settings| settings.get_string("ProxyOverride")).unwrap_or_default()
+}
+
+/// The system proxy's exceptions, as the system writes them. Linux has no such setting.
+#[cfg(unix)]
+pub(crate) fn proxy_exceptions() -> String {
+    let ask = || std::process::Command::new("/usr/sbin/scutil").arg("--proxy").output().ok();
+    let printed = cfg!(target_os = "macos").then(ask).flatten().map(|output| output.stdout);
+    String::from_utf8_lossy(&printed.unwrap_or_default()).into_owned()
 }
