@@ -10,27 +10,34 @@ const SET_UP_MS = 500;
 const SCRIPTLESS = matchMedia("(scripting: none)").matches;
 
 let lastRedraw = performance.now();
+let lastChange = lastRedraw;
+/** The latest frame that was waited for, and where the page was scrolled to in it. */
+let lastFrame = { at: -Infinity, scroll: "" };
 /** @type {Set<() => void>} */
 const changeListeners = new Set();
-/** @type {WeakSet<Node>} */
-const watchedRoots = new WeakSet();
+/** @type {Set<Document | ShadowRoot>} */
+const watchedRoots = new Set();
 
 const mutationObserver = new MutationObserver((records) => {
   // A ticking clock replaces only text, and must not keep the page from being quiet.
   const redrawn = records.some((record) =>
     [...record.addedNodes, ...record.removedNodes].some((node) => node instanceof Element),
   );
-  if (redrawn) lastRedraw = performance.now();
+  lastChange = performance.now();
+  if (redrawn) lastRedraw = lastChange;
   for (const listener of changeListeners) listener();
 });
 
-/** @param {Node} root */
+/** @param {Document | ShadowRoot} root */
 function watchMutations(root) {
   if (watchedRoots.has(root)) return;
   watchedRoots.add(root);
   mutationObserver.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
 }
 watchMutations(document);
+
+/** When `nextChange` last settled. What has changed since may have come just after its caller looked. */
+let lastWakeUp = lastChange;
 
 /**
  * @param {number} limitMs
@@ -39,15 +46,26 @@ watchMutations(document);
 function nextChange(limitMs) {
   return new Promise((resolve) => {
     const done = () => {
+      clearTimeout(limit);
       changeListeners.delete(changed);
+      lastWakeUp = performance.now();
       resolve();
     };
     const changed = () => {
       changeListeners.delete(changed);
-      requestAnimationFrame(done);
+      inNextFrame(done);
     };
-    changeListeners.add(changed);
-    setTimeout(done, limitMs);
+    const limit = setTimeout(done, limitMs);
+    if (lastChange > lastWakeUp) changed();
+    else changeListeners.add(changed);
+  });
+}
+
+/** @param {() => void} callback */
+function inNextFrame(callback) {
+  requestAnimationFrame(() => {
+    lastFrame = { at: performance.now(), scroll: `${scrollX} ${scrollY}` };
+    callback();
   });
 }
 
@@ -55,7 +73,7 @@ function nextChange(limitMs) {
 function nextFrame() {
   if (SCRIPTLESS) return Promise.resolve();
   return new Promise((resolve) => {
-    requestAnimationFrame(() => setTimeout(resolve));
+    inNextFrame(() => setTimeout(resolve));
     setTimeout(resolve, 100);
   });
 }
@@ -86,7 +104,7 @@ function isSpinner(element) {
 }
 
 /**
- * The answers come from timers.js and bodies.js, which run in the page's own world.
+ * The answers come from timers.js, pending.js and bodies.js, which run in the page's own world.
  * @param {string} topic
  * @param {string | number} detail
  */

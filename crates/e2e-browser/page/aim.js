@@ -173,7 +173,8 @@ function aimAt(handle, needs, scroll, again) {
   // Keys reach a field that has the focus, even under the layer of a popup that it has opened.
   const takesKeys = needs.editable && control.matches(":focus") && clickedLast?.deref() === element;
   let point = open() ?? (takesKeys ? pointsOn(face)[0] : undefined);
-  if (!point && !scroll && !again) {
+  const wasOutOfReach = !point;
+  if (wasOutOfReach && !scroll && !again) {
     scrolled.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
     point = open();
   }
@@ -183,10 +184,11 @@ function aimAt(handle, needs, scroll, again) {
     return { wait: cover ? `is covered by ${describeElement(cover)}` : "is outside the viewport" };
   }
   const { width, height } = face.getBoundingClientRect();
-  if (!again) frameSinceAim = nextFrame();
+  const isStill = !again && !scroll && !wasOutOfReach && window === top && !mayMoveByNextFrame();
+  if (!again && !isStill) frameSinceAim = nextFrame();
   const mayChange = !again && isBeingSetUp() && permanenceOf(element) !== "notice";
   // In quirks mode a bare `:hover` matches only links.
-  return { ...point, width, height, mayChange, hovered: document.documentElement.matches(":root:hover") };
+  return { ...point, width, height, isStill, mayChange, hovered: document.documentElement.matches(":root:hover") };
 }
 
 /**

@@ -136,12 +136,29 @@ for (const kind of [HTMLButtonElement, HTMLInputElement, HTMLSelectElement, HTML
   });
 }
 
+/**
+ * Most buttons and links hold a text and nothing else, and the full computation is slow for thousands of them.
+ * @param {Element} element
+ * @returns {string} its name if it is such a one, and otherwise nothing
+ */
+function plainNameOf(element) {
+  const isPlain =
+    element.childElementCount === 0 &&
+    element.matches(":is(button, a[href]):not([role], [aria-label], [aria-labelledby], [aria-owns], [aria-hidden])") &&
+    !(element instanceof HTMLButtonElement && element.labels.length > 0) &&
+    styleOf(element).visibility === "visible" &&
+    ["::before", "::after"].every((part) => getComputedStyle(element, part).content === "none");
+  return isPlain ? (element.textContent?.trim() ?? "") : "";
+}
+
 const nameOf = memo((element) =>
   normalizeLabel(
-    domAccessibility.computeAccessibleName(element, {
-      computedStyleSupportsPseudoElements: true,
-      hidden: appearanceOf(element).gone,
-    }) || placeholderOf(element),
+    plainNameOf(element) ||
+      domAccessibility.computeAccessibleName(element, {
+        computedStyleSupportsPseudoElements: true,
+        hidden: appearanceOf(element).gone,
+      }) ||
+      placeholderOf(element),
   ),
 );
 

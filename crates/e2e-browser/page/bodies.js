@@ -1,5 +1,5 @@
 // Knows which responses the page is reading. Over the protocol, a body that is slow to arrive
-// looks the same as one that nobody reads. This runs in the page's own world, and answers an event.
+// looks the same as one that nobody reads. This runs in the page's own world, and answers two events.
 
 (() => {
   const { apply } = Reflect;
@@ -35,6 +35,7 @@
     Object.defineProperty(Response.prototype, "body", { get });
   }
 
+  addEventListener("agent-e2e:pending", (event) => reading.size > 0 && event.preventDefault());
   addEventListener("agent-e2e:reading", (event) => {
     const wanted = /** @type {CustomEvent<string>} */ (event).detail;
     for (const { url } of reading) if (url === wanted) event.preventDefault();

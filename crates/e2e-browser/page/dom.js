@@ -75,7 +75,11 @@ function childNodesOf(node) {
   }
   const shadow = node instanceof Element ? node.shadowRoot : null;
   if (shadow) watchMutations(shadow);
-  return [...(shadow ?? node).childNodes];
+  // Iterating over a NodeList is several times as slow.
+  const children = (shadow ?? node).childNodes;
+  const copy = [];
+  for (let at = 0, count = children.length; at < count; at++) copy.push(children[at]);
+  return copy;
 }
 
 /**

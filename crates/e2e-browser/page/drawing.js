@@ -9,6 +9,7 @@ const MAY_BE_RAW = /undefined|null|nan|invalid date|object|missing|translation|ç
 const MAX_DRAWN = 500;
 const NAMES_PER_SHEET = 3;
 const MAX_SHEETS = 5;
+const FIRST_RULES = 300;
 
 /**
  * @param {string} selector
@@ -117,23 +118,26 @@ function picturesDrawnIn(elements) {
 
 /** @returns {boolean} whether the font, the margin and the links are all as the browser draws them by itself */
 function looksUnstyled() {
-  if (!document.body || !visibleTextOf(document.body)) return false;
+  if (!document.body) return false;
   const { fontFamily, marginLeft } = styleOf(document.body);
+  if (!/^"?Times/.test(fontFamily) || marginLeft !== "8px" || !visibleTextOf(document.body)) return false;
   const links = [...document.links].filter((link) => isVisible(link));
   const plain = links.filter((link) => styleOf(link).color === "rgb(0, 0, 238)");
-  return /^"?Times/.test(fontFamily) && marginLeft === "8px" && plain.length * 2 >= links.length;
+  return plain.length * 2 >= links.length;
 }
 
 /**
  * @param {CSSStyleSheet} sheet
+ * @param {number} [most] how many rules of each sheet to read
  * @returns {CSSStyleRule[][]} its rules, and those of each sheet that it imports. Another origin's cannot be read.
  */
-function rulesBySheet(sheet) {
+function rulesBySheet(sheet, most = Infinity) {
   /** @type {CSSStyleRule[][]} */
   const sheets = [[]];
   const read = (/** @type {CSSRuleList} */ rules) => {
     for (const rule of rules) {
-      if (rule instanceof CSSImportRule && rule.styleSheet) sheets.push(...rulesBySheet(rule.styleSheet));
+      if (sheets[0].length >= most) return;
+      if (rule instanceof CSSImportRule && rule.styleSheet) sheets.push(...rulesBySheet(rule.styleSheet, most));
       if (rule instanceof CSSStyleRule) sheets[0].push(rule);
       if (rule instanceof CSSStyleRule || rule instanceof CSSGroupingRule) read(rule.cssRules);
     }
@@ -174,7 +178,14 @@ function isVariable(name) {
 function stylesDrawnIn(elements, expected, proposes) {
   if (!proposes && !expected.length) return { styled: [], expected: [] };
   const all = [...document.styleSheets, ...document.adoptedStyleSheets];
-  const readings = all.map(rulesBySheet);
+  if (!proposes) {
+    // The names are those that a sheet has most often, so its first rules nearly always have one.
+    const beginnings = all.flatMap((sheet) => rulesBySheet(sheet, FIRST_RULES)).map(namesIn);
+    if (expected.every((names) => names.some((name) => beginnings.some((sheet) => sheet.has(name))))) {
+      return { styled: [], expected: expected.map(() => ({ hasRule: true, isUsed: false })) };
+    }
+  }
+  const readings = all.map((sheet) => rulesBySheet(sheet));
   const rules = readings.flat();
   const sheets = rules.map(namesIn);
   // What floats over the page, as a menu or a tooltip does, is there only at some moments.

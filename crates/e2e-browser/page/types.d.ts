@@ -55,7 +55,8 @@ interface Needs {
 }
 
 type Aim =
-  { wait: string } | { x: number; y: number; width: number; height: number; hovered: boolean; mayChange?: boolean };
+  | { wait: string }
+  | { x: number; y: number; width: number; height: number; hovered: boolean; isStill?: boolean; mayChange?: boolean };
 
 declare const domAccessibility: {
   computeAccessibleName(element: Element, options?: object): string;

@@ -39,11 +39,11 @@ const SWITCHES: &[&str] = &[
     // Containers give /dev/shm 64 MB.
     "--disable-dev-shm-usage",
     // A reset clears storage by origin, which would miss what a frame keeps partitioned by its parent.
-    // An http address must stay one. With requests intercepted, the last feature but one aborts a redirect
-    // between origins, and the last has Windows run out of sockets.
+    // An http address must stay one. With requests intercepted, `AvoidCors…` aborts a redirect between
+    // origins. `TcpPort…` has Windows run out of sockets. `DeferRenderer…` makes every input wait for a frame.
     "--disable-features=ThirdPartyStoragePartitioning,Translate,MediaRouter,OptimizationHints,HttpsUpgrades,\
      HttpsFirstBalancedModeAutoEnable,PaintHolding,Prerender2,RenderDocument,SpareRendererForSitePerProcess,\
-     AvoidCorsURLLoaderRestartOnRedirect,TcpPortRandomizationWin",
+     AvoidCorsURLLoaderRestartOnRedirect,TcpPortRandomizationWin,DeferRendererTasksAfterInput",
     // On Windows, Chrome that an administrator starts and Edge would each start anew, in a process that is not ours.
     "--do-not-de-elevate",
     "--edge-skip-compat-layer-relaunch",

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::thread::available_parallelism;
 
 use derive_setters::Setters;
 use e2e_auth::{Credentials, Logins};
@@ -20,7 +21,7 @@ use crate::{Shard, TraceMode};
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct RunOptions {
-    /// How many tests run at once.
+    /// How many tests run at once. The default is one more than the machine has cores, and at most 8.
     pub concurrency: usize,
     /// How often a failed test runs again. One that then passes is flaky.
     pub retries: u32,
@@ -115,10 +116,16 @@ impl FailureShortcuts {
     };
 }
 
+/// One test more than there are cores keeps them busy while a test waits. The limit spares the site.
+fn concurrency_for(cores: usize) -> usize {
+    const MOST: usize = 8;
+    (cores + 1).min(MOST)
+}
+
 impl Default for RunOptions {
     fn default() -> Self {
         Self {
-            concurrency: 3,
+            concurrency: concurrency_for(available_parallelism().map_or(1, usize::from)),
             retries: 0,
             retry_writes: true,
             max_failures: None,
@@ -215,4 +222,12 @@ pub enum RunError {
 pub fn new_run_id() -> String {
     let suffix: String = (0..4).map(|_| fastrand::digit(36)).collect();
     format!("{}-{suffix}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S-%3f"))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_default_concurrency_follows_the_cores_up_to_a_limit() {
+        assert_eq!([1, 2, 4, 64].map(super::concurrency_for), [2, 3, 5, 8]);
+    }
 }

@@ -1,8 +1,8 @@
-//! The page of the speed benchmark: a 200 KB script, a dialog, and a filter that fetches rows.
+//! The pages of the speed benchmarks: one with a 200 KB script, a dialog and a filter that fetches rows, and large tables.
 
 use std::collections::HashMap;
 
-use axum::extract::Query;
+use axum::extract::{Path, Query};
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::Html;
 use axum::routing::get;
@@ -45,6 +45,37 @@ pub fn router() -> Router {
         .route("/static/library.js", script(library))
         .route("/static/orders.js", script(include_str!("../sites/bench/orders.js").to_owned()))
         .route("/api/orders", get(orders))
+        .route("/table/{rows}", get(table))
+}
+
+async fn table(Path(rows): Path<usize>) -> Html<String> {
+    let row = |at: usize| {
+        format!(
+            "<tr><td><a href=/orders>Name {at}</a><td>{}<td>{}<td><button onclick=\"out.textContent = 'Opened {at}'\">Edit</button>",
+            CITIES[at % CITIES.len()],
+            at * 3
+        )
+    };
+    Html(format!(
+        "<!doctype html><title>Table</title><link rel=icon href=data:,><p id=out></p><table><thead><tr><th>Name<th>City<th>Total<th></thead>{}</table>",
+        String::from_iter((0..rows).map(row))
+    ))
+}
+
+/// A site file whose tests click a button near the end of tables of 2,500 and 10,000 rows, by its row's text and by its position.
+pub fn tables_site(base_url: &str) -> Value {
+    let page = |rows: usize| {
+        let at = rows - 100;
+        let within = json!({ "role": "row", "text": format!("Name {at}") });
+        let test = |(id, key, value): (&str, &str, Value)| {
+            let target = json!({ "role": "button", "name": "Edit", key: value });
+            let opened = json!({ "type": "text_visible", "value": format!("Opened {at}") });
+            json!({ "id": id, "steps": [{ "action": "click", "target": target }], "assertions": [opened] })
+        };
+        let tests = [("by-row", "within", within), ("by-position", "nth", json!(at))].map(test);
+        json!({ "id": format!("rows-{rows}"), "path": format!("/table/{rows}"), "interactions": tests })
+    };
+    json!({ "version": 1, "id": "tables", "baseUrl": base_url, "timeoutMs": 60_000, "pages": ([2_500, 10_000].map(page)) })
 }
 
 /// A site file with this many tests. Each loads the page, opens and closes the dialog, filters, and counts rows.

@@ -30,12 +30,15 @@ function wordsIn(list) {
  * @returns {{test(text: string): boolean, removeFrom(text: string): string}}
  */
 function phrasesIn(list) {
-  const patterns = VOCABULARY[list].map((entry) => {
-    const [, source = escapeRegExp(entry), flags = "i"] = entry.match(/^\/(.*)\/(i?)$/) ?? [];
-    return new RegExp(source, flags);
-  });
+  /** @type {RegExp[] | undefined} made at first use, since every document loads every list */
+  let made;
+  const patterns = () =>
+    (made ??= VOCABULARY[list].map((entry) => {
+      const [, source = escapeRegExp(entry), flags = "i"] = entry.match(/^\/(.*)\/(i?)$/) ?? [];
+      return new RegExp(source, flags);
+    }));
   return {
-    test: (text) => patterns.some((pattern) => pattern.test(text)),
-    removeFrom: (text) => patterns.reduce((rest, each) => rest.replace(new RegExp(each, `${each.flags}g`), ""), text),
+    test: (text) => patterns().some((pattern) => pattern.test(text)),
+    removeFrom: (text) => patterns().reduce((rest, each) => rest.replace(new RegExp(each, `${each.flags}g`), ""), text),
   };
 }

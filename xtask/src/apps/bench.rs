@@ -1,23 +1,25 @@
 //! Replay against Playwright Test: the same tests, browser and workers, in turns.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result};
 use clap::builder::PossibleValuesParser;
+use e2e_result::RunResult;
 use e2e_testbed::bench;
 use serde_json::Value;
 
 use super::catalogue::{APPS, App};
-use super::cost::{self, spread};
+use super::cost::{self, Time, spread};
 use super::process::{self, Group};
 use super::product::Product;
 use super::server::Server;
 use crate::browser;
 use crate::workspace::Workspace;
 
-const WORKLOADS: [&str; 6] = ["page", "one", "django", "gitea", "scale", "trace"];
+const WORKLOADS: [&str; 7] = ["page", "one", "django", "gitea", "scale", "trace", "table"];
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -27,9 +29,9 @@ pub(crate) struct Options {
     /// How often each tool runs each suite
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
     rounds: u16,
-    /// How many tests each tool runs at once
-    #[arg(long, value_name = "N", default_value = "3")]
-    workers: String,
+    /// How many tests each tool runs at once. Several numbers also give a row with each tool at its best
+    #[arg(long, value_name = "N", value_delimiter = ',', default_value = "3")]
+    workers: Vec<u16>,
 }
 
 struct Race<'a> {
@@ -39,6 +41,34 @@ struct Race<'a> {
     modules: PathBuf,
     folder: PathBuf,
     app: Option<&'a App<'a>>,
+}
+
+/// What one tool's runs with one number of workers cost.
+struct Runs {
+    workers: u16,
+    memory: f64,
+    times: Vec<Time>,
+}
+
+impl Runs {
+    fn wall(&self) -> f64 {
+        spread(self.times.iter().map(|time| time.wall))[1]
+    }
+}
+
+fn print_row(title: &str, both @ [ours, theirs]: [&Runs; 2]) {
+    let cpu = both.map(|runs| spread(runs.times.iter().map(|time| time.cpu))[1]);
+    let rounds = ours.times.iter().zip(&theirs.times);
+    let [least, ratio, most] = spread(rounds.map(|(ours, theirs)| theirs.wall / ours.wall));
+    println!(
+        "| {title} | {:.1} s | {:.1} s | {ratio:.2} ({least:.2} to {most:.2}) | {:.1} s and {:.1} s | {:.0} MB and {:.0} MB |",
+        ours.wall(),
+        theirs.wall(),
+        cpu[0],
+        cpu[1],
+        ours.memory,
+        theirs.memory
+    );
 }
 
 pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
@@ -75,6 +105,7 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
                 [200, 2000].into_iter().try_for_each(|tests| race.alone(&page.url(""), tests))
             }
             (None, "trace") => race.cost_of_tracing(&bench::site(&page.url(""), 60)),
+            (None, "table") => race.click_in_tables(&page.url("")),
             (None, _) => {
                 race.compare(name, &bench::site(&page.url(""), if name == "one" { 1 } else { 60 }))
             }
@@ -108,27 +139,56 @@ impl Race<'_> {
         std::os::unix::fs::symlink(&self.modules, self.folder.join("node_modules"))?;
         self.save(site)?;
 
-        let (our_log, their_log) = (self.folder.join("ours"), self.folder.join("theirs"));
-        // These runs also warm the files and the site for both.
-        let memory = [
-            cost::memory(&mut self.ours(), &our_log)?,
-            cost::memory(&mut self.theirs(), &their_log)?,
-        ];
-        let round = |_| {
-            Ok([
-                cost::time(&mut self.ours(), &our_log)?,
-                cost::time(&mut self.theirs(), &their_log)?,
-            ])
+        let mut results = Vec::new();
+        for workers in &self.options.workers {
+            let [ours, theirs] = self.take_turns(*workers)?;
+            print_row(&format!("{name}, {workers} workers"), [&ours, &theirs]);
+            results.push([ours, theirs]);
+        }
+        let best = |tool: usize| {
+            results.iter().map(|both| &both[tool]).min_by(|a, b| a.wall().total_cmp(&b.wall()))
         };
-        let rounds = (0..self.options.rounds).map(round).collect::<Result<Vec<_>>>()?;
-        let wall = [0, 1].map(|tool| spread(rounds.iter().map(|round| round[tool].wall))[1]);
-        let cpu = [0, 1].map(|tool| spread(rounds.iter().map(|round| round[tool].cpu))[1]);
-        let [least, ratio, most] =
-            spread(rounds.iter().map(|[ours, theirs]| theirs.wall / ours.wall));
-        println!(
-            "| {name} | {:.1} s | {:.1} s | {ratio:.2} ({least:.2} to {most:.2}) | {:.1} s and {:.1} s | {:.0} MB and {:.0} MB |",
-            wall[0], wall[1], cpu[0], cpu[1], memory[0].tree, memory[1].tree
-        );
+        if let (Some(ours), Some(theirs), true) = (best(0), best(1), results.len() > 1) {
+            let title = format!("{name}, at their best: {} and {}", ours.workers, theirs.workers);
+            print_row(&title, [ours, theirs]);
+        }
+        Ok(())
+    }
+
+    /// Our runs and Playwright's.
+    fn take_turns(&self, workers: u16) -> Result<[Runs; 2]> {
+        let commands = || [(self.ours(workers), "ours"), (self.theirs(workers), "theirs")];
+        // These runs also warm the files and the site for both.
+        let [ours, theirs] = commands().map(|(mut command, log)| {
+            let memory = cost::memory(&mut command, &self.folder.join(log))?.tree;
+            anyhow::Ok(Runs { workers, memory, times: Vec::new() })
+        });
+        let mut both = [ours?, theirs?];
+        for _ in 0..self.options.rounds {
+            for (runs, (mut command, log)) in both.iter_mut().zip(commands()) {
+                runs.times.push(cost::time(&mut command, &self.folder.join(log))?);
+            }
+        }
+        Ok(both)
+    }
+
+    /// How long the step takes that clicks a button near the end of a large table.
+    fn click_in_tables(&self, url: &str) -> Result<()> {
+        self.save(&bench::tables_site(url))?;
+        let (output, mut clicks) = (self.folder.join("output"), BTreeMap::<_, Vec<_>>::new());
+        for _ in 0..self.options.rounds {
+            Group::run(self.ours(1).arg("--output").arg(&output), &self.folder.join("ours"))?;
+            let result = fs::read_to_string(output.join("result.json"))?;
+            for test in serde_json::from_str::<RunResult>(&result)?.tests {
+                let click = test.steps.iter().find(|step| step.title.starts_with("click"));
+                let time = click.context("no step clicked")?.duration_ms as f64 / 1000.0;
+                clicks.entry(test.id).or_default().push(time);
+            }
+        }
+        for (id, times) in clicks {
+            let [least, median, most] = spread(times);
+            println!("| {id} | {median:.2} s ({least:.2} to {most:.2}) | | | | |");
+        }
         Ok(())
     }
 
@@ -136,7 +196,7 @@ impl Race<'_> {
     fn cost_of_tracing(&self, site: &Value) -> Result<()> {
         self.save(site)?;
         let log = self.folder.join("ours");
-        let time = |mode: &str| cost::time(self.ours().args(["--trace", mode]), &log);
+        let time = |mode: &str| cost::time(self.ours(self.workers()).args(["--trace", mode]), &log);
         time("off")?;
         // Each goes first in turn, so that a machine that warms or tires favours neither.
         let round = |at: u16| match at % 2 {
@@ -158,7 +218,7 @@ impl Race<'_> {
     fn alone(&self, url: &str, tests: usize) -> Result<()> {
         self.save(&bench::site(url, tests))?;
         let started = std::time::Instant::now();
-        let memory = cost::memory(&mut self.ours(), &self.folder.join("ours"))?;
+        let memory = cost::memory(&mut self.ours(self.workers()), &self.folder.join("ours"))?;
         let each = started.elapsed().as_millis() / tests as u128;
         println!(
             "| {tests} tests | {each} ms each | | | | {:.0} MB, {:.0} MB of it our own |",
@@ -171,30 +231,22 @@ impl Race<'_> {
         Ok(fs::write(self.folder.join("site.json"), site.to_string())?)
     }
 
-    fn ours(&self) -> Command {
+    /// For the workloads that take one number only.
+    fn workers(&self) -> u16 {
+        self.options.workers.first().copied().unwrap_or(1)
+    }
+
+    fn ours(&self, workers: u16) -> Command {
         let mut command = self.command(self.binary.clone());
-        command.args([
-            "run",
-            "./site.json",
-            "--retries",
-            "0",
-            "--concurrency",
-            &self.options.workers,
-        ]);
+        command.args(["run", "./site.json", "--retries", "0"]);
+        command.arg(format!("--concurrency={workers}"));
         command
     }
 
-    fn theirs(&self) -> Command {
+    fn theirs(&self, workers: u16) -> Command {
         let mut command = self.command(self.modules.join(".bin/playwright"));
-        command.args([
-            "test",
-            "--config",
-            "project",
-            "--retries",
-            "0",
-            "--workers",
-            &self.options.workers,
-        ]);
+        command.args(["test", "--config", "project", "--retries", "0"]);
+        command.arg(format!("--workers={workers}"));
         command
     }
 

@@ -166,7 +166,10 @@ impl Session {
             if log.lines.len() < 20 && !log.lines.contains(&line) {
                 log.lines.push(line);
             }
-            self.next_change().await;
+            match std::mem::take(&mut progress.awaits_requests) {
+                true => self.next_answer().await?,
+                false => self.next_change().await,
+            }
         }
     }
 
@@ -198,6 +201,7 @@ impl Session {
         if progress.has_spare_time
             && self.tracker.state().awaited_requests().iter().any(|request| loading(request.kind))
         {
+            progress.awaits_requests = true;
             return Err(ActionError::NotReady(
                 "is on a page whose scripts are still loading".to_owned(),
             ));
@@ -344,6 +348,8 @@ pub(super) struct Progress {
     /// Less than half of the timeout has passed, so there is time to wait for what is not strictly needed.
     pub(super) has_spare_time: bool,
     pub(super) may_wait_for_data: bool,
+    /// Whether the last try was given up for a request, and not for anything that the page shows.
+    pub(super) awaits_requests: bool,
     /// The options that a custom select box has shown so far.
     pub(super) options: Vec<String>,
     pub(super) picking: Picking,

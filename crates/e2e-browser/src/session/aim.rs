@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use futures::future::OptionFuture;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -19,6 +20,9 @@ pub(super) struct Point {
     pub(super) width: f64,
     pub(super) height: f64,
     hovered: bool,
+    /// Nothing can be moving the element, so it was measured once, and the mouse has not come yet.
+    #[serde(default, rename = "isStill")]
+    is_still: bool,
     /// The page has just been drawn, and has a short timer pending.
     #[serde(default, rename = "mayChange")]
     may_change: bool,
@@ -35,16 +39,15 @@ impl Session {
         element: &Element,
         progress: &mut Progress,
     ) -> Result<()> {
-        let was_loading = self.is_loading_its_data();
+        self.check_its_data(progress)?;
         let action = if click == Click::Right { Action::RightClick } else { Action::Click };
         let point = self.aim(element, action, progress).await?;
-        if progress.may_wait_for_data && (was_loading || self.is_loading_its_data()) {
-            return Err(ActionError::NotReady(
-                "is on a page whose data is still loading".to_owned(),
-            ));
-        }
+        self.check_its_data(progress)?;
         self.call_base::<()>(&element.frame, "watchClick", json!([element.handle])).await?;
-        self.click_at(point.x, point.y, click).await?;
+        // The browser holds a lone movement back until its next frame, but not one that a press follows.
+        let approach =
+            OptionFuture::from(point.is_still.then(|| self.move_mouse(point.x, point.y)));
+        tokio::join!(biased; approach, self.click_at(point.x, point.y, click)).1?;
         let missed = self
             .unless_navigating(self.call_base::<bool>(&element.frame, "clickMissed", json!([])))
             .await;
@@ -58,12 +61,18 @@ impl Session {
     }
 
     /// A page may draw its toolbar at once, and draw it again with its data, which undoes a click.
-    fn is_loading_its_data(&self) -> bool {
+    fn check_its_data(&self, progress: &mut Progress) -> Result<()> {
         let state = self.tracker.state();
-        state.is_untouched && state.awaited_requests().iter().any(|it| it.kind == RequestKind::Data)
+        progress.awaits_requests = progress.may_wait_for_data
+            && state.is_untouched
+            && state.awaited_requests().iter().any(|it| it.kind == RequestKind::Data);
+        match progress.awaits_requests {
+            true => Err(ActionError::NotReady("is on a page whose data is still loading".into())),
+            false => Ok(()),
+        }
     }
 
-    /// A point on the element that stays put for a frame. For a click or hover, the mouse is there.
+    /// A point on the element that cannot move, or stays put for a frame. For a hover, the mouse is there.
     pub(super) async fn aim(
         &self,
         element: &Element,
@@ -106,6 +115,9 @@ impl Session {
         needs: Value,
         first: Point,
     ) -> Result<Point> {
+        if first.is_still && !matches!(action, Action::Hover) {
+            return Ok(first);
+        }
         let pointing = matches!(action, Action::Click | Action::RightClick | Action::Hover);
         if pointing {
             self.move_mouse(first.x, first.y).await?;

@@ -1,23 +1,29 @@
 //! Prepares each new tab, out-of-process frame and worker before it runs any script.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use chromiumoxide_cdp::cdp::browser_protocol::{emulation, log, network, page, security, target};
 use chromiumoxide_cdp::cdp::js_protocol::runtime;
 use tokio::time::Instant;
 
+use super::script::compacted;
 use super::tracker::{State, Tab, Tracker};
 use crate::boundary::Boundary;
 use crate::connection::Event;
 use crate::error::BrowserError;
+use crate::intercept::BLANK_PATH;
 
-/// What runs in each document's own world, before its scripts.
-const PROBES: &str = concat!(
-    include_str!("../../page/timers.js"),
-    include_str!("../../page/bodies.js"),
-    include_str!("../../page/sockets.js"),
-    include_str!("../../page/preloading.js"),
-);
+/// What runs in each document's own world, before its scripts. Our blank page, which each reset loads, needs none of it.
+static PROBES: LazyLock<String> = LazyLock::new(|| {
+    let probes = compacted(concat!(
+        include_str!("../../page/timers.js"),
+        include_str!("../../page/pending.js"),
+        include_str!("../../page/bodies.js"),
+        include_str!("../../page/sockets.js"),
+        include_str!("../../page/preloading.js"),
+    ));
+    format!("if (location.pathname !== {BLANK_PATH:?}) {{\n{probes}}}")
+});
 
 impl Tracker {
     pub(super) fn on_attached(self: &Arc<Self>, state: &mut State, event: &Event) {
@@ -59,7 +65,7 @@ impl Tracker {
     fn prepare_documents(&self, channel: &str) {
         let (connection, to, options) = (&self.connection, Some(channel), &self.options);
         connection.post(to, page::EnableParams::default());
-        connection.post(to, page::AddScriptToEvaluateOnNewDocumentParams::new(PROBES));
+        connection.post(to, page::AddScriptToEvaluateOnNewDocumentParams::new(&*PROBES));
         if self.boundary.as_ref().is_some_and(Boundary::is_for_remote_browser) {
             connection.post(
                 to,

@@ -36,6 +36,9 @@ pub(super) struct Traffic {
     answered: HashMap<u64, u32>,
     /// When a request that is waited for last began or ended.
     pub(super) last_activity: Option<Instant>,
+    /// When something last happened whose effect on the page may come later, with no sign meanwhile: a
+    /// message on a socket, a worker's request, a script that is compiled on another thread.
+    pub(super) last_indirect: Option<Instant>,
     /// Whether the cache may now hold a page or data, and not only static files.
     pub(super) cached_data: bool,
     /// The authentication headers that pages last sent to each origin.
@@ -52,6 +55,8 @@ pub(super) struct OpenRequest {
     entry: usize,
     began: Instant,
     awaited: bool,
+    /// Whether its end counts for [`Traffic::last_indirect`].
+    is_indirect: bool,
     bytes: u64,
     /// For such a `fetch`: when data last came, or the page was last seen to be reading it.
     unread_since: Option<Instant>,
@@ -81,6 +86,10 @@ impl State {
 
     pub(super) fn open_requests(&self) -> impl Iterator<Item = &Request> {
         self.traffic.open.values().filter_map(|open| self.journal.requests.get(open.entry))
+    }
+
+    fn may_be_pushed_to(&self) -> bool {
+        !self.journal.sockets.is_empty() || self.traffic.open.values().any(|open| !open.awaited)
     }
 
     fn open_request(&self, id: &str) -> Option<&Request> {
@@ -131,6 +140,9 @@ impl State {
         let open = self.traffic.open.remove(id)?;
         if open.awaited {
             self.traffic.last_activity = Some(Instant::now());
+        }
+        if open.is_indirect || !open.awaited {
+            self.traffic.last_indirect = Some(Instant::now());
         }
         for tab in self.tabs.iter_mut().filter(|tab| tab.request == Some(open.entry)) {
             tab.fetching = false;
@@ -212,7 +224,11 @@ impl Tracker {
                     });
                 }
             }
+            "webSocketFrameSent" | "webSocketFrameReceived" | "eventSourceMessageReceived" => {
+                state.traffic.last_indirect = Some(Instant::now());
+            }
             "webSocketCreated" => {
+                state.traffic.last_indirect = Some(Instant::now());
                 let is_stopped =
                     |url| self.is_out_of_bounds(state, "GET", &url, RequestKind::Other, "");
                 if !event.text("/url").parse().is_ok_and(is_stopped) {
@@ -285,7 +301,13 @@ impl Tracker {
             }
             None => state.journal.requests.push(request),
         }
+        // A script that the document itself names has run by the time that it has loaded. A server that
+        // holds a socket or a stream open may send the result of a request there.
+        let is_indirect = frame.is_empty()
+            || (kind == RequestKind::Script && event.text("/initiator/type") != "parser")
+            || (kind == RequestKind::Data && state.may_be_pushed_to());
         let open = OpenRequest {
+            is_indirect,
             channel: channel.to_owned(),
             frame: frame.to_owned(),
             loader: event.text("/loaderId").to_owned(),
@@ -296,9 +318,9 @@ impl Tracker {
             unread_since: None,
         };
         state.traffic.open.insert(id.to_owned(), open);
-        if awaited {
-            state.traffic.last_activity = Some(Instant::now());
-        }
+        let traffic = &mut state.traffic;
+        *if awaited { &mut traffic.last_activity } else { &mut traffic.last_indirect } =
+            Some(Instant::now());
         if let Some(tab) = state.tab(frame).filter(|_| kind == RequestKind::Document) {
             (tab.request, tab.fetching, tab.announced) = (Some(entry), true, None);
             tab.fruitless = false;

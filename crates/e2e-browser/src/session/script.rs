@@ -27,7 +27,7 @@ pub struct PageScript {
 
 pub(super) static BASE: LazyLock<PageScript> = LazyLock::new(|| PageScript {
     name: "base",
-    source: with_vocabulary(concat!(
+    source: compacted(&with_vocabulary(concat!(
         include_str!("../../page/vendor/dom-accessibility-api.js"),
         include_str!("../../page/dom.js"),
         include_str!("../../page/text.js"),
@@ -41,14 +41,34 @@ pub(super) static BASE: LazyLock<PageScript> = LazyLock::new(|| PageScript {
         include_str!("../../page/choice.js"),
         include_str!("../../page/picking.js"),
         include_str!("../../page/activity.js"),
+        include_str!("../../page/idleness.js"),
         include_str!("../../page/obstruction.js"),
         include_str!("../../page/permanence.js"),
         include_str!("../../page/condition.js"),
         include_str!("../../page/drawing.js"),
         include_str!("../../page/snapshot.js"),
-    ))
+    )))
     .leak(),
 });
+
+/// One of our scripts without its indentation and its lines of comment, and in ASCII. Every document is sent the
+/// base script, and the browser decodes this several times as fast.
+pub(super) fn compacted(source: &str) -> String {
+    let is_comment = |line: &str| {
+        line.starts_with("//") || line.starts_with("* ") || ["/**", "*", "*/"].contains(&line)
+    };
+    let mut text = String::new();
+    for line in source.lines().map(str::trim_start).filter(|line| !is_comment(line)) {
+        for unit in line.encode_utf16() {
+            match u8::try_from(unit).ok().filter(u8::is_ascii) {
+                Some(byte) => text.push(byte.into()),
+                None => text += &format!("\\u{unit:04x}"),
+            }
+        }
+        text.push('\n');
+    }
+    text
+}
 
 /// One document in one frame. Calls into it are [`BrowserError::Stale`] once the frame has moved on.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -147,6 +167,15 @@ impl Session {
         args: Value,
     ) -> Result<T> {
         self.call_base(&self.main_frame().await?, function, args).await
+    }
+
+    /// Has the base script watch the current tab's own document, if it does not yet.
+    pub(super) async fn load_base_script(&self) -> Result<()> {
+        let frame = self.main_frame().await?;
+        match self.with_world(&frame, |world| world.scripts.contains(BASE.name))? {
+            true => Ok(()),
+            false => self.call_base(&frame, "nextTask", json!([])).await,
+        }
     }
 
     /// Calls a function, given by its source, in the current document's own world. Only for pages of ours.
@@ -275,5 +304,20 @@ pub(super) fn outcome(mut answer: Value) -> Result<Value> {
         message => Err(BrowserError::Script(
             message.replace("Failed to execute 'matches' on 'Element': ", ""),
         )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    /// The later one would silently replace the earlier, and `tsc` does not mind.
+    #[test]
+    fn no_two_functions_of_the_base_script_have_one_name() {
+        let declared = super::BASE.source.lines().filter_map(|line| {
+            line.trim_start_matches("async ").strip_prefix("function ")?.split('(').next()
+        });
+        let mut names = Vec::from_iter(declared);
+        names.sort_unstable();
+        assert!(names.len() > 100);
+        assert_eq!(names.windows(2).find(|pair| pair[0] == pair[1]), None);
     }
 }

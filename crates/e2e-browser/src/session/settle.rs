@@ -10,7 +10,7 @@ use super::tracker::State;
 use super::{Request, Session};
 use crate::error::{BrowserError, Result};
 
-/// How long both the network and the document must be idle.
+/// How long both the network and the document must be quiet, unless the page shows that it is idle.
 const QUIET: Duration = Duration::from_millis(100);
 /// A document that keeps redrawing for this long with no request is animated, not loading.
 const ANIMATED_AFTER: Duration = Duration::from_secs(1);
@@ -32,7 +32,7 @@ pub struct SettleLimits {
 /// How waiting for a page ended.
 #[derive(Debug, Clone)]
 pub enum Settled {
-    /// Its requests have ended, and it has been quiet for a moment.
+    /// Its requests have ended, and it is idle or has been quiet for a moment.
     Yes,
     /// These requests kept it busy until the time ran out.
     No(Vec<Request>),
@@ -49,16 +49,23 @@ struct Activity {
 }
 
 impl State {
-    /// How much longer the network must stay idle. `None` if it has been idle for long enough, or if
-    /// our scripts do not watch the document yet.
-    fn time_until_quiet(&self) -> Option<Duration> {
-        self.frames.get(&self.current().ok()?.id)?.world.as_ref()?;
-        QUIET.checked_sub(self.traffic.last_activity.max(self.last_input)?.elapsed())
+    fn last_stirred(&self) -> Option<Instant> {
+        self.traffic.last_activity.max(self.last_input)
+    }
+
+    /// It changes with each request, input and message.
+    fn marks(&self) -> [Option<Instant>; 2] {
+        [self.last_stirred(), self.traffic.last_indirect]
     }
 }
 
+/// How much longer nothing may happen, after something that happened then.
+fn quiet_left(since: Option<Instant>) -> Duration {
+    since.map_or(Duration::ZERO, |when| QUIET.saturating_sub(when.elapsed()))
+}
+
 impl Session {
-    /// Waits until the page's requests have ended and it has been quiet for a moment.
+    /// Waits until the page's requests have ended, and it is idle or has been quiet for a moment.
     ///
     /// Sockets, event streams, polls and background requests are not waited for. Spinners, timers
     /// and redrawing are, but only requests can make the answer [`Settled::No`].
@@ -76,21 +83,22 @@ impl Session {
                     self.tracker.state().awaited_requests().into_iter().cloned().collect(),
                 ));
             }
-            // Wait for the network first. The page would otherwise have to be checked again afterwards.
-            let early = self.tracker.state().time_until_quiet();
-            if let Some(early) = early.filter(|early| Instant::now() + *early < deadline) {
-                tokio::time::sleep(early).await;
+            // This comes first. The page would otherwise have to be checked again afterwards.
+            let marks = self.tracker.state().marks();
+            let was_idle = self.before(&mut deadline, self.becomes_idle(marks)).await?;
+            if was_idle && self.tracker.state().marks() != marks && Instant::now() < deadline {
+                continue;
             }
             let activity =
                 match self.before(&mut deadline, self.activity(limits.timers)).await.flatten() {
                     Err(BrowserError::Stale) => Activity::default(),
                     other => other?,
                 };
-            let (in_flight, stirred) = {
+            let (in_flight, stirred, is_idle) = {
                 let mut state = self.tracker.state();
                 state.keep_awaiting(&activity.reading);
                 let in_flight = !state.awaited_requests().is_empty() || state.is_navigating();
-                (in_flight, state.traffic.last_activity.max(state.last_input))
+                (in_flight, state.last_stirred(), was_idle && state.marks() == marks)
             };
             let calm = stirred.map_or(Duration::MAX, |when| when.elapsed());
             let idle = calm.min(began.elapsed());
@@ -98,7 +106,7 @@ impl Session {
             let quiet = if idle > ANIMATED_AFTER { calm } else { calm.min(drawn) };
             let expecting = (activity.spinner && idle < limits.spinner)
                 || (activity.timer && idle < limits.timers * 2);
-            if !in_flight && quiet >= QUIET && !expecting {
+            if !in_flight && (is_idle || quiet >= QUIET) && !expecting {
                 return Ok(Settled::Yes);
             }
             if Instant::now() >= deadline {
@@ -111,8 +119,24 @@ impl Session {
                     .filter(|_| busy)
                     .map_or(Settled::Yes, |last| Settled::No(vec![last.clone()])));
             }
-            tokio::time::sleep(if quiet < QUIET { QUIET - quiet } else { RECHECK }).await;
+            let is_waited_for = expecting || quiet >= QUIET;
+            tokio::time::sleep(if is_waited_for { RECHECK } else { QUIET - quiet }).await;
         }
+    }
+
+    /// Waits until the page has no timer, message or animation pending, or else until the network has been
+    /// quiet. Says whether it is the first. `marks` are those of [`State::marks`].
+    async fn becomes_idle(&self, [stirred, indirect]: [Option<Instant>; 2]) -> bool {
+        // Our scripts watch the document from their first call, so that must not come after the wait.
+        let _ = self.unless_navigating(self.load_base_script()).await;
+        tokio::time::sleep(quiet_left(stirred).min(quiet_left(indirect))).await;
+        let limits = json!([quiet_left(stirred).as_millis(), QUIET.as_millis()]);
+        let is_idle = quiet_left(indirect).is_zero()
+            && self.unless_navigating(self.call_main("becomesIdle", limits)).await == Some(true);
+        if !is_idle {
+            tokio::time::sleep(quiet_left(stirred)).await;
+        }
+        is_idle
     }
 
     /// Whether the page shows a spinner, a skeleton or "Loading…".
@@ -127,6 +151,18 @@ impl Session {
             // Between two documents, there is no page in which the script could wait.
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
+    }
+
+    /// Waits a moment for the page's requests to end, and then until it has drawn their answers or is idle.
+    pub(super) async fn next_answer(&self) -> Result<()> {
+        let ended = |state: &mut State| state.awaited_requests().is_empty().then(|| state.marks());
+        if let Some(marks) = self.tracker.until(CHANGE_LIMIT, ended).await? {
+            tokio::select! {
+                true = self.becomes_idle(marks) => {}
+                () = self.next_change() => {}
+            }
+        }
+        Ok(())
     }
 
     /// The activity of the current tab's document and all its visible frames together.

@@ -12,6 +12,7 @@ mod fields;
 mod frames;
 mod gestures;
 mod health;
+mod idleness;
 mod lists;
 mod mocks;
 mod navigation;
