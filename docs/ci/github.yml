@@ -1,7 +1,7 @@
 # Four shards and one report. Copy it to .github/workflows/, and put your site's id in SITE.
 #
-# Set the repository variable AGENT_E2E_SOURCE to the git URL of agent-e2e and, for a site with a
-# login, the secrets AGENT_E2E_USERNAME and AGENT_E2E_PASSWORD.
+# For a site with a login, make the secrets AGENT_E2E_USERNAME and AGENT_E2E_PASSWORD. Until agent-e2e is on npm,
+# set the repository variable AGENT_E2E_PACKAGES as docs/installing.md says.
 name: agent-e2e
 
 on:
@@ -13,21 +13,10 @@ permissions:
 
 env:
   SITE: shop-example-com
+  PACKAGES: ${{ vars.AGENT_E2E_PACKAGES || '@agent-e2e/cli@0.1.0' }}
 
 jobs:
-  build:
-    runs-on: ubuntu-latest
-    steps:
-      - env:
-          SOURCE: ${{ vars.AGENT_E2E_SOURCE }}
-        run: cargo install --locked --root tool --git "${SOURCE:?set the variable AGENT_E2E_SOURCE}" e2e-cli
-      - uses: actions/upload-artifact@v4
-        with:
-          name: tool
-          path: tool/bin/agent-e2e
-
   replay:
-    needs: build
     runs-on: ubuntu-latest
     timeout-minutes: 60
     strategy:
@@ -36,18 +25,20 @@ jobs:
         shard: [1, 2, 3, 4]
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - run: xargs npm install --global --ignore-scripts <<< "$PACKAGES"
+      - uses: actions/cache@v4
         with:
-          name: tool
-          path: tool
+          path: ~/.agent-e2e/browsers
+          key: agent-e2e-browser-${{ runner.os }}-${{ runner.arch }}-0.1.0
+      # Ubuntu denies a downloaded browser its sandbox.
+      - run: agent-e2e browser install && sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
       # Only Chinese pages need it.
       - run: sudo apt-get update && sudo apt-get install --yes fonts-noto-cjk
       - env:
           AGENT_E2E_USERNAME: ${{ secrets.AGENT_E2E_USERNAME }}
           AGENT_E2E_PASSWORD: ${{ secrets.AGENT_E2E_PASSWORD }}
         run: |
-          chmod +x tool/agent-e2e
-          tool/agent-e2e run "$SITE" --strict-cache --output e2e-results \
+          agent-e2e run "$SITE" --strict-cache --output e2e-results \
             --shard ${{ matrix.shard }}/${{ strategy.job-total }}
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
@@ -61,17 +52,13 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/download-artifact@v4
-        with:
-          name: tool
-          path: tool
+      - run: xargs npm install --global --ignore-scripts <<< "$PACKAGES"
       - uses: actions/download-artifact@v4
         with:
           pattern: shard-*
           path: shards
       - run: |
-          chmod +x tool/agent-e2e
-          tool/agent-e2e report merge shards/* --output e2e-report
+          agent-e2e report merge shards/* --output e2e-report
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

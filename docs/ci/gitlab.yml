@@ -1,28 +1,23 @@
 # Four shards and one report. Add it to .gitlab-ci.yml, and put your site's id in SITE.
 #
-# Set the CI/CD variable AGENT_E2E_SOURCE to the git URL of agent-e2e and, for a site with a login,
-# the masked variables AGENT_E2E_USERNAME and AGENT_E2E_PASSWORD.
-stages: [build, test, report]
+# For a site with a login, set the masked variables AGENT_E2E_USERNAME and AGENT_E2E_PASSWORD. Until agent-e2e is on
+# npm, set the variable AGENT_E2E_PACKAGES as docs/installing.md says.
+stages: [test, report]
 
 default:
-  image: rust:1
+  image: node:24
+  before_script:
+    - npm install --global --ignore-scripts ${AGENT_E2E_PACKAGES:-@agent-e2e/cli@0.1.0}
 
 variables:
   SITE: shop-example-com
-
-build:
-  stage: build
-  script:
-    - cargo install --locked --root tool --git "${AGENT_E2E_SOURCE:?}" e2e-cli
-  artifacts:
-    paths: [tool/bin/]
 
 replay:
   stage: test
   parallel: 4
   script:
-    - apt-get update && apt-get install --yes chromium fonts-noto-cjk
-    - tool/bin/agent-e2e run "$SITE" --strict-cache --shard auto --output "shards/$CI_NODE_INDEX"
+    - apt-get update && apt-get install --yes chromium-headless-shell fonts-noto-cjk
+    - agent-e2e run "$SITE" --strict-cache --shard auto --output "shards/$CI_NODE_INDEX"
   artifacts:
     when: always
     paths: [shards/]
@@ -31,7 +26,7 @@ report:
   stage: report
   when: always
   script:
-    - tool/bin/agent-e2e report merge shards/* --output e2e-report
+    - agent-e2e report merge shards/* --output e2e-report
   artifacts:
     when: always
     paths: [e2e-report/]

@@ -5,6 +5,7 @@ mod apps;
 mod browser;
 mod codegen;
 mod demo;
+mod dist;
 #[cfg(unix)]
 mod installs;
 mod layers;
@@ -62,7 +63,9 @@ enum Task {
         /// The file to write
         file: std::path::PathBuf,
     },
-    /// Install from a git URL and from packaged crates, and try each binary on the shop (Linux)
+    /// Write this machine's wheel and npm packages to target/dist (needs Python 3 and npm)
+    Dist(dist::Options),
+    /// Install in each way that users can, and try each program on the shop (Linux)
     #[cfg(unix)]
     Installs(installs::Options),
     /// Check that the API, flags and stored files of each release still hold (needs npm)
@@ -100,6 +103,7 @@ fn run(task: Task) -> Result<()> {
         Task::Test { .. } => test(&workspace),
         Task::Codegen { check } => codegen::run(&workspace, check),
         Task::Notices { file } => notices::run(&workspace, &file),
+        Task::Dist(options) => dist::run(&workspace, &options),
         #[cfg(unix)]
         Task::Installs(options) => installs::run(&workspace, &options),
         Task::Released(options) => released::run(&workspace, &options),

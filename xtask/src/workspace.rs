@@ -24,13 +24,18 @@ impl Workspace {
     }
 
     pub(crate) fn cargo(&self, arguments: &[&str]) -> Cmd<'_> {
+        self.building(Path::new("cargo")).args(arguments)
+    }
+
+    /// A command for cargo, or for a program that calls it.
+    pub(crate) fn building(&self, program: &Path) -> Cmd<'_> {
         // `cargo run` describes xtask in these variables. Some build scripts watch them, and would
         // be rebuilt at every switch between a task and plain cargo.
         let own = env::vars_os().map(|(name, _)| name).filter(|name| {
             let name = name.to_string_lossy();
             name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
         });
-        own.fold(self.shell.cmd("cargo").args(arguments), Cmd::env_remove)
+        own.fold(self.shell.cmd(program), Cmd::env_remove)
     }
 
     /// Builds the command line, and returns a command that runs it.
@@ -70,8 +75,7 @@ impl Workspace {
 
     /// An npm command, with the pinned packages installed first if they are missing.
     pub(crate) fn npm(&self, arguments: &[&str]) -> Result<Cmd<'_>> {
-        let npm =
-            which::which("npm").context("this task needs npm: install Node.js 20.19 or later")?;
+        let npm = npm_program()?;
         if !self.shell.path_exists("node_modules") {
             self.shell.cmd(&npm).args(["ci", "--ignore-scripts"]).run()?;
         }
@@ -85,4 +89,8 @@ impl Workspace {
             .flat_map(|path| if path.is_dir() { self.files(&path) } else { vec![path] })
             .collect()
     }
+}
+
+pub(crate) fn npm_program() -> Result<PathBuf> {
+    which::which("npm").context("this task needs npm: install Node.js 20.19 or later")
 }

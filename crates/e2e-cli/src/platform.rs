@@ -3,20 +3,34 @@
 use std::io;
 
 #[cfg(unix)]
-pub(crate) struct Signals([tokio::signal::unix::Signal; 2]);
+pub(crate) struct Signals {
+    kinds: [tokio::signal::unix::Signal; 2],
+    /// When each kind last counted.
+    counted: [Option<std::time::Instant>; 2],
+}
 
 #[cfg(unix)]
 impl Signals {
+    /// One Ctrl-C arrives several times when `npx` and our npm launcher each pass it on.
+    const ECHO: std::time::Duration = std::time::Duration::from_millis(250);
+
     pub(crate) fn listen() -> io::Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
-        Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
+        let kinds = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
+        Ok(Self { kinds, counted: [None; 2] })
     }
 
     pub(crate) async fn next(&mut self) {
-        let [interrupt, terminate] = &mut self.0;
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
+        loop {
+            let [interrupt, terminate] = &mut self.kinds;
+            let counted = tokio::select! {
+                _ = interrupt.recv() => &mut self.counted[0],
+                _ = terminate.recv() => &mut self.counted[1],
+            };
+            if counted.is_none_or(|when| when.elapsed() > Self::ECHO) {
+                *counted = Some(std::time::Instant::now());
+                return;
+            }
         }
     }
 }

@@ -1,8 +1,10 @@
 //! Making a home folder inside a repository, so that its tests are kept in git.
 
+mod workflow;
+
 use std::path::{Path, PathBuf};
 
-use e2e_store::{Home, HomeKind, write_if_changed};
+use e2e_store::{Home, HomeKind, read_text, write_if_changed};
 
 use crate::error::{ErrorKind, Result};
 use crate::project::Project;
@@ -15,6 +17,8 @@ pub struct InitFile {
     pub path: PathBuf,
     /// Whether it was written. One that was there is kept, since it may have been edited.
     pub is_new: bool,
+    /// For a workflow that was kept: the variables of the sites' accounts that it does not pass.
+    pub missing_variables: Vec<String>,
 }
 
 impl Project {
@@ -28,16 +32,24 @@ impl Project {
                 "this is your own home folder, which holds your keys. Run `agent-e2e init` in a project.",
             ));
         }
-        let mut files = Vec::new();
-        if Self::at(home.root()).write_schema()? {
-            files.push(InitFile { path: home.schema_file(), is_new: true });
-        }
-        let workflow =
-            (folder.join(".github/workflows/agent-e2e.yml"), include_str!("init/workflow.yml"));
-        let ignore = (home.root().join(".gitignore"), include_str!("init/gitignore"));
-        for (path, content) in [ignore].into_iter().chain(github_actions.then_some(workflow)) {
+        let (project, mut files) = (Self::at(home.root()), Vec::new());
+        let file = |path, is_new| InitFile { path, is_new, missing_variables: Vec::new() };
+        let write_new = |path: PathBuf, content: &str| -> Result<InitFile> {
             let is_new = !path.exists() && write_if_changed(&path, content)?;
-            files.push(InitFile { path, is_new });
+            Ok(file(path, is_new))
+        };
+        if project.write_schema()? {
+            files.push(file(home.schema_file(), true));
+        }
+        files.push(write_new(home.root().join(".gitignore"), include_str!("init/gitignore"))?);
+        if github_actions {
+            let sites = project.sites()?.into_iter().filter_map(|site| site.config.ok());
+            let variables = workflow::variables_of(&Vec::from_iter(sites));
+            let path = folder.join(".github/workflows/agent-e2e.yml");
+            let written = write_new(path, &workflow::workflow(&variables))?;
+            let text = read_text(&written.path)?.unwrap_or_default();
+            let missing_variables = workflow::missing_from(&text, &variables);
+            files.push(InitFile { missing_variables, ..written });
         }
         Ok(files)
     }

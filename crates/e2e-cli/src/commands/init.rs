@@ -13,6 +13,12 @@ pub(crate) fn init(github_actions: bool) -> Result<()> {
     for file in Project::init(&here, github_actions)? {
         let path = file.path.strip_prefix(&here).unwrap_or(&file.path).display();
         text += &format!("{} {path}\n", if file.is_new { "Wrote" } else { "Kept" });
+        if !file.missing_variables.is_empty() {
+            output::warning(&format!(
+                "{path} does not pass {}. Add those that you use, or delete it and run this again",
+                file.missing_variables.join(", ")
+            ));
+        }
     }
     if environment::variable(e2e_store::HOME_VARIABLE).is_some() {
         output::warning(

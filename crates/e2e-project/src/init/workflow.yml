@@ -1,8 +1,11 @@
 # Replays every site in .agent-e2e/sites with no model.
 #
-# Set the repository variable AGENT_E2E_SOURCE to the git URL of agent-e2e and, for a site with a
-# login, the secrets AGENT_E2E_USERNAME and AGENT_E2E_PASSWORD. Sites with different logins each need a
+# Make a secret of each variable of the Replay step that an account needs. One that ends in AUTH_STATE, or that and an
+# account's name, holds the text of `agent-e2e auth export`. Sites with different logins each need a
 # Replay step of their own. To test this commit's build, start it in a step before, and pass --base-url.
+#
+# agent-e2e is not on npm yet. Until it is, set the repository variable AGENT_E2E_PACKAGES to the addresses of the two
+# .tgz files that `cargo xtask dist` made on Linux, with a space between them.
 name: agent-e2e
 
 on:
@@ -12,23 +15,40 @@ on:
 permissions:
   contents: read
 
+env:
+  VERSION: "<version>"
+
 jobs:
   replay:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
-      - name: Install agent-e2e
+      - uses: actions/cache@v4
+        with:
+          path: ~/.agent-e2e/browsers
+          key: agent-e2e-browser-${{ runner.os }}-${{ runner.arch }}-${{ env.VERSION }}
+      - name: Install agent-e2e and its browser
         env:
-          SOURCE: ${{ vars.AGENT_E2E_SOURCE }}
+          PACKAGES: ${{ vars.AGENT_E2E_PACKAGES }}
         run: |
-          sudo apt-get update && sudo apt-get install --yes fonts-noto-cjk
-          cargo install --locked --git "${SOURCE:?set the variable AGENT_E2E_SOURCE}" e2e-cli
+          read -ra packages <<< "${PACKAGES:-@agent-e2e/cli@$VERSION}"
+          npm install --global --ignore-scripts "${packages[@]}"
+          agent-e2e browser install
+          # Ubuntu denies a downloaded browser its sandbox.
+          sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
+      # Only Chinese pages need it.
+      - run: sudo apt-get update && sudo apt-get install --yes fonts-noto-cjk
       - name: Replay
         env:
-          AGENT_E2E_USERNAME: ${{ secrets.AGENT_E2E_USERNAME }}
-          AGENT_E2E_PASSWORD: ${{ secrets.AGENT_E2E_PASSWORD }}
+          <variables>
         run: |
+          for name in $(compgen -e AGENT_E2E_AUTH_STATE); do
+            if [ -n "${!name}" ]; then
+              printf %s "${!name}" > "$RUNNER_TEMP/$name.json"
+              export "$name=$RUNNER_TEMP/$name.json"
+            fi
+          done
           status=0
           for file in .agent-e2e/sites/*.json; do
             case "$file" in *.lock.json | *.auth-state.json) continue ;; esac
