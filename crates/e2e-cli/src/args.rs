@@ -344,6 +344,9 @@ pub(crate) struct Scope {
     /// Stop exploring after this long, and save what there is [default: 300, or 900 with --allow-writes]
     #[arg(long, value_name = "SECONDS")]
     pub(crate) time_limit: Option<NonZeroU32>,
+    /// Begin anew, and not from where an exploration that was cut short stopped
+    #[arg(long)]
+    pub(crate) restart: bool,
     /// Say what is made of each page and each control
     #[arg(long)]
     pub(crate) verbose: bool,

@@ -16,10 +16,11 @@ use url::Url;
 
 use self::probe_queue::ProbeQueue;
 use crate::ExploreError;
+use crate::checkpoint::{Checkpoint, Work};
 use crate::frontier::{Candidate, Frontier};
 use crate::interaction::{Probe, TriedControl};
 use crate::likeness::Fingerprint;
-use crate::lists::{LOADS_PER_LIST, shows_a_list};
+use crate::lists::loads_for_list;
 use crate::pool::Pool;
 use crate::shape::{Part, decoded, general_path, path_of};
 use crate::survey::{Click, Link, Region};
@@ -27,10 +28,6 @@ use crate::tab::{Job, JobResult, Place, Snapshot, loads_in};
 
 /// With less time than this to spare, no more work is begun.
 const MIN_WAVE_TIME: Duration = Duration::from_secs(2);
-
-/// Interactions are tried only while all the work would fit in the time limit at this pace. Any machine
-/// that keeps it up then stops at the same place, so that exploring again gives the same tests.
-pub(crate) const LOADS_PER_SECOND: f64 = 3.0;
 
 /// Replaying a page takes this share of the time that exploring it does, since nothing is surveyed.
 pub(crate) const REPLAY_COST: f64 = 0.75;
@@ -47,6 +44,14 @@ const LIST_SHARES: [f64; 2] = [0.25, 0.5];
 
 /// What a server answers that has something at an address, but no HTML.
 const NOT_ACCEPTABLE: u16 = 406;
+
+/// What a crawl keeps time for, besides replaying its own tests.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Reserve {
+    ToTryLists,
+    /// The lists have been tried, and replaying their tests equals this many page loads.
+    ToReplay(f64),
+}
 
 /// A page that was opened.
 #[derive(Debug)]
@@ -111,24 +116,21 @@ pub(crate) struct Crawl {
     pub(crate) stopped: Option<StopReason>,
     /// The blocked hosts without which pages stayed empty.
     pub(crate) missed_hosts: Vec<BlockedHost>,
+    /// What earlier passes of this exploration have finished.
+    pub(crate) earlier: Checkpoint,
+    /// That, and what this pass has.
+    pub(crate) finished: Checkpoint,
     probes: ProbeQueue,
     /// The URL patterns of the links that have been followed at least once.
     tried_kinds: BTreeSet<String>,
 }
 
 impl Crawl {
-    /// Opens pages from the start until there are no more, or no more time or room. Controls that are
-    /// unlikely to lead to a page are tried only when no page is waiting.
-    pub(crate) async fn run(
-        &mut self,
-        pool: &mut Pool<'_>,
-        start: Url,
-        end: Instant,
-    ) -> Result<(), ExploreError> {
-        pool.limits.lock().bounds.is_at_start = true;
-        let place = Place { url: start, steps: Vec::new() };
-        self.frontier.push(Candidate {
-            place,
+    /// A crawl from a start page, which skips what the checkpoint has.
+    pub(crate) fn new(start: Url, earlier: Checkpoint) -> Self {
+        let mut crawl = Self { finished: earlier.clone(), earlier, ..Self::default() };
+        crawl.frontier.push(Candidate {
+            place: Place { url: start, steps: Vec::new() },
             depth: 0,
             parent: None,
             region: Region::Nav,
@@ -136,6 +138,17 @@ impl Crawl {
             link: None,
             by_clicking: None,
         });
+        crawl
+    }
+
+    /// Opens pages until there are no more, or no more time or room. Controls that are unlikely to lead to a
+    /// page are tried only when no page is waiting.
+    pub(crate) async fn run(
+        &mut self,
+        pool: &mut Pool<'_>,
+        reserve: Reserve,
+        end: Instant,
+    ) -> Result<(), ExploreError> {
         loop {
             let mut wave = self.frontier.next_wave();
             let room = pool
@@ -147,33 +160,19 @@ impl Crawl {
             }
             wave.drain(wave.len().min(room)..)
                 .for_each(|candidate| self.frontier.put_back(candidate));
-            let probes = self.probes.next(!wave.is_empty());
+            let probes = self.next_probes(!wave.is_empty());
             if wave.is_empty() && probes.is_empty() {
                 return Ok(());
             }
             let finds_pages = !wave.is_empty() || probes.iter().any(Probe::finds_pages);
-            let lists = self.templates().filter(|at| shows_a_list(&self.visits[*at])).count();
-            let for_lists = lists as f64 * LOADS_PER_LIST;
-            let most_for_lists =
-                pool.options.time_limit.mul_f64(LIST_SHARES[usize::from(!finds_pages)]);
-            let loads = pool.loads_done()
-                + self.loads_to_finish(true)
-                + for_lists.min(most_for_lists.as_secs_f64() * LOADS_PER_SECOND);
-            if !finds_pages && loads > pool.options.time_limit.as_secs_f64() * LOADS_PER_SECOND {
-                self.stopped = self.stopped.or(Some(StopReason::TimeLimit));
-                return Ok(());
-            }
-            // Spare time is what is left after trying the lists, and replaying all that has been found so far.
-            let spare = end.saturating_duration_since(
-                Instant::now()
-                    + pool.time_for(self.loads_to_finish(!finds_pages))
-                    + pool.time_for(for_lists).min(most_for_lists),
-            );
+            let kept = self.time_to_keep(reserve, finds_pages, pool);
+            let spare = end.saturating_duration_since(Instant::now() + kept);
             pool.deadline = Instant::now() + spare.mul_f64(WAVE_TIME_SHARE);
             if pool.options.cancel.is_cancelled()
                 || (spare < MIN_WAVE_TIME && !self.visits.is_empty())
             {
                 wave.into_iter().for_each(|candidate| self.frontier.put_back(candidate));
+                probes.into_iter().for_each(|probe| self.probes.put_back(probe));
                 self.stopped = Some(StopReason::TimeLimit);
                 return Ok(());
             }
@@ -203,17 +202,42 @@ impl Crawl {
         }
     }
 
+    /// The time for the lists, and for replaying all that has been found so far.
+    fn time_to_keep(&self, reserve: Reserve, finds_pages: bool, pool: &Pool<'_>) -> Duration {
+        match reserve {
+            Reserve::ToReplay(loads) => pool.time_for(self.loads_to_finish(false) + loads),
+            Reserve::ToTryLists => {
+                let visits = self.templates().map(|at| &self.visits[at]);
+                let untried = visits.filter(|visit| !self.earlier.has(&visit.place, &Work::List));
+                let most = pool.options.time_limit.mul_f64(LIST_SHARES[usize::from(!finds_pages)]);
+                pool.time_for(self.loads_to_finish(!finds_pages))
+                    + pool.time_for(untried.map(loads_for_list).sum()).min(most)
+            }
+        }
+    }
+
     /// About how many page loads it takes to replay what was found, and perhaps to look at it again first.
     pub(crate) fn loads_to_finish(&self, observing: bool) -> f64 {
         let each = self.templates().map(|at| {
             let visit = &self.visits[at];
             let of_record = self.frontier.shapes.of(&visit.place.url).parts.contains(&Part::Id);
             let page = loads_in(visit.place.steps.len() + usize::from(of_record));
-            let replays = page + visit.interactions.len() as f64 * (page + INTERACTION_COST);
-            let is_seen_again = observing && (of_record || visit.again.is_empty());
+            let own = if self.has_finished_page(at) { 0.0 } else { page };
+            let replays = own + visit.interactions.len() as f64 * (page + INTERACTION_COST);
+            let is_seen_again =
+                observing && self.has_new_tests(at) && (of_record || visit.again.is_empty());
             replays * REPLAY_COST + if is_seen_again { page } else { 0.0 }
         });
         each.sum()
+    }
+
+    /// Whether an earlier pass has finished the test of this visit's page.
+    pub(crate) fn has_finished_page(&self, at: usize) -> bool {
+        self.earlier.has(&self.visits[at].place, &Work::Page)
+    }
+
+    pub(crate) fn has_new_tests(&self, at: usize) -> bool {
+        !self.has_finished_page(at) || !self.visits[at].interactions.is_empty()
     }
 
     /// The first visit of each template.

@@ -14,15 +14,16 @@ use e2e_runner::RunOptions;
 use futures::future::join;
 use tokio::time::Instant;
 
+use crate::checkpoint::Checkpoint;
 use crate::crawl::{Crawl, Note};
+use crate::discovery::Discovery;
 use crate::draft::{Drafter, add_coverage};
 use crate::excuses::excuse;
 use crate::lifecycle::{FormRequests, Writer, lists_among};
-use crate::lists::ListTests;
-use crate::observe::observe_again;
 use crate::permissions::{Permissions, Reached};
 use crate::pool::Pool;
 use crate::privacy::Privacy;
+use crate::resuming::Earlier;
 use crate::route::Routes;
 use crate::shape::general_path;
 use crate::verify::Verifier;
@@ -40,6 +41,8 @@ pub struct Explorer {
     site: SiteConfig,
     base: Option<SiteConfig>,
     earlier_writes: Vec<SuspectedWrite>,
+    /// Where the last exploration stopped, and what it had noted.
+    cut_short: Option<(Checkpoint, Exploration)>,
     options: ExploreOptions,
     listener: Listener,
 }
@@ -54,19 +57,30 @@ pub struct Explored {
     pub exploration: Exploration,
     /// The blocked hosts without which pages stayed empty. Those pages have no tests.
     pub needed_hosts: Vec<BlockedHost>,
+    /// What it has finished, if the time limit or an interruption cut it short.
+    #[doc(hidden)]
+    pub checkpoint: Option<Checkpoint>,
 }
 
 impl Explorer {
     /// An exploration of a new site, or of one that has tests already.
     pub fn new(site: SiteConfig, mut options: ExploreOptions) -> Self {
         options.time_limit = options.time_limit.min(crate::options::NO_LIMIT);
-        Self { site, base: None, earlier_writes: Vec::new(), options, listener: Arc::new(|_| {}) }
+        let (base, earlier_writes, cut_short) = Default::default();
+        Self { site, base, earlier_writes, cut_short, options, listener: Arc::new(|_| {}) }
     }
 
     /// Gives the tests that were generated last time, whose ids are then kept.
     #[doc(hidden)]
     pub fn with_base(mut self, base: Option<SiteConfig>) -> Self {
         self.base = base;
+        self
+    }
+
+    /// Goes on from where the last exploration stopped. [`Self::with_base`] must give its tests.
+    #[doc(hidden)]
+    pub fn resuming(mut self, cut_short: Option<(Checkpoint, Exploration)>) -> Self {
+        self.cut_short = cut_short;
         self
     }
 
@@ -102,50 +116,38 @@ impl Explorer {
             _ => start::start_url(&site)?,
         };
 
+        let (checkpoint, earlier) = self.earlier_work(&site);
         let mut pool =
             Pool::new(browser, site, &self.earlier_writes, &self.options, &logins, &*self.listener);
-        let mut crawl = Crawl::default();
-        pool.begin(ExplorePhase::Crawling, planned_end);
-        crawl.run(&mut pool, home, planned_end).await?;
-        if crawl.visits.is_empty() && self.options.cancel.is_cancelled() {
-            return Err(ExploreError::Interrupted);
-        }
-
-        let replaying = pool.time_for(crawl.loads_to_finish(false));
-        pool.begin(ExplorePhase::Observing, planned_end.checked_sub(replaying).unwrap_or(began));
-        let routes = Routes::of(&crawl);
-        let (subjects, mut unreached) = observe_again(&crawl, &routes, &mut pool).await?;
-        pool.begin(ExplorePhase::TryingLists, planned_end);
-        let list_tests = ListTests::find(&subjects, &crawl, &routes, &mut pool, planned_end);
-        let list_tests = Box::pin(list_tests).await?;
+        let found = Box::pin(Discovery::make(&mut pool, home, checkpoint, planned_end)).await?;
+        let Discovery { crawl, subjects, unreached, list_tests } = &found;
+        let routes = Routes::of(crawl);
         pool.close_tabs();
         pool.begin(ExplorePhase::Verifying, verifying);
-        let (mut site, doubts) = settings_from(&crawl, &pool, self.site.pages.is_empty());
+        let (mut site, doubts) = settings_from(crawl, &pool, self.site.pages.is_empty());
         let username = account.username();
         let privacy = Privacy::of(&site, username.as_deref(), logins.secrets());
         let settings = site.clone();
-        let drafter = Drafter {
-            crawl: &crawl,
-            routes: &routes,
-            site: &settings,
-            username: username.as_deref(),
-        };
-        let mut pages = drafter.pages(&subjects);
+        let drafter =
+            Drafter { crawl, routes: &routes, site: &settings, username: username.as_deref() };
+        let mut pages = drafter.pages(subjects);
         list_tests.add_to(&mut pages);
         pages.iter_mut().for_each(|page| privacy.clean_page(page));
         names::align(&mut pages, self.account(), self.base.as_ref(), &self.site);
-        let mut exploration = drafter.notes(&subjects, &pages);
-        exploration.record_kinds = drafter.record_kinds(&subjects, &pages);
-        exploration.not_read = list_tests.gaps(&pages);
+        let mut exploration = drafter.notes(subjects, &pages);
+        exploration.record_kinds = drafter.record_kinds(subjects, &pages);
+        exploration.not_read = list_tests.gaps(&pages, &earlier.notes.not_read);
         let lists =
-            self.options.allow_writes.then(|| lists_among(&subjects, &pages, &crawl, &routes));
+            self.options.allow_writes.then(|| lists_among(subjects, &pages, crawl, &routes));
         let drafted = pages.clone();
+        let passed =
+            earlier.leave_what_is_new(&mut pages, |at| crawl.has_finished_page(subjects[at].visit));
         // One odd page must not cost the user all the others.
         pages.retain(|page| site.clone().with_pages(vec![page.clone()]).validate().is_ok());
         site.pages = pages;
         // On a known site, an entry for all tests would excuse a regression in the old ones.
         if self.site.pages.is_empty() {
-            share_known_issues(&mut site, &crawl);
+            share_known_issues(&mut site, crawl);
         }
 
         privacy.clean_settings(&mut site);
@@ -163,6 +165,7 @@ impl Explorer {
             options,
             listener: Arc::clone(&self.listener),
             may_set_timeout: self.site.pages.is_empty(),
+            passed: &passed,
         };
         let stop_in_time = async {
             if tokio::time::timeout_at(verifying, self.options.cancel.cancelled()).await.is_ok() {
@@ -179,7 +182,7 @@ impl Explorer {
             owner: &account,
             options,
             privacy: &privacy,
-            reached: Reached::of(&drafter, &subjects, &drafted, (&list_tests, forms), &privacy),
+            reached: Reached::of(&drafter, subjects, &drafted, (list_tests, forms), &privacy),
         };
         let before_writing = permissions(verifier.options.clone(), &FormRequests::new());
         let both = join(Box::pin(verifier.verify(&mut site)), Box::pin(before_writing.tests()));
@@ -202,7 +205,7 @@ impl Explorer {
                 options: verifier.options.clone().with_cancel(self.options.cancel.clone()),
                 listener: &self.listener,
                 privacy: &privacy,
-                crawl: &crawl,
+                crawl,
                 time_limit: self.options.time_limit,
             };
             let forms = Box::pin(writer.add_tests(&mut site, &lists, &mut exploration)).await;
@@ -217,14 +220,16 @@ impl Explorer {
         }
 
         add_coverage(&mut exploration, [&site, &self.site], self.options.allow_writes);
-        exploration.findings.append(&mut unreached);
+        exploration.findings.extend_from_slice(unreached);
         exploration.findings.append(&mut dropped);
         exploration.findings.append(&mut closed.findings);
         exploration.blocked_hosts = pool.blocked_hosts();
+        earlier.add_notes_to(&mut exploration);
         self.tell_of_limits(&pool, &mut exploration);
         privacy.clean_notes(&mut exploration);
         exploration.pages_covered = site.pages.iter().filter(|page| page.skip.is_none()).count();
         closed.add_to(&mut site);
+        earlier.restore(&mut site);
         // Only now, since a new test must pass on the first record.
         for page in &mut site.pages {
             page.any_record = page.open.iter().any(Step::opens_the_first_record);
@@ -241,7 +246,25 @@ impl Explorer {
         {
             self.warn("the start page asks for a password. To explore behind it, pass --username and --password".to_owned());
         }
-        Ok(Explored { site, exploration, needed_hosts: BlockedHost::merge(crawl.missed_hosts) })
+        let is_cut_short = exploration.stopped.is_some_and(|why| why != StopReason::PageLimit);
+        let unverified = crate::unverified(&site);
+        let checkpoint =
+            is_cut_short.then(|| found.checkpoint(|at| unverified.contains(&drafted[at].id)));
+        let needed_hosts = BlockedHost::merge(crawl.missed_hosts.clone());
+        Ok(Explored { site, exploration, needed_hosts, checkpoint })
+    }
+
+    /// What there is to go on from, which is nothing unless the same exploration was cut short.
+    fn earlier_work(&self, site: &SiteConfig) -> (Checkpoint, Earlier) {
+        let cut_short = self.cut_short.as_ref().zip(self.base.as_ref());
+        let checkpoint = Checkpoint::new(cut_short.map(|((it, _), _)| it), site, &self.options);
+        let earlier = cut_short.filter(|_| !checkpoint.is_empty()).map(|((_, notes), base)| {
+            let note =
+                "going on from the last exploration, which was cut short. --restart begins anew";
+            self.warn(note.to_owned());
+            Earlier { pages: base.pages.clone(), notes: notes.clone() }
+        });
+        (checkpoint, earlier.unwrap_or_default())
     }
 
     /// Reports the requests that may have changed data, and the patterns that matched nothing.

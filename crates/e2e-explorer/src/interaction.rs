@@ -9,6 +9,7 @@ use e2e_vocabulary::List;
 pub(crate) use self::effect::{Effect, effect_of};
 pub(crate) use self::tried::TriedControl;
 use crate::assertions::escaped;
+use crate::checkpoint::Work;
 use crate::crawl::Visit;
 use crate::links::label_reads;
 use crate::survey::{Control, ControlKind};
@@ -96,6 +97,10 @@ impl Probe {
         self.control.kind == ControlKind::Button
             && !self.control.in_chrome
             && !self.control.on_record
+    }
+
+    pub(crate) fn as_work(&self, is_fruitful: bool) -> Work<'_> {
+        Work::Control { steps: &self.steps, is_fruitful }
     }
 
     pub(crate) fn job(&self, visits: &[Visit]) -> Job {

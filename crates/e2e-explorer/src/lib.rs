@@ -22,8 +22,10 @@
 mod assertions;
 mod audit;
 mod bounds;
+mod checkpoint;
 mod crawl;
 mod data_requests;
+mod discovery;
 mod draft;
 mod excuses;
 mod explorer;
@@ -49,6 +51,7 @@ mod proposals;
 #[doc(hidden)]
 pub mod recorder;
 mod replay;
+mod resuming;
 mod review;
 mod route;
 mod safe_requests;
@@ -70,6 +73,7 @@ pub use options::{ExploreError, ExploreOptions};
 // Only for agent-e2e's other crates.
 #[doc(hidden)]
 pub use self::{
+    checkpoint::Checkpoint,
     lock::{LockError, LockFile},
     names::{slug, unique},
     options::hosts_to_allow,

@@ -203,6 +203,7 @@ impl Writer<'_> {
             options: self.options.clone(),
             listener: Arc::clone(self.listener),
             may_set_timeout: false,
+            passed: &BTreeSet::new(),
         };
         notes.findings.append(&mut Box::pin(verifier.verify(site)).await.0);
     }
@@ -240,7 +241,8 @@ impl Writer<'_> {
         };
         let outcome: FlowResult<_> = outcome.await;
         let known_issues = known_issues_of(&flow.tab, page);
-        let shown = e2e_steps::symptoms_on(flow.tab.session(), site).await.unwrap_or_default();
+        let shown =
+            e2e_steps::symptoms_on(flow.tab.session(), site, false).await.unwrap_or_default();
         progress.lessons = std::mem::take(&mut flow.tab.lessons);
         let comparisons = std::mem::take(&mut flow.tab.comparisons);
         let Flow { kind, gaps, left_behind, requests, .. } = flow;

@@ -4,6 +4,8 @@ use e2e_config::{Offer, SiteConfig};
 use e2e_result::Exploration;
 use serde::{Deserialize, Serialize};
 
+use crate::Checkpoint;
+
 const VERSION: u32 = 1;
 
 /// What the explorer last generated for a site, and what it noted on the way.
@@ -19,6 +21,9 @@ pub struct LockFile {
     /// The checks that the last exploration would add to existing tests, for `review`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub offers: Vec<Offer>,
+    /// What the last exploration has finished, if it was cut short.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checkpoint: Option<Checkpoint>,
 }
 
 /// A lock file that cannot be read.
@@ -40,7 +45,7 @@ pub enum LockError {
 impl LockFile {
     /// A lock file of the current version.
     pub fn new(site: SiteConfig, exploration: Exploration) -> Self {
-        Self { version: VERSION, site, exploration, offers: Vec::new() }
+        Self { version: VERSION, site, exploration, offers: Vec::new(), checkpoint: None }
     }
 
     /// Reads a lock file's text.

@@ -11,10 +11,11 @@ use crate::shape::general_path;
 use crate::tab::{Job, JobResult};
 
 /// Reaches each template as its test will, in another session. Returns the templates that can be
-/// reached, and a finding for each that cannot.
+/// reached, and a finding for each that cannot. Those among `seen` are not opened once more.
 pub(crate) async fn observe_again(
     crawl: &Crawl,
     routes: &Routes<'_>,
+    mut seen: Vec<Subject>,
     pool: &mut Pool<'_>,
 ) -> Result<(Vec<Subject>, Vec<Finding>), ExploreError> {
     let unreached = |visit: usize, why: &str| {
@@ -31,18 +32,20 @@ pub(crate) async fn observe_again(
         |at: &usize| pool.limits.lock().writes.of_link(&crawl.visits[*at].place.url).is_none();
     for visit in crawl.templates().filter(is_harmless) {
         match routes.to(visit) {
-            Some(place) => subjects.push(Subject { visit, place, confirmed: None }),
+            Some(place) => {
+                let same = seen.iter_mut().find(|it| it.visit == visit && it.place == place);
+                let confirmed = same.and_then(|same| same.confirmed.take());
+                subjects.push(Subject { visit, place, confirmed });
+            }
             None => findings.push(unreached(
                 visit,
                 "its address names a record, and no list leads there reliably",
             )),
         }
     }
-    let seen_twice = |subject: &Subject| {
-        subject.place == crawl.visits[subject.visit].place
-            && !crawl.visits[subject.visit].again.is_empty()
-    };
-    let mut again: Vec<_> = subjects.iter_mut().filter(|subject| !seen_twice(subject)).collect();
+    let needs_a_look =
+        |it: &&mut Subject| crawl.has_new_tests(it.visit) && !it.is_seen_twice(crawl);
+    let mut again: Vec<_> = subjects.iter_mut().filter(needs_a_look).collect();
     again.sort_by_key(|subject| subject.place.steps.is_empty());
     let jobs: Vec<_> =
         again.iter().map(|subject| Job::load(subject.place.clone(), false)).collect();
@@ -73,6 +76,14 @@ pub(crate) async fn observe_again(
     }
     subjects.retain(|subject| !lost.contains(&subject.visit));
     Ok((subjects, findings))
+}
+
+impl Subject {
+    /// Whether a second session has shown its page, reached as its test reaches it.
+    pub(crate) fn is_seen_twice(&self, crawl: &Crawl) -> bool {
+        let visit = &crawl.visits[self.visit];
+        self.confirmed.is_some() || (self.place == visit.place && !visit.again.is_empty())
+    }
 }
 
 /// A GET that a subject's steps send, and that we stopped. Replay judges no GET, and would send it.

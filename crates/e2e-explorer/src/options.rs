@@ -53,7 +53,7 @@ impl Default for ExploreOptions {
             depth: 5,
             max_pages: None,
             time_limit: Duration::from_secs(300),
-            concurrency: 3,
+            concurrency: e2e_runner::RunOptions::default().concurrency,
             credentials: None,
             logins: None,
             account: None,

@@ -32,6 +32,7 @@ use crate::excuses::excuses;
 use crate::lifecycle::FormRequests;
 use crate::lists::ListTests;
 use crate::privacy::Privacy;
+use crate::resuming::EXPLORE_AGAIN;
 
 /// What the explored account reached.
 pub(crate) struct Reached {
@@ -111,8 +112,9 @@ impl Permissions<'_> {
         };
         if self.options.cancel.run_until_cancelled(work).await.is_none() {
             tests.pages.clear();
-            let message = "exploring ended before the permission tests were ready; explore again";
-            tests.note(&self.id_for(ANONYMOUS), message.to_owned());
+            let message =
+                format!("exploring ended before the permission tests were ready; {EXPLORE_AGAIN}");
+            tests.note(&self.id_for(ANONYMOUS), message);
         }
         tests
     }

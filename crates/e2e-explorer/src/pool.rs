@@ -108,11 +108,6 @@ impl<'a> Pool<'a> {
         self.pace.0.mul_f64(loads / self.pace.1.max(1.0))
     }
 
-    /// How many page loads the jobs so far equal.
-    pub(crate) fn loads_done(&self) -> f64 {
-        self.pace.1
-    }
-
     /// Begins a phase.
     pub(crate) fn begin(&mut self, phase: e2e_result::ExplorePhase, deadline: Instant) {
         (self.emit)(&ExploreEvent::phase(phase));

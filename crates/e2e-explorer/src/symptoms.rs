@@ -35,7 +35,8 @@ impl PageChecks {
     pub(crate) fn of(snapshots: &[&Snapshot]) -> Self {
         let looks: Vec<_> = snapshots.iter().map(|snapshot| &snapshot.symptoms).collect();
         let (forbidden, excuses) = forbidden(&OF_PAGES, &looks);
-        let styled = looks.first().filter(|_| forbidden.contains(&Symptom::Unstyled));
+        let styled = looks.iter().find(|look| !look.styled.is_empty());
+        let styled = styled.filter(|_| forbidden.contains(&Symptom::Unstyled));
         let styled = styled.map(|look| look.styled.clone()).unwrap_or_default();
         Self { forbidden, excuses, styled }
     }

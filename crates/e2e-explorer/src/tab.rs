@@ -187,12 +187,13 @@ impl Tab<'_> {
             return Ok(JobResult::Tried(Box::new(result)));
         }
         let steps = Some(&job.steps).filter(|steps| !steps.is_empty());
-        let mut page = self.take_snapshot(job.controls && steps.is_none()).await?;
+        let is_first_look = job.controls && steps.is_none();
+        let mut page = self.take_snapshot(is_first_look, is_first_look).await?;
         if page.survey.blank
             && page.journal.out_of_bounds.iter().all(|request| request.kind == RequestKind::Asset)
         {
             self.settle(BLANK_PAGE_WAIT).await?;
-            page = self.take_snapshot(job.controls && steps.is_none()).await?;
+            page = self.take_snapshot(is_first_look, is_first_look).await?;
         }
         guard.begin_acting();
         let Some(steps) = steps else {
@@ -210,7 +211,7 @@ impl Tab<'_> {
         if job.is_untrusted && self.has_held_messages().await {
             return Ok(JobResult::SendsAMessage);
         }
-        let mut after = self.take_snapshot(job.controls).await?;
+        let mut after = self.take_snapshot(job.controls, false).await?;
         if after.url.path() == page.url.path() {
             self.dry_run_links(&mut after, |link| page.survey.did_not_show(link)).await;
         }
@@ -256,7 +257,11 @@ impl Tab<'_> {
         self.settle(BLANK_PAGE_WAIT).await.map_err(|error| error.to_string())
     }
 
-    async fn take_snapshot(&self, controls: bool) -> Result<Snapshot, EarlyExit> {
+    async fn take_snapshot(
+        &self,
+        controls: bool,
+        is_first_look: bool,
+    ) -> Result<Snapshot, EarlyExit> {
         if let Some(login) = self.login
             && login.is_missing_from(self.session).await?
         {
@@ -271,7 +276,7 @@ impl Tab<'_> {
             .filter(|url| scope.holds(url))
             .ok_or(EarlyExit::Result(JobResult::NotAPage))?;
         let survey = Survey::take(self.session, &scope, controls.then_some(self.exhausted)).await?;
-        let symptoms = e2e_steps::symptoms_on(self.session, self.site).await?;
+        let symptoms = e2e_steps::symptoms_on(self.session, self.site, is_first_look).await?;
         Ok(Snapshot { url, survey, journal: self.session.journal(), symptoms })
     }
 

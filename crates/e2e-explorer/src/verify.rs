@@ -1,5 +1,6 @@
 //! Replays the new tests in fresh sessions, so that none is saved without having passed.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -32,6 +33,8 @@ pub(crate) struct Verifier<'a> {
     /// Whether slow replays may raise `timeoutMs`. On a known site they may not, or a busy machine
     /// would change the file.
     pub(crate) may_set_timeout: bool,
+    /// The pages whose own tests have passed in an earlier pass.
+    pub(crate) passed: &'a BTreeSet<String>,
 }
 
 impl Verifier<'_> {
@@ -42,7 +45,7 @@ impl Verifier<'_> {
         let pages = site
             .pages
             .iter()
-            .filter(|page| !page.assertions.is_empty())
+            .filter(|page| !page.assertions.is_empty() && !self.passed.contains(&page.id))
             .map(|page| page.id.clone());
         let interactions = site.pages.iter().flat_map(|page| {
             page.interactions.iter().map(|test| format!("{}/{}", page.id, test.id))

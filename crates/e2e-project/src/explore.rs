@@ -38,6 +38,8 @@ pub struct ExploreOptions {
     pub exclude: Vec<String>,
     /// Stops after this long, and saves what there is.
     pub time_limit: Duration,
+    /// Begins anew even if the last exploration was cut short. Otherwise it goes on from where that stopped.
+    pub restart: bool,
     /// Tells the model what matters most.
     #[setters(into)]
     pub goal: Option<String>,
@@ -58,6 +60,7 @@ impl Default for ExploreOptions {
             include: Vec::new(),
             exclude: Vec::new(),
             time_limit: usual.time_limit,
+            restart: false,
             goal: None,
             allow_writes: false,
             use_model: true,
@@ -167,7 +170,8 @@ impl OpenSite {
             })?;
         }
         let logins: Logins = self.account_logins(&site)?;
-        let lock = if self.site.is_new { None } else { self.site.lock_file()? };
+        let mut lock = if self.site.is_new { None } else { self.site.lock_file()? };
+        lock.iter_mut().filter(|_| options.restart).for_each(|lock| lock.checkpoint = None);
         let explorer_options = e2e_explorer::ExploreOptions::default()
             .with_depth(options.depth)
             .with_max_pages(options.max_pages.map(NonZeroUsize::get))

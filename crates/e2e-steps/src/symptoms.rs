@@ -162,12 +162,18 @@ fn is_fetched_data(text: &str, journal: &Journal) -> bool {
     answered.filter_map(|request| request.json.as_ref()).any(|json| holds(json, text))
 }
 
-/// The symptoms that the page shows now, and the names by which a loss of its styles would show.
+/// The symptoms that the page shows now. `names_styles` also asks for the names by which a loss of its styles
+/// would show, which takes reading every stylesheet.
 pub async fn symptoms_on(
     session: &Session,
     site: &SiteConfig,
+    names_styles: bool,
 ) -> Result<SymptomReport, BrowserError> {
-    let mut report = drawn_on(session, site, &[], true).await?;
+    let mut report = drawn_on(session, site, &[], names_styles).await?;
+    // Only those names tell a plain page from one that has lost its styles.
+    if !names_styles && report.sightings.iter().any(|it| it.symptom == Symptom::Unstyled) {
+        report = drawn_on(session, site, &[], true).await?;
+    }
     report.sightings.extend(messages_on(session, site).await?);
     Ok(report)
 }

@@ -76,6 +76,7 @@ impl ExploreArgs {
             .with_include(self.scope.include.clone())
             .with_exclude(self.scope.exclude.clone())
             .with_time_limit(time_limit)
+            .with_restart(self.scope.restart)
     }
 }
 

@@ -7,8 +7,6 @@ use url::Url;
 
 use super::endpoint;
 
-const DEFAULT_CONCURRENCY: usize = 3;
-
 /// Each session is a browser process, so more than this is a slip of the finger.
 const MAX_CONCURRENCY: u64 = 64;
 
@@ -30,8 +28,9 @@ pub(crate) struct Who {
 pub(crate) struct SiteArgs {
     #[command(flatten)]
     pub(crate) who: Who,
-    /// How many pages are open at once
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_CONCURRENCY)]
+    /// How many pages are open at once [default: one more than the cores, at most 8]
+    #[arg(long, value_name = "N", hide_default_value = true)]
+    #[arg(default_value_t = e2e_runner::RunOptions::default().concurrency)]
     #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_CONCURRENCY))]
     pub(crate) concurrency: usize,
     /// Do not check first that the site answers

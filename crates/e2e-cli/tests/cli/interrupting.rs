@@ -13,7 +13,7 @@ use crate::sandbox::{Ran, Sandbox};
 use crate::sites::{page, shop_at};
 
 /// A site whose `/orders` never answers, and tells when it is asked.
-async fn hanging_site() -> (Server, Arc<Notify>) {
+pub(crate) async fn hanging_site() -> (Server, Arc<Notify>) {
     let asked = Arc::new(Notify::new());
     let tell = Arc::clone(&asked);
     let hang = move || {

@@ -91,6 +91,11 @@ impl ProbeQueue {
         next.into_iter().map(|(_, probe)| probe).collect()
     }
 
+    /// How many probes wait.
+    pub(super) fn len(&self) -> usize {
+        self.waiting.len()
+    }
+
     /// Takes back a probe that there was no time for.
     pub(super) fn put_back(&mut self, probe: Probe) {
         if let Some(history) = probe.menu().and_then(|menu| self.by_menu.get_mut(&menu)) {

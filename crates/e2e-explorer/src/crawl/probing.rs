@@ -88,6 +88,26 @@ impl Crawl {
             }
     }
 
+    /// The probes to run next. One that an earlier pass has finished counts as it did then.
+    pub(super) fn next_probes(&mut self, pages_wait: bool) -> Vec<Probe> {
+        loop {
+            let mut probes = self.probes.next(pages_wait);
+            let has_run_out = probes.is_empty();
+            probes.retain(|probe| {
+                let place = &self.visits[probe.visit].place;
+                let earlier = self.earlier.outcome(place, |outcome| probe.as_work(outcome));
+                earlier.inspect(|fruitful| self.probes.note(probe, *fruitful)).is_none()
+            });
+            if has_run_out || !probes.is_empty() {
+                return probes;
+            }
+        }
+    }
+
+    fn finish(&mut self, probe: &Probe, is_fruitful: bool) {
+        self.finished.add(&self.visits[probe.visit].place, &probe.as_work(is_fruitful));
+    }
+
     pub(super) fn learn_from(&mut self, probe: Probe, outcome: JobResult, pool: &mut Pool<'_>) {
         let at = probe.visit;
         let tell = |pool: &Pool<'_>, visit: &super::Visit, what: &dyn std::fmt::Display| {
@@ -100,15 +120,18 @@ impl Crawl {
         let (before, steps, after) = match outcome {
             JobResult::Loaded { page, after: Some((steps, after)) } => (*page, steps, *after),
             JobResult::SignsOut => {
+                self.finish(&probe, false);
                 return self.notes.push(avoided("using it ended the session", None));
             }
             JobResult::SendsAMessage => {
+                self.finish(&probe, false);
                 return self.notes.push(avoided("it sends a message on a socket", None));
             }
             JobResult::OutOfTime => return self.probes.put_back(probe),
             other => {
                 if let JobResult::Failed(why) = other {
                     tell(pool, &self.visits[at], &format!("could not be used: {why}"));
+                    self.finish(&probe, false);
                 }
                 return self.probes.note(&probe, false);
             }
@@ -151,7 +174,9 @@ impl Crawl {
         };
         tell(pool, &self.visits[at], &effect);
         let mut fruitful = matches!(effect, Effect::Leads(_) | Effect::Replaces);
-        let edges_before = self.edges.len();
+        let (edges_before, probes_before) = (self.edges.len(), self.probes.len());
+        // The next pass tries it again if it leads on, or if a person may have allowed it by then.
+        let mut is_finished = !fruitful;
         match effect {
             Effect::Harmful(reason) => {
                 // A POST that a click sends is most likely a write, so no `safeRequests` entry is
@@ -160,7 +185,9 @@ impl Crawl {
                     (request.has_safe_method() || WriteGuard::candidate(request).is_some())
                         && !pool.limits.lock().bounds.excludes(&request.url)
                 };
-                self.notes.push(avoided(&reason, stopped.filter(may_read).map(entry_for)));
+                let allow = stopped.filter(may_read).map(entry_for);
+                is_finished = allow.is_none();
+                self.notes.push(avoided(&reason, allow));
             }
             Effect::Leads(url) if may_open(&url, pool) && depth <= pool.options.depth => {
                 self.edges.push(Edge { from: at, steps, to: url.clone(), link: None });
@@ -205,6 +232,9 @@ impl Crawl {
             _ => {}
         }
         self.probes.note(&probe, fruitful);
+        if is_finished && (self.edges.len(), self.probes.len()) == (edges_before, probes_before) {
+            self.finish(&probe, fruitful);
+        }
         if self.visits[at].again.len() < 2 {
             self.visits[at].again.push(before);
         }

@@ -94,7 +94,7 @@ impl<'a> Trial<'a> {
         let stopped = trial.check_nothing_was_stopped(outcome.is_ok());
         let mut result = stopped.and(outcome).unwrap_or_else(TrialResult::failed);
         if !result.tests.is_empty() {
-            let shown = symptoms_on(tab.session, tab.site).await.unwrap_or_default();
+            let shown = symptoms_on(tab.session, tab.site, false).await.unwrap_or_default();
             result
                 .tests
                 .iter_mut()

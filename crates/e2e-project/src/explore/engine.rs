@@ -4,8 +4,8 @@
 use e2e_auth::Logins;
 use e2e_browser::Browser;
 use e2e_config::{HostPattern, Login, SiteConfig};
-use e2e_explorer::{ExploreError, ExploreOptions, Explored, Explorer, LockFile};
-use e2e_result::{BlockedHost, SuspectedWrite};
+use e2e_explorer::{Checkpoint, ExploreError, ExploreOptions, Explored, Explorer, LockFile};
+use e2e_result::{BlockedHost, Exploration, SuspectedWrite};
 use futures::future::BoxFuture;
 
 use crate::events::Event;
@@ -19,6 +19,8 @@ pub(crate) struct SiteEngine<'a> {
     pub(super) site: SiteConfig,
     /// What the last exploration generated.
     base: Option<SiteConfig>,
+    /// Where it stopped and what it had noted, if it was cut short.
+    cut_short: Option<(Checkpoint, Exploration)>,
     /// Links that seemed to write in any earlier pass, and are not followed again.
     suspected_writes: Vec<SuspectedWrite>,
     options: ExploreOptions,
@@ -66,12 +68,16 @@ impl<'a> SiteEngine<'a> {
         options: ExploreOptions,
         logins: Logins,
     ) -> Self {
+        let cut_short = lock
+            .as_ref()
+            .and_then(|lock| Some((lock.checkpoint.clone()?, lock.exploration.clone())));
         let (base, earlier) =
             lock.map(|lock| (lock.site, lock.exploration.suspected_writes)).unzip();
         Self {
             open_site,
             site,
             base,
+            cut_short,
             suspected_writes: earlier.unwrap_or_default(),
             options: options.with_logins(logins.clone()),
             logins,
@@ -88,6 +94,7 @@ impl<'a> SiteEngine<'a> {
         let events = self.open_site.events().clone();
         let explorer = Explorer::new(self.site.clone(), self.options.clone())
             .with_base(self.base.clone())
+            .resuming(self.cut_short.clone())
             .with_suspected_writes(self.suspected_writes.clone())
             .on_event(move |event| events.emit(Event::Explore(event)));
         let explored = Box::pin(explorer.explore(browser)).await;

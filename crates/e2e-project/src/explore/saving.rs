@@ -48,6 +48,7 @@ impl OpenSite {
         // Last: after a crash, a lock file that was ahead would make the new tests look deleted.
         let mut lock_file = LockFile::new(merged.base.clone(), found.explored.exploration);
         lock_file.offers.clone_from(&merged.offers);
+        lock_file.checkpoint = found.explored.checkpoint;
         write_if_changed(&lock_file_beside(&self.site.path), &lock_file.to_json())?;
         drop(lock);
 

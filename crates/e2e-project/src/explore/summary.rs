@@ -25,7 +25,7 @@ pub(super) fn merge_summary(
         listed_in_full(LEFT_BEHIND, &lines_of(&exploration.left_behind)),
         listed("Added", &merged.added),
         listed(
-            "Skipped, for want of time to replay them; raise --time-limit",
+            "Skipped, for want of time to replay them; explore again",
             &e2e_explorer::unverified(&merged.site),
         ),
         listed(vanished, &merged.vanished),
@@ -67,11 +67,11 @@ pub(super) fn leftovers(exploration: &Exploration) -> String {
     text += &listed_in_full("Not tested by writing", &lines_of(&exploration.not_written));
     if let Some(reason) = stopped {
         let next = match reason {
-            StopReason::TimeLimit => "Explore again with a higher --time-limit",
-            StopReason::PageLimit => "Explore again with a higher --max-pages",
-            _ => "Explore again",
+            StopReason::PageLimit => "Explore again with a higher --max-pages to go further",
+            StopReason::TimeLimit => "Explore again to go on from there, or raise --time-limit",
+            _ => "Explore again to go on from there",
         };
-        text += &format!("Exploring stopped {}. {next} to go further.\n", stop_reason(*reason));
+        text += &format!("Exploring stopped {}. {next}.\n", stop_reason(*reason));
     }
     text += &listed("Found but not opened", unvisited);
     // Those that are merely unknown are the ones that a person may want to allow.
