@@ -24,7 +24,10 @@ const mutationObserver = new MutationObserver((records) => {
     [...record.addedNodes, ...record.removedNodes].some((node) => node instanceof Element),
   );
   lastChange = performance.now();
-  if (redrawn) lastRedraw = lastChange;
+  if (redrawn) {
+    lastRedraw = lastChange;
+    askProbe("redrawn", "");
+  }
   for (const listener of changeListeners) listener();
 });
 

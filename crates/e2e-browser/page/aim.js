@@ -127,17 +127,17 @@ function pointsOnArea(area) {
   return [corners, ...corners.map((_, at) => [...corners, ...corners].slice(at, at + 3))].map(middle);
 }
 
-/** Started by the first measurement, so that the frame is drawn while the pointer moves. */
-let frameSinceAim = Promise.resolve();
+/** @type {{at: number, frame: Promise<void> | null}} the first measurement, and the frame that is drawn while the pointer moves */
+let firstAim = { at: 0, frame: null };
 
 /**
- * Measures the element again, once a frame has been drawn since the first measurement.
+ * Measures the element again. That waits for a frame, unless nothing can be moving it even now that the pointer has come.
  * @param {number} handle
  * @param {Needs} needs
  * @returns {Promise<Aim>}
  */
 async function aimAgain(handle, needs) {
-  await frameSinceAim;
+  await (firstAim.frame ?? (mayMoveByNextFrame(firstAim.at) ? nextFrame() : null));
   return /** @type {Aim} */ (invoke("aimAt", [handle, needs, null, true]));
 }
 
@@ -184,11 +184,14 @@ function aimAt(handle, needs, scroll, again) {
     return { wait: cover ? `is covered by ${describeElement(cover)}` : "is outside the viewport" };
   }
   const { width, height } = face.getBoundingClientRect();
-  const isStill = !again && !scroll && !wasOutOfReach && window === top && !mayMoveByNextFrame();
-  if (!again && !isStill) frameSinceAim = nextFrame();
+  if (!again) {
+    const at = performance.now();
+    const mayMove = scroll || wasOutOfReach || needs.amongFrames || mayMoveByNextFrame(at);
+    firstAim = { at, frame: mayMove ? nextFrame() : null };
+  }
   const mayChange = !again && isBeingSetUp() && permanenceOf(element) !== "notice";
   // In quirks mode a bare `:hover` matches only links.
-  return { ...point, width, height, isStill, mayChange, hovered: document.documentElement.matches(":root:hover") };
+  return { ...point, width, height, mayChange, hovered: document.documentElement.matches(":root:hover") };
 }
 
 /**

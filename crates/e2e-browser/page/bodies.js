@@ -35,7 +35,7 @@
     Object.defineProperty(Response.prototype, "body", { get });
   }
 
-  addEventListener("agent-e2e:pending", (event) => reading.size > 0 && event.preventDefault());
+  addEventListener("agent-e2e:reading-any", (event) => reading.size > 0 && event.preventDefault());
   addEventListener("agent-e2e:reading", (event) => {
     const wanted = /** @type {CustomEvent<string>} */ (event).detail;
     for (const { url } of reading) if (url === wanted) event.preventDefault();

@@ -1,4 +1,5 @@
 // Evidence that a page will not change by itself, so that nothing is gained by waiting.
+// It is not asked of a page with frames, any of which may have work of its own.
 
 let lastInput = -Infinity;
 for (const type of ["pointerdown", "pointerup", "pointerover", "keydown", "input"]) {
@@ -12,18 +13,21 @@ function hasDrawnItsChanges() {
 
 /**
  * @param {number} since work that ended after this time counts as well
- * @returns {boolean} whether a timer, a message or an animation is under way. A frame may have any of them.
+ * @returns {boolean} whether a timer, a message or an animation is under way.
  */
 function hasPendingWork(since) {
-  if (SCRIPTLESS || window.length > 0 || askProbe("pending", since)) return true;
+  if (SCRIPTLESS || !askProbe("idle", since) || askProbe("reading-any", "")) return true;
   for (const root of watchedRoots) if (!root.isConnected) watchedRoots.delete(root);
   return [...watchedRoots].some((root) => root.getAnimations().some(({ playState }) => playState === "running"));
 }
 
-/** @returns {boolean} whether anything could move an element before the next frame */
-function mayMoveByNextFrame() {
+/**
+ * @param {number} since
+ * @returns {boolean} whether anything could move an element between then and the next frame
+ */
+function mayMoveByNextFrame(since) {
   // Until its first frame, a browser may also drop input.
-  if (lastFrame.scroll !== `${scrollX} ${scrollY}` || hasPendingWork(performance.now())) return true;
+  if (lastFrame.scroll !== `${scrollX} ${scrollY}` || hasPendingWork(since)) return true;
   return !hasDrawnItsChanges() && askProbe("observes-layout", "");
 }
 
@@ -34,7 +38,7 @@ function mayMoveByNextFrame() {
  * @returns {Promise<boolean>} whether it is idle
  */
 async function becomesIdle(networkMs, quietMs) {
-  if (SCRIPTLESS || window.length > 0) return false;
+  if (SCRIPTLESS) return false;
   const end = Math.max(performance.now() + networkMs, lastRedraw + quietMs);
   for (let began = performance.now(); began < end; began = performance.now()) {
     // A frame starts transitions and lazy pictures, and a task after it tells the page's observers.

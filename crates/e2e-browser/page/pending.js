@@ -1,5 +1,5 @@
 // Knows whether the page has begun work that no request shows, such as a short timer or a message to a worker.
-// A page that has none need not be waited for. This runs in the page's own world, and answers two events.
+// A page that has none need not be waited for. This runs in the page's own world, and answers events.
 
 (() => {
   /** How far ahead this looks. Work that cannot be followed is taken to last this long. */
@@ -8,7 +8,7 @@
   const SHORTEST_DELAY = 4;
   /** The functions whose result comes later, from another thread or process. */
   const UNFOLLOWED = {
-    Window: "postMessage requestIdleCallback createImageBitmap",
+    Window: "requestIdleCallback createImageBitmap",
     Worker: "postMessage",
     MessagePort: "postMessage",
     BroadcastChannel: "postMessage",
@@ -66,7 +66,10 @@
 
   const noteWork = () => (busyUntil = now() + HORIZON);
   for (const [holder, names] of Object.entries(UNFOLLOWED)) afterCalls(holder, names, noteWork);
-  addEventListener("scroll", noteWork, { capture: true, passive: true });
+  // The window's `postMessage` must stay as it is: the browser would take our code's window for the sender.
+  for (const type of ["scroll", "message"]) addEventListener(type, noteWork, { capture: true, passive: true });
+  // Such work may answer in parts, as a worker that reports its progress does.
+  addEventListener("agent-e2e:redrawn", () => now() < busyUntil && noteWork());
 
   afterCalls("Window", "setTimeout", ([, delay], id) => {
     if (Number(delay) > HORIZON) return;
@@ -88,10 +91,12 @@
   }
 
   // The detail is a time. Work that ended after it counts too, since it may have begun more.
-  addEventListener("agent-e2e:pending", (event) => {
+  // No answer must not mean that the page is idle, since `document.open` removes every listener.
+  addEventListener("agent-e2e:idle", (event) => {
     const since = /** @type {CustomEvent<number>} */ (event).detail;
-    if (framesAsked > framesGiven || intervals.size > 0 || busyUntil >= since) event.preventDefault();
-    for (const when of due.values()) if (when >= since) event.preventDefault();
+    if (framesAsked > framesGiven || intervals.size > 0 || busyUntil >= since) return;
+    for (const when of due.values()) if (when >= since) return;
+    event.preventDefault();
   });
   addEventListener("agent-e2e:observes-layout", (event) => observesLayout && event.preventDefault());
 })();

@@ -50,13 +50,13 @@ type Permanence = "notice" | "structure" | "unknown";
 interface Needs {
   enabled: boolean;
   editable: boolean;
+  amongFrames: boolean;
   /** A point beside the links in it, if there is one. */
   bare: boolean;
 }
 
 type Aim =
-  | { wait: string }
-  | { x: number; y: number; width: number; height: number; hovered: boolean; isStill?: boolean; mayChange?: boolean };
+  { wait: string } | { x: number; y: number; width: number; height: number; hovered: boolean; mayChange?: boolean };
 
 declare const domAccessibility: {
   computeAccessibleName(element: Element, options?: object): string;

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use futures::future::OptionFuture;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -20,9 +19,6 @@ pub(super) struct Point {
     pub(super) width: f64,
     pub(super) height: f64,
     hovered: bool,
-    /// Nothing can be moving the element, so it was measured once, and the mouse has not come yet.
-    #[serde(default, rename = "isStill")]
-    is_still: bool,
     /// The page has just been drawn, and has a short timer pending.
     #[serde(default, rename = "mayChange")]
     may_change: bool,
@@ -44,10 +40,7 @@ impl Session {
         let point = self.aim(element, action, progress).await?;
         self.check_its_data(progress)?;
         self.call_base::<()>(&element.frame, "watchClick", json!([element.handle])).await?;
-        // The browser holds a lone movement back until its next frame, but not one that a press follows.
-        let approach =
-            OptionFuture::from(point.is_still.then(|| self.move_mouse(point.x, point.y)));
-        tokio::join!(biased; approach, self.click_at(point.x, point.y, click)).1?;
+        self.click_at(point.x, point.y, click).await?;
         let missed = self
             .unless_navigating(self.call_base::<bool>(&element.frame, "clickMissed", json!([])))
             .await;
@@ -72,7 +65,7 @@ impl Session {
         }
     }
 
-    /// A point on the element that cannot move, or stays put for a frame. For a hover, the mouse is there.
+    /// A point on the element that cannot move, or stays put for a frame. For a click or hover, the mouse is there.
     pub(super) async fn aim(
         &self,
         element: &Element,
@@ -82,6 +75,7 @@ impl Session {
         let needs = json!({
             "enabled": !matches!(action, Action::Hover),
             "editable": matches!(action, Action::Fill(_) | Action::Type(_)),
+            "amongFrames": self.tracker.state().has_frames(),
             // On a link, a page leaves the right button to the browser.
             "bare": matches!(action, Action::RightClick),
         });
@@ -115,9 +109,6 @@ impl Session {
         needs: Value,
         first: Point,
     ) -> Result<Point> {
-        if first.is_still && !matches!(action, Action::Hover) {
-            return Ok(first);
-        }
         let pointing = matches!(action, Action::Click | Action::RightClick | Action::Hover);
         if pointing {
             self.move_mouse(first.x, first.y).await?;

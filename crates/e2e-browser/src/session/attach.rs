@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, LazyLock};
 
-use chromiumoxide_cdp::cdp::browser_protocol::{emulation, log, network, page, security, target};
+use chromiumoxide_cdp::cdp::browser_protocol::{
+    dom, emulation, log, network, overlay, page, security, target,
+};
 use chromiumoxide_cdp::cdp::js_protocol::runtime;
 use tokio::time::Instant;
 
@@ -103,6 +105,10 @@ impl Tracker {
 
         let (connection, to) = (&self.connection, Some(channel));
         connection.post(to, emulation::SetFocusEmulationEnabledParams::new(true));
+        // These draw nothing, and are here for a side effect: the page gets a movement of the mouse at once, and
+        // not with its next frame.
+        connection.post(to, dom::EnableParams::default());
+        connection.post(to, overlay::EnableParams::default());
         let sized = self.size_tab(channel, self.screen(state));
         // The command is sent again and awaited, so that an unknown time zone is reported as an error.
         let zoned =

@@ -59,7 +59,6 @@ impl Session {
             return Err(ActionError::NotReady(format!("has no {to} to be dropped on")));
         }
         let start = self.aim(source, Action::Click, progress).await?;
-        self.move_mouse(start.x, start.y).await?;
         self.call_base::<()>(&source.frame, "watchDrag", json!([])).await?;
         self.send(SetInterceptDragsParams::new(true)).await?;
         self.note_input();

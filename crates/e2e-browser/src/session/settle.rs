@@ -131,7 +131,8 @@ impl Session {
         let _ = self.unless_navigating(self.load_base_script()).await;
         tokio::time::sleep(quiet_left(stirred).min(quiet_left(indirect))).await;
         let limits = json!([quiet_left(stirred).as_millis(), QUIET.as_millis()]);
-        let is_idle = quiet_left(indirect).is_zero()
+        let can_tell = quiet_left(indirect).is_zero() && !self.tracker.state().has_frames();
+        let is_idle = can_tell
             && self.unless_navigating(self.call_main("becomesIdle", limits)).await == Some(true);
         if !is_idle {
             tokio::time::sleep(quiet_left(stirred)).await;

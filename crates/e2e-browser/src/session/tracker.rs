@@ -146,6 +146,11 @@ impl State {
         latest.or(first).ok_or(BrowserError::TabClosed)
     }
 
+    /// Whether any tab has a frame inside it.
+    pub(super) fn has_frames(&self) -> bool {
+        self.frames.len() > self.tabs.len()
+    }
+
     pub(super) fn tab(&mut self, id: &str) -> Option<&mut Tab> {
         self.tabs.iter_mut().find(|tab| tab.id == id)
     }

@@ -10,6 +10,11 @@ use e2e_project::environment;
 use e2e_project::{ErrorKind, Result};
 
 pub(crate) fn schedule(site: &str, expression: &str) -> Result<()> {
+    if cfg!(windows) {
+        return Err(ErrorKind::InvalidInput.because(
+            "Windows has no cron. Have its Task Scheduler start `agent-e2e run SITE` in this folder.",
+        ));
+    }
     let schedule = Schedule::parse(expression).map_err(|error| {
         ErrorKind::InvalidInput.because(format!(
             "cron cannot use this expression: {error}. For Mondays at 9:00, write --cron \"0 9 * * 1\"."

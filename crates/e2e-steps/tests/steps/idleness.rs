@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::bench::{Bench, click, lacks, sees};
 
 /// Each calls `fail` a moment later, through no timer that settling waits for and no request.
-const LATE_WAYS: [&str; 9] = [
+const LATE_WAYS: [&str; 10] = [
     "again(next => setTimeout(next, 5))",
     "again(next => requestAnimationFrame(next))",
     "{ let turns = 0; const id = setInterval(() => ++turns == 4 && (clearInterval(id), fail()), 10) }",
@@ -14,6 +14,7 @@ const LATE_WAYS: [&str; 9] = [
     "{ worker.onmessage = fail; worker.postMessage(40) }",
     "{ new ResizeObserver(() => again(next => setTimeout(next, 5))).observe(out) }",
     "{ const { port1, port2 } = new MessageChannel(); port2.onmessage = () => again(next => setTimeout(next, 5)); port1.postMessage(1) }",
+    "{ let left = 6; worker.onmessage = () => --left ? out.append(document.createElement('b')) : fail(); for (let at = 1; at <= 6; at++) worker.postMessage(at * 40) }",
     "host.shadowRoot.firstChild.animate({ opacity: [1, 0.9] }, 45).finished.then(fail)",
 ];
 
@@ -22,23 +23,71 @@ async fn work_that_no_request_shows_is_still_waited_for() {
     let bench = Bench::start().await;
     bench.serve("/worker.js", "onmessage = ({ data }) => setTimeout(() => postMessage(0), data)");
     for way in LATE_WAYS {
-        // On a busy machine the work may outlast the quiet tenth of a second, and then need not be seen.
-        let page = format!(
-            "<button id=go>Save</button><p id=out>Ready</p><div id=host></div><script>
-            host.attachShadow({{ mode: 'open' }}).innerHTML = '<b>Part</b>';
-            const worker = new Worker('/worker.js');
-            const fail = () => out.textContent = `Failed ${{performance.now() - began < 90 ? 'soon' : 'late'}}`;
-            const again = (later, left = 3) => later(() => left ? again(later, left - 1) : fail());
-            let began;
-            go.onclick = () => {{ began = performance.now(); {way} }};
-            </script>"
-        );
-        let settle = json!({ "action": "settle" });
-        let read = json!({ "action": "capture", "name": "seen", "target": { "css": "#out" } });
-        let steps = json!([settle, click("Save"), read, sees("Failed"), { "action": "capture", "name": "last", "target": { "css": "#out" } }]);
-        let run = bench.passes(&page, steps).await;
-        let [seen, last] = ["seen", "last"].map(|name| run.values.variable(name));
-        assert!(seen == last || last == Some("Failed late".into()), "{way}: {seen:?}");
+        assert_is_waited_for(&bench, &late_page(way), way).await;
+    }
+}
+
+/// A page that says "Failed" some time after a click, and "late" if it was quiet for long meanwhile. That happens
+/// on a busy machine, and then the failure need not be seen.
+fn late_page(way: &str) -> String {
+    format!(
+        "<button id=go>Save</button><p id=out>Ready</p><div id=host></div><script>
+        host.attachShadow({{ mode: 'open' }}).innerHTML = '<b>Part</b>';
+        var worker = new Worker('/worker.js'), last = 0, longest = 0;
+        var tick = () => (longest = Math.max(longest, performance.now() - last), last = performance.now());
+        new MutationObserver(tick).observe(out, {{ childList: true }});
+        var fail = () => (tick(), out.textContent = `Failed ${{longest < 90 ? 'soon' : 'late'}}`);
+        var again = (later, left = 3) => later(() => left ? again(later, left - 1) : fail());
+        go.onclick = () => {{ last = performance.now(); {way} }};
+        </script>"
+    )
+}
+
+async fn assert_is_waited_for(bench: &Bench, page: &str, case: &str) {
+    let read = |name| json!({ "action": "capture", "name": name, "target": { "css": "#out" } });
+    let settle = json!({ "action": "settle" });
+    let steps = json!([settle, click("Save"), read("seen"), sees("Failed"), read("last")]);
+    let run = bench.passes(page, steps).await;
+    let [seen, last] = ["seen", "last"].map(|name| run.values.variable(name));
+    assert!(seen == last || last == Some("Failed late".into()), "{case}: {seen:?}");
+}
+
+#[tokio::test]
+async fn a_page_whose_work_cannot_be_followed_is_not_taken_for_idle() {
+    let bench = Bench::start().await;
+    bench.serve("/worker.js", "");
+    let page = late_page("again(next => setTimeout(next, 12))");
+    bench.serve("/inner", &page);
+    let framed = "<div id=host></div><script>host.attachShadow({ mode: 'open' }).innerHTML = '<iframe src=/inner></iframe>'</script>";
+    assert_is_waited_for(&bench, framed, "a frame in a shadow root").await;
+    let text = json!(page).to_string().replace("</", "<\\/");
+    let rewritten = format!(
+        "<script>onload = () => {{ document.open(); document.write({text}); document.close() }}</script>"
+    );
+    assert_is_waited_for(&bench, &rewritten, "document.open").await;
+}
+
+#[tokio::test]
+async fn a_message_between_windows_keeps_its_sender() {
+    let bench = Bench::start().await;
+    bench.serve("/inner", "<script>parent.postMessage('hello', '*')</script>");
+    let page = "<p id=out></p><script>onmessage = ({ source }) => out.textContent = source === frames[0] ? 'From the frame' : 'From nowhere'</script><iframe src=/inner></iframe>";
+    bench.passes(page, json!([sees("From the frame")])).await;
+}
+
+#[tokio::test]
+async fn a_click_waits_for_what_the_arrival_of_the_mouse_begins() {
+    let bench = Bench::start().await;
+    for later in ["requestAnimationFrame", "setTimeout"] {
+        let item = |name| {
+            format!(
+                "<button onmouseenter=\"{later}(() => active = '{name}')\" onclick=\"out.append(active)\">Pick {name}</button>"
+            )
+        };
+        let items = String::from_iter(["a", "b", "c", "d"].map(item));
+        let page = format!("<script>var active = '-'</script>{items}<p id=out>Chose </p>");
+        let clicks = ["a", "b", "c", "d"].map(|name| click(&format!("Pick {name}")));
+        bench.passes(&page, json!([&clicks[..], &[sees("Chose abcd")]].concat())).await;
     }
 }
 
