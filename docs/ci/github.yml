@@ -52,6 +52,7 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     steps:
+      - uses: actions/checkout@v4
       - run: xargs npm install --global --ignore-scripts <<< "$PACKAGES"
       - uses: actions/download-artifact@v4
         with:

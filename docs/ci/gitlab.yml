@@ -4,7 +4,7 @@
 # npm, set the variable AGENT_E2E_PACKAGES as docs/installing.md says.
 stages: [test, report]
 
-default:
+.agent-e2e:
   image: node:24
   before_script:
     - npm install --global --ignore-scripts ${AGENT_E2E_PACKAGES:-@agent-e2e/cli@0.1.0}
@@ -13,6 +13,7 @@ variables:
   SITE: shop-example-com
 
 replay:
+  extends: .agent-e2e
   stage: test
   parallel: 4
   script:
@@ -23,6 +24,7 @@ replay:
     paths: [shards/]
 
 report:
+  extends: .agent-e2e
   stage: report
   when: always
   script:

@@ -118,8 +118,8 @@ pub(crate) struct Crawl {
     pub(crate) missed_hosts: Vec<BlockedHost>,
     /// What earlier passes of this exploration have finished.
     pub(crate) earlier: Checkpoint,
-    /// That, and what this pass has.
-    pub(crate) finished: Checkpoint,
+    /// The probes that led to nothing further to do, and whether each was fruitful.
+    pub(crate) finished: Vec<(Probe, bool)>,
     probes: ProbeQueue,
     /// The URL patterns of the links that have been followed at least once.
     tried_kinds: BTreeSet<String>,
@@ -128,7 +128,7 @@ pub(crate) struct Crawl {
 impl Crawl {
     /// A crawl from a start page, which skips what the checkpoint has.
     pub(crate) fn new(start: Url, earlier: Checkpoint) -> Self {
-        let mut crawl = Self { finished: earlier.clone(), earlier, ..Self::default() };
+        let mut crawl = Self { earlier, ..Self::default() };
         crawl.frontier.push(Candidate {
             place: Place { url: start, steps: Vec::new() },
             depth: 0,

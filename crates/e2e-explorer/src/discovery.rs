@@ -1,5 +1,8 @@
 //! Finds what there is to test: crawls, looks at each page again and tries the lists, within the time.
 
+use std::collections::BTreeSet;
+
+use e2e_config::{Page, SiteConfig};
 use e2e_result::{ExplorePhase, Finding, StopReason};
 use tokio::time::Instant;
 use url::Url;
@@ -63,14 +66,26 @@ impl Discovery {
         Box::pin(self.list_tests.find(&self.subjects, crawl, &routes, pool, end)).await
     }
 
-    /// What is finished. `is_unverified` tells, by a subject's position, whether its page's test is yet to be replayed.
-    pub(crate) fn checkpoint(&self, is_unverified: impl Fn(usize) -> bool) -> Checkpoint {
-        let mut finished = self.crawl.finished.clone();
-        self.list_tests.add_finished_to(&mut finished);
-        for (at, subject) in self.subjects.iter().enumerate() {
-            if subject.is_seen_twice(&self.crawl) && !is_unverified(at) {
-                finished.add(&self.crawl.visits[subject.visit].place, &Work::Page);
+    /// What is finished, given each subject's drafted page and the site after its replay.
+    pub(crate) fn checkpoint(&self, drafted: &[Page], site: &SiteConfig) -> Checkpoint {
+        let (crawl, mut finished) = (&self.crawl, self.crawl.earlier.clone());
+        let mut failed = BTreeSet::new();
+        for (at, (subject, draft)) in self.subjects.iter().zip(drafted).enumerate() {
+            let saved = site.pages.iter().find(|page| page.id == draft.id);
+            // A page that failed its replay took its other tests with it, perhaps in a short outage.
+            if saved.is_none() && !draft.assertions.is_empty() {
+                failed.insert(subject.visit);
+                continue;
             }
+            self.list_tests.add_finished_to(&mut finished, at);
+            if subject.is_seen_twice(crawl) && saved.is_none_or(|page| page.skip.is_none()) {
+                finished.add(&crawl.visits[subject.visit].place, &Work::Page);
+            }
+        }
+        for (probe, is_fruitful) in
+            crawl.finished.iter().filter(|(it, _)| !failed.contains(&it.visit))
+        {
+            finished.add(&crawl.visits[probe.visit].place, &probe.as_work(*is_fruitful));
         }
         finished
     }

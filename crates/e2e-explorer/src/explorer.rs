@@ -224,7 +224,7 @@ impl Explorer {
         exploration.findings.append(&mut dropped);
         exploration.findings.append(&mut closed.findings);
         exploration.blocked_hosts = pool.blocked_hosts();
-        earlier.add_notes_to(&mut exploration);
+        earlier.add_notes_to(&mut exploration, &site);
         self.tell_of_limits(&pool, &mut exploration);
         privacy.clean_notes(&mut exploration);
         exploration.pages_covered = site.pages.iter().filter(|page| page.skip.is_none()).count();
@@ -234,11 +234,10 @@ impl Explorer {
         for page in &mut site.pages {
             page.any_record = page.open.iter().any(Step::opens_the_first_record);
         }
+        let lacked_time = !complete || list_tests.is_cut_short;
         exploration.stopped = match self.options.cancel.is_cancelled() {
             true => Some(StopReason::Interrupted),
-            false => crawl
-                .stopped
-                .or((!complete || list_tests.is_cut_short).then_some(StopReason::TimeLimit)),
+            false => crawl.stopped.or(lacked_time.then_some(StopReason::TimeLimit)),
         };
         if account.login().is_none()
             && self.account().is_none()
@@ -246,10 +245,9 @@ impl Explorer {
         {
             self.warn("the start page asks for a password. To explore behind it, pass --username and --password".to_owned());
         }
-        let is_cut_short = exploration.stopped.is_some_and(|why| why != StopReason::PageLimit);
-        let unverified = crate::unverified(&site);
-        let checkpoint =
-            is_cut_short.then(|| found.checkpoint(|at| unverified.contains(&drafted[at].id)));
+        let is_cut_short =
+            lacked_time || exploration.stopped.is_some_and(|why| why != StopReason::PageLimit);
+        let checkpoint = is_cut_short.then(|| found.checkpoint(&drafted, &site));
         let needed_hosts = BlockedHost::merge(crawl.missed_hosts.clone());
         Ok(Explored { site, exploration, needed_hosts, checkpoint })
     }

@@ -16,7 +16,7 @@ use crate::survey::{Control, ControlKind};
 use crate::tab::Job;
 
 /// A control to try on a visit's page.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Probe {
     pub(crate) visit: usize,
     pub(crate) control: Control,

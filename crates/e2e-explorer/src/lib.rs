@@ -81,5 +81,5 @@ pub use self::{
     review::{Proposal, Review, Reviewer, TestBody},
     scenario::Scenario,
     start::new_site,
-    verify::unverified,
+    verify::{says_not_kept, unverified},
 };

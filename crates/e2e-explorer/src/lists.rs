@@ -204,15 +204,14 @@ impl ListTests {
         each.sum::<f64>() * REPLAY_COST
     }
 
-    /// Notes the tasks and the lists that are finished.
-    pub(crate) fn add_finished_to(&self, checkpoint: &mut Checkpoint) {
-        for list in self.lists.values() {
-            for (task, gave_a_test) in &list.finished {
-                checkpoint.add(&list.place, &Work::ListTask { task, gave_a_test: *gave_a_test });
-            }
-            if list.unfinished().next().is_none() {
-                checkpoint.add(&list.place, &Work::List);
-            }
+    /// Notes what is finished of the list of the subject at this position.
+    pub(crate) fn add_finished_to(&self, checkpoint: &mut Checkpoint, subject: usize) {
+        let Some(list) = self.lists.get(&subject) else { return };
+        for (task, gave_a_test) in &list.finished {
+            checkpoint.add(&list.place, &Work::ListTask { task, gave_a_test: *gave_a_test });
+        }
+        if list.unfinished().next().is_none() {
+            checkpoint.add(&list.place, &Work::List);
         }
     }
 

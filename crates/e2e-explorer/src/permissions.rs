@@ -33,6 +33,7 @@ use crate::lifecycle::FormRequests;
 use crate::lists::ListTests;
 use crate::privacy::Privacy;
 use crate::resuming::EXPLORE_AGAIN;
+use crate::verify::not_kept;
 
 /// What the explored account reached.
 pub(crate) struct Reached {
@@ -294,10 +295,7 @@ impl Permissions<'_> {
         tests.pages.retain(|page| !page.interactions.is_empty());
         for result in &results {
             if let Some(failure) = &result.failure {
-                let (id, why) = (&result.id, &failure.message);
-                let message =
-                    format!("the test {id} was not kept, because on replay it failed: {why}");
-                tests.note(&result.page, message);
+                tests.note(&result.page, not_kept(&result.id, &failure.message));
             }
         }
     }

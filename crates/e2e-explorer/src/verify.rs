@@ -98,10 +98,8 @@ impl Verifier<'_> {
                 } else {
                     assertions_of(site, &id).map(std::mem::take);
                     let page = id.split('/').next().unwrap_or_default().to_owned();
-                    findings.push(Finding::default().with_page(page).with_message(format!(
-                        "the test {id} was not kept, because on replay it failed: {}",
-                        failure.message
-                    )));
+                    let message = not_kept(&id, &failure.message);
+                    findings.push(Finding::default().with_page(page).with_message(message));
                 }
             }
             open = again;
@@ -154,6 +152,16 @@ impl Verifier<'_> {
             |result: TestResult| Some(result).filter(|result| !down || result.failure.is_none());
         run.tests.into_iter().map(usable).collect()
     }
+}
+
+/// The words of the finding for a test that failed its replay.
+pub(crate) fn not_kept(id: &str, why: &str) -> String {
+    format!("the test {id} was not kept, because on replay it failed: {why}")
+}
+
+/// Whether a finding says that this test failed its replay.
+pub fn says_not_kept(finding: &Finding, id: &str) -> bool {
+    finding.message.starts_with(&not_kept(id, ""))
 }
 
 /// The ids of the tests that are skipped because there was no time to replay them.

@@ -30,7 +30,9 @@ impl Source {
         let versions = base(mirror.unwrap_or(VERSIONS_HOST))?;
         let archives = base(mirror.unwrap_or(ARCHIVES_HOST))?;
         crate::tls::prepare_tls();
-        let client = Client::builder().connect_timeout(timeout).read_timeout(timeout).build();
+        let client = Client::builder().connect_timeout(timeout).read_timeout(timeout);
+        let is_direct = e2e_store::is_proxy_exception(&archives);
+        let client = if is_direct { client.no_proxy() } else { client }.build();
         Ok(Self { client: client.map_err(|error| failed(&versions, error))?, versions, archives })
     }
 

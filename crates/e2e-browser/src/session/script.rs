@@ -98,7 +98,8 @@ impl Session {
     pub async fn frames(&self) -> Result<Vec<Frame>> {
         let mut frames = vec![self.main_frame().await?];
         let mut done = 0;
-        while let Some(frame) = frames.get(done).cloned() {
+        let has_frames = self.tracker.state().has_frames();
+        while let Some(frame) = frames.get(done).filter(|_| has_frames).cloned() {
             for handle in self.call_base::<Vec<u64>>(&frame, "visibleFrames", json!([])).await? {
                 frames.extend(self.content_of(frame.element(handle)).await?);
             }

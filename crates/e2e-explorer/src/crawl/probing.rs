@@ -105,7 +105,7 @@ impl Crawl {
     }
 
     fn finish(&mut self, probe: &Probe, is_fruitful: bool) {
-        self.finished.add(&self.visits[probe.visit].place, &probe.as_work(is_fruitful));
+        self.finished.push((probe.clone(), is_fruitful));
     }
 
     pub(super) fn learn_from(&mut self, probe: Probe, outcome: JobResult, pool: &mut Pool<'_>) {

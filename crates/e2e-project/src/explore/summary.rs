@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use e2e_config::{Merged, SiteConfig};
+use e2e_explorer::says_not_kept;
 use e2e_guard::Risk;
 use e2e_reporter::{count, inert_line, stop_reason};
 use e2e_result::{Exploration, Finding, LEFT_BEHIND, StopReason};
@@ -21,12 +22,14 @@ pub(super) fn merge_summary(
         Some(_) => "Not reached this time, and kept",
         None => "No longer found, and kept until you delete them",
     };
+    let mut unverified = e2e_explorer::unverified(&merged.site);
+    unverified.retain(|id| !exploration.findings.iter().any(|it| says_not_kept(it, id)));
     [
         listed_in_full(LEFT_BEHIND, &lines_of(&exploration.left_behind)),
         listed("Added", &merged.added),
         listed(
             "Skipped, for want of time to replay them; explore again",
-            &e2e_explorer::unverified(&merged.site),
+            &unverified,
         ),
         listed(vanished, &merged.vanished),
         listed("Different on the site now, and kept as they were", &merged.changed),
