@@ -66,6 +66,7 @@ async fn an_exported_project_gives_the_same_verdicts_and_names_what_it_lacks() {
     let steps = json!([
         { "action": "fill", "target": { "label": "Name" }, "value": "Ada" },
         { "action": "hover", "target": { "placeholder": "a \"name\"" } },
+        { "action": "hover", "target": { "css": "body > div > input", "within": { "css": "div" } } },
         { "action": "select", "target": { "label": "Size" }, "value": "L" },
         { "action": "check", "target": { "label": "Agree" } },
         { "action": "click", "target": { "role": "button", "name": "Save" } },

@@ -51,6 +51,11 @@ pub(super) fn locator(target: &Target) -> String {
     finders.extend(
         whole(&target.placeholder).map(|words| format!("{SCOPE}.getByPlaceholder({words})")),
     );
+    // Our selector may name what is around the scope, as in `#list > li > a`. Playwright's must lie inside it.
+    let names_ancestors = target.css.as_ref().is_some_and(|css| css.contains([' ', '>', '+', '~']));
+    if names_ancestors && target.within.is_some() && finders.is_empty() {
+        finders.push(format!("{SCOPE}.locator(\"*\")"));
+    }
     let selectors =
         target.css.clone().into_iter().chain(target.href.iter().map(|href| format!("href={href}")));
     finders.extend(selectors.map(|selector| format!("{SCOPE}.locator({})", text(&selector))));
