@@ -75,7 +75,7 @@ function childNodesOf(node) {
   }
   const shadow = node instanceof Element ? node.shadowRoot : null;
   if (shadow) watchMutations(shadow);
-  // Iterating over a NodeList is several times as slow.
+  // This runs for every element, so it avoids the NodeList's iterator.
   const children = (shadow ?? node).childNodes;
   const copy = [];
   for (let at = 0, count = children.length; at < count; at++) copy.push(children[at]);

@@ -24,7 +24,7 @@ pub struct Http {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 struct Route {
-    /// As in a browser, this machine is never reached through a company's proxy.
+    /// As in a browser, this machine and the system's exceptions are not reached through a company's proxy.
     is_direct: bool,
     /// Plain HTTP needs no trusted roots, which are slow to load and missing in some containers.
     verifies: bool,

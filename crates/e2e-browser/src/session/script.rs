@@ -52,7 +52,7 @@ pub(super) static BASE: LazyLock<PageScript> = LazyLock::new(|| PageScript {
 });
 
 /// One of our scripts without its indentation and its lines of comment, and in ASCII. Every document is sent the
-/// base script, and the browser decodes this several times as fast.
+/// base script, and the browser loads this form faster.
 pub(super) fn compacted(source: &str) -> String {
     let is_comment = |line: &str| {
         line.starts_with("//") || line.starts_with("* ") || ["/**", "*", "*/"].contains(&line)
