@@ -216,7 +216,8 @@ class RepairAdmin(Records):
 
 site = AuthAdminSite(admin.Settings(
     site_title="固定资产管理", site_path="/admin", site_icon="/cdn/logo.svg", language="zh_CN", amis_cdn="/cdn",
-    database_url_async="sqlite+aiosqlite:///app.db?check_same_thread=False&timeout=10"))
+    database_url_async="sqlite+aiosqlite:///app.db?check_same_thread=False&timeout=10"),
+    fastapi=FastAPI(docs_url=None, redoc_url=None))  # This serves /admin/openapi.json.
 site.register_admin(DepartmentAdmin, EmployeeAdmin, AssetAdmin, RepairAdmin)
 app = FastAPI(openapi_url=None, on_startup=[site.router.startup])
 app.mount("/cdn", StaticFiles(directory="cdn/"))

@@ -37,6 +37,9 @@ pub(crate) struct Options {
     /// Only check that each bug is real, without agent-e2e or a browser
     #[arg(long, conflicts_with_all = ["allow_writes", "release", "replays", "same_tests"])]
     probe: bool,
+    /// Take the bugs in APIs, and the tests of `api explore`
+    #[arg(long)]
+    api: bool,
     /// Explore with --allow-writes
     #[arg(long)]
     allow_writes: bool,
@@ -54,9 +57,13 @@ pub(crate) struct Options {
 
 pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     let scripts = workspace.shell.current_dir().join("apps");
-    let all = BugList::load_all(&scripts.join("regressions"))?;
+    let (lists, results) = match options.api {
+        true => ("regressions/api", "api-regressions"),
+        false => ("regressions", "regressions"),
+    };
+    let all = BugList::load_all(&scripts.join(lists))?;
     let chosen = bugs::choose(&all, &options.names, &options.only)?;
-    let results = workspace.target_dir()?.join("regressions");
+    let results = workspace.target_dir()?.join(results);
     fs::create_dir_all(&results)?;
     if options.probe {
         return probe(&chosen, &scripts, &results);

@@ -96,3 +96,17 @@ pub(crate) fn identity_in(body: &Value, kind: &str) -> Vec<(String, String, Valu
         });
     found.collect()
 }
+
+/// The JSONPath of the one record that an answer is, or that it only wraps, and that record.
+pub(crate) fn record_in<'a>(body: &'a Value, noun: &[String]) -> Option<(String, &'a Value)> {
+    let fields = body.as_object()?;
+    let is_a_record = ["id", "uuid", "name"].iter().any(|key| fields.contains_key(*key));
+    let wraps = |(key, inner): &(&String, &Value)| {
+        inner.is_object()
+            && (terms(key) == noun || is_listed(List::EnvelopeKeys, &terms(key).concat()))
+    };
+    Some(match fields.iter().find(wraps).filter(|_| !is_a_record) {
+        Some((key, inner)) => (format!("${}", selector(key)), inner),
+        None => ("$".to_owned(), body),
+    })
+}

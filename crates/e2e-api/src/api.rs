@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use crate::answer::{Leaf, leaves_of};
 use crate::catalogue::{Catalogue, Operation, check_version};
 use crate::error::ApiError;
-use crate::input::{Input, inputs_of};
+use crate::index::Index;
+use crate::input::{Input, Inputs, inputs_of};
 use crate::notes::NotesByOperation;
 use crate::profile::{Profile, profiles};
 use crate::tool_list::read_all_notes;
@@ -28,7 +29,8 @@ pub struct Api {
     pub(crate) profiles: Vec<Profile>,
     /// What the description that is being imported says of each domain.
     pub(crate) purposes: BTreeMap<String, String>,
-    inputs: Vec<OnceLock<Vec<Input>>>,
+    pub(crate) index: Index,
+    inputs: Vec<OnceLock<Inputs>>,
     leaves: Vec<OnceLock<Vec<Leaf>>>,
 }
 
@@ -68,6 +70,7 @@ impl Api {
             catalogue: catalogue.unwrap_or_default(),
             profiles: Vec::new(),
             purposes: BTreeMap::new(),
+            index: Index::default(),
             inputs: Vec::new(),
             leaves: Vec::new(),
         };
@@ -113,8 +116,14 @@ impl Api {
     /// Derives the profiles again and empties the caches, after the catalogue has changed.
     pub(crate) fn reindex(&mut self) {
         self.profiles = profiles(&self.catalogue);
+        self.index = Index::of(&self.catalogue, &self.profiles);
         self.inputs = vec![OnceLock::new(); self.profiles.len()];
         self.leaves = vec![OnceLock::new(); self.profiles.len()];
+    }
+
+    /// The index of the operation with this key.
+    pub(crate) fn position(&self, key: &str) -> Option<usize> {
+        self.index.position(key)
     }
 
     /// The key of the operation with this index.
@@ -134,8 +143,17 @@ impl Api {
 
     /// The inputs of the operation with this index.
     pub(crate) fn inputs(&self, at: usize) -> &[Input] {
-        self.inputs[at]
-            .get_or_init(|| inputs_of(&self.catalogue.operations[at], &self.catalogue.schemas))
+        &self.all_inputs(at).inputs
+    }
+
+    /// The name of each of its inputs that has alternatives, or `body`, and how many it has.
+    pub(crate) fn alternatives(&self, at: usize) -> &[(String, usize)] {
+        &self.all_inputs(at).alternatives
+    }
+
+    fn all_inputs(&self, at: usize) -> &Inputs {
+        let Catalogue { operations, schemas, .. } = &self.catalogue;
+        self.inputs[at].get_or_init(|| inputs_of(&operations[at], schemas, &BTreeMap::new()))
     }
 
     /// The plain values in the documented answer of the operation with this index.

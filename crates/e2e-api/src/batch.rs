@@ -267,9 +267,14 @@ impl Api {
         });
         Chain {
             set: values.mask_json(&params.clone().into()),
-            records: calls
-                .iter()
-                .filter_map(|call| Some(Record::of(call, self, values)?.after(calls)))
+            records: (0..calls.len())
+                .filter_map(|at| {
+                    let mut call = calls[at].clone();
+                    // A record that had to be looked up has its address from the next call.
+                    let lookup = calls.get(at + 1).filter(|next| next.step.makes.is_none());
+                    call.delete_at = call.delete_at.or(lookup.and_then(|it| it.delete_at.clone()));
+                    Some(Record::of(&call, self, values)?.after(&calls[at + 1..]))
+                })
                 .collect(),
             outputs: values.mask_json(&values.to_json().into()),
             checks: checks.collect(),

@@ -1,7 +1,9 @@
 //! Sending calls to a site with an account's values, and reporting progress.
 
 use std::path::Path;
+use std::sync::Arc;
 
+use e2e_browser::Session;
 use e2e_config::{ActionKind, Request, SiteConfig};
 use e2e_steps::{Call, Confirmer, Executor, Http, Scripts, Values};
 use tokio_util::sync::CancellationToken;
@@ -19,7 +21,9 @@ pub enum Event {
     Called(String),
     /// The plan is changed in this way, and tried again.
     Adjusting(String),
-    /// A chain of a batch has ended.
+    /// A part of an exploration begins.
+    Stage(&'static str),
+    /// A chain of a batch has ended, or an operation of an exploration's stage.
     Progress {
         /// How many chains have ended.
         done: usize,
@@ -45,6 +49,8 @@ pub struct CallContext<'a> {
     pub cancel: CancellationToken,
     /// Receives each event.
     pub listener: Option<&'a (dyn Fn(Event) + Sync)>,
+    /// A logged-in browser, for an API that takes its login.
+    pub session: Option<&'a Session>,
     http: Http,
 }
 
@@ -67,6 +73,7 @@ impl<'a> CallContext<'a> {
             files_dir: None,
             cancel: CancellationToken::new(),
             listener: None,
+            session: None,
             http: Http::default(),
         }
     }
@@ -85,7 +92,14 @@ impl<'a> CallContext<'a> {
         values: Values,
         scripts: &Scripts,
     ) -> Executor<'a> {
-        Executor::without_browser(site, values)
+        let executor = match self.session {
+            // The session's guard is for its page, and not for these calls.
+            Some(session) => {
+                Executor::new(session, site, values).with_request_guard(Some(Arc::new(|_| true)))
+            }
+            None => Executor::without_browser(site, values),
+        };
+        executor
             .with_http_and_scripts(&self.http, scripts)
             .confirming(self.confirmer)
             .files_from(self.files_dir)
@@ -122,6 +136,12 @@ impl<'a> CallContext<'a> {
         Err(ApiError::Unsupported(why))
     }
 
+    /// The request with the browser's login if there is one, unless it is to be refused.
+    pub(crate) fn logged_in(&self, request: Request) -> Request {
+        let login = self.session.is_some() && request.access_check().is_none();
+        request.with_login(login)
+    }
+
     /// Sends one request. Returns the call if it was sent, and the setback if it failed.
     pub(crate) async fn send(
         &self,
@@ -129,7 +149,7 @@ impl<'a> CallContext<'a> {
         values: Values,
     ) -> (Option<Call>, Option<ChainError>) {
         let mut executor = self.executor_at(self.site, values);
-        let failure = executor.step(&request.into()).await.err();
+        let failure = executor.step(&self.logged_in(request).into()).await.err();
         let (call, values) = (executor.calls().last().cloned(), executor.values());
         if let Some(call) = &call {
             let status = call

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use e2e_config::Style;
 use e2e_values::words::{folded, terms};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -53,6 +54,9 @@ pub struct Operation {
     pub domain: String,
     /// The status that it is documented to succeed with, or 0.
     pub status: u16,
+    /// Every status that it is documented to answer with.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) statuses: Vec<u16>,
     /// The name of the description that it was imported from.
     pub(crate) source: String,
     /// The name, among the site's `origins`, of its service.
@@ -91,13 +95,21 @@ pub(crate) struct Parameter {
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) required: bool,
     pub(crate) schema: Schema,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) style: Option<Style>,
+    /// In a path: what stands before its value, and between its items if that is not a comma.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) marks: (String, Option<String>),
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Body {
     pub(crate) media_type: String,
     pub(crate) schema: Schema,
+    /// The styles of a form's fields.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) styles: BTreeMap<String, Style>,
 }
 
 /// A description's statement that `input` is the value at `take` of a call of the operation `from`.
@@ -161,10 +173,6 @@ impl Operation {
 }
 
 impl Catalogue {
-    pub(crate) fn position(&self, key: &str) -> Option<usize> {
-        self.operations.iter().position(|operation| operation.key == key)
-    }
-
     /// An operation by its key or its id. A path may have its base, and any names for its parameters.
     pub(crate) fn find(&self, name: &str) -> Result<usize, ApiError> {
         let name = name.trim();

@@ -101,7 +101,7 @@ pub(crate) fn extractions_for(
     });
     // What the call sent may be needed too: an id that the client chose, or a name that the answer
     // does not repeat.
-    let chosen = sent.iter().filter_map(|own| {
+    let chosen = sent.iter().filter(|own| own.schema.kind != Kind::Boolean).filter_map(|own| {
         let points = match own.place {
             Place::Path if own.name == input.name => 95,
             Place::Path => 44,

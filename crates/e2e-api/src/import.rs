@@ -1,5 +1,6 @@
 //! Importing a description into the catalogue and the knowledge tree.
 
+mod discriminators;
 mod documents;
 mod har;
 mod links;
@@ -9,6 +10,7 @@ mod repository;
 mod saving;
 mod schemas;
 mod spec;
+mod styles;
 
 use std::collections::{BTreeMap, BTreeSet};
 

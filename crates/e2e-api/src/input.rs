@@ -1,7 +1,10 @@
 //! An operation's inputs as one flat list, however deep in its body they are.
 
-use e2e_values::words::{folded, has_term};
+use std::collections::BTreeMap;
+
+use e2e_values::words::{folded, has_term, is_listed, terms};
 use e2e_values::{Field, Kind};
+use e2e_vocabulary::List;
 use serde_json::{Value, json};
 
 use crate::catalogue::{Operation, Place};
@@ -33,8 +36,24 @@ pub(crate) fn parameters_in(path: &str) -> Vec<&str> {
     path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)).collect()
 }
 
-pub(crate) fn inputs_of(operation: &Operation, named: &Schemas) -> Vec<Input> {
-    let mut walk = Walk { named, inputs: Vec::new(), within: Vec::new() };
+/// The name of an operation's whole body.
+pub(crate) const BODY: &str = "body";
+
+#[derive(Clone, Default)]
+pub(crate) struct Inputs {
+    pub(crate) inputs: Vec<Input>,
+    /// The name of each object that has alternatives, and how many it has.
+    pub(crate) alternatives: Vec<(String, usize)>,
+}
+
+/// `chosen` has the alternative to take of each input, from 0, where that is not the first.
+pub(crate) fn inputs_of(
+    operation: &Operation,
+    named: &Schemas,
+    chosen: &BTreeMap<String, usize>,
+) -> Inputs {
+    let mut walk =
+        Walk { named, chosen, inputs: Vec::new(), alternatives: Vec::new(), within: Vec::new() };
     for parameter in &operation.parameters {
         let (schema, min_items) = walk.leaf(parameter.schema.resolved(named));
         let name = parameter.name.clone();
@@ -43,7 +62,8 @@ pub(crate) fn inputs_of(operation: &Operation, named: &Schemas) -> Vec<Input> {
             && (e2e_secrets::is_secret_name(&name)
                 || ["accept", "content-type"].contains(&&*name.to_lowercase()));
         let required = parameter.required && !is_ours;
-        walk.inputs.push(Input {
+        let has_fields = parameter.place == Place::Query && !schema.fields.is_empty();
+        let input = Input {
             json_path: vec![Some(name.clone())],
             name,
             place: parameter.place,
@@ -51,11 +71,15 @@ pub(crate) fn inputs_of(operation: &Operation, named: &Schemas) -> Vec<Input> {
             min_items,
             required,
             needed_by: None,
-        });
+        };
+        if has_fields { walk.descend(&parameter.schema, input) } else { walk.inputs.push(input) }
     }
     let parameters = walk.inputs.len();
     if let Some(body) = &operation.body {
-        walk.descend(&body.schema, Input::undocumented("", Place::Body, true));
+        let file = Schema::of(Kind::File);
+        let is_a_file = body.schema.resolved(named).is_scalar() && is_binary(&body.media_type);
+        let schema = if is_a_file { &file } else { &body.schema };
+        walk.descend(schema, Input::undocumented("", Place::Body, true));
     }
     let (outside, inside) = walk.inputs.split_at_mut(parameters);
     // Frameworks describe bytes in JSON as they describe a file, but there they are a text.
@@ -70,12 +94,20 @@ pub(crate) fn inputs_of(operation: &Operation, named: &Schemas) -> Vec<Input> {
     {
         input.name = format!("body.{}", input.name);
     }
-    walk.inputs
+    Inputs { inputs: walk.inputs, alternatives: walk.alternatives }
+}
+
+fn is_binary(media_type: &str) -> bool {
+    !["json", "xml", "text/", "form", "yaml", "graphql"]
+        .iter()
+        .any(|kind| media_type.contains(kind))
 }
 
 struct Walk<'a> {
     named: &'a Schemas,
+    chosen: &'a BTreeMap<String, usize>,
     inputs: Vec<Input>,
+    alternatives: Vec<(String, usize)>,
     /// The named schemas that are being walked.
     within: Vec<Option<String>>,
 }
@@ -100,13 +132,16 @@ impl Walk<'_> {
     }
 
     fn descend(&mut self, schema: &Schema, at: Input) {
-        let (schema, min_items) = self.leaf(schema.resolved(self.named));
+        let name = if at.name.is_empty() { BODY.to_owned() } else { at.name.clone() };
+        let chosen = self.chosen.get(&name).copied().unwrap_or_default();
+        let (schema, alternatives) = schema.resolved_as(self.named, chosen);
+        let (schema, min_items) = self.leaf(schema);
         if schema.read_only || self.inputs.len() > MOST_INPUTS {
             return;
         }
+        self.alternatives.extend((alternatives > 1).then(|| (name.clone(), alternatives)));
         let is_item = at.json_path.last() == Some(&None);
         if !is_item && (!at.json_path.is_empty() || schema.is_scalar()) {
-            let name = if at.name.is_empty() { "body".to_owned() } else { at.name.clone() };
             self.inputs.push(Input { name, schema: schema.clone(), min_items, ..at.clone() });
         }
         let is_circular = schema.reference.is_some() && self.within.contains(&schema.reference);
@@ -178,6 +213,24 @@ impl Input {
             && ["name", "title"].contains(&&*folded(self.key()))
     }
 
+    /// Whether it takes sentences.
+    pub(crate) fn is_long_text(&self) -> bool {
+        terms(self.key()).last().is_some_and(|last| is_listed(List::LongTextFields, last))
+    }
+
+    /// Whether it grants rights, involves people, changes other records or sends something, so
+    /// that it is not sent unasked.
+    pub(crate) fn is_untouched(&self) -> bool {
+        let (words, kind) = (terms(&self.name).join(" "), self.schema.kind);
+        // A description in English is a sentence, in which any of these words may stand by chance.
+        let label = self.schema.description.replace(|c: char| c.is_ascii(), "");
+        let lists = [List::UntouchedFields, List::SendingFields, List::ProtectedFields];
+        let is_listed = lists.iter().any(|list| list.matches(&words) || list.matches(&label));
+        e2e_secrets::is_secret_name(self.key())
+            || (is_listed && !(kind == Kind::String && self.is_long_text()))
+            || (kind == Kind::Boolean && List::Writes.is_in(&words))
+    }
+
     /// Whether one of the words of its key is among these.
     pub(crate) fn has_word(&self, wanted: &[&str]) -> bool {
         has_term(self.key(), wanted)
@@ -203,6 +256,12 @@ impl Input {
         let examples = default.into_iter().chain(example).filter(|_| !is_secret).collect();
         let name = self.key().to_owned();
         Field { name, description, kind, format, choices, examples, pattern, min, max, multiple_of }
+    }
+
+    /// The template of its example, unless that is a secret's.
+    pub(crate) fn example(&self) -> Option<Value> {
+        let is_open = !e2e_secrets::is_secret_name(self.key());
+        self.schema.example.as_ref().filter(|_| is_open).map(e2e_values::literal)
     }
 
     /// Puts a value at its place in a body.

@@ -13,11 +13,14 @@ mod catalogue;
 mod describe;
 mod envelope;
 mod error;
+mod explore;
 mod extraction;
 mod import;
+mod index;
 mod input;
 mod intent;
 mod knowledge;
+mod lists;
 mod maker;
 mod notes;
 mod plan;
@@ -37,6 +40,7 @@ pub use self::{
     caller::{CallContext, Event},
     catalogue::{CATALOGUE_VERSION, Operation},
     error::ApiError,
+    explore::{ExploreOptions, Suite},
     import::{ImportOptions, Imported, Source, SourceFile, route_files},
     maker::PlanRunner,
     notes::{Lesson, Rule},

@@ -1,7 +1,8 @@
 //! Running a plan with real calls, and adjusting it after each refusal.
 
 mod confirming;
-mod refusal;
+mod finding;
+pub(crate) mod refusal;
 mod repair;
 mod saving;
 mod search;
@@ -11,11 +12,13 @@ use e2e_config::Capture;
 use e2e_steps::{Call, Values};
 use serde_json::{Map, Value, json};
 
+use self::finding::Found;
 use self::search::Search;
 use crate::answer::identity_in;
 use crate::api::Api;
 use crate::caller::{CallContext, Event};
 use crate::envelope;
+use crate::error::ApiError;
 use crate::notes::Lesson;
 use crate::plan::{Goal, Node, Plan, ValueSource, param_name};
 use crate::report::{ChainError, ChainErrorKind};
@@ -35,7 +38,11 @@ pub struct PlanRunner {
     in_doubt: Vec<usize>,
     lessons: Vec<Lesson>,
     repairs: usize,
+    /// Refuses a plan, with the reason. An adjustment that leads to such a plan is passed over.
+    pub(crate) veto: Option<Box<Veto>>,
 }
+
+pub(crate) type Veto = dyn Fn(&Api, &Plan) -> Option<String> + Send + Sync;
 
 /// A call that succeeded, or was refused as its goal expected.
 struct CompletedCall {
@@ -47,6 +54,10 @@ struct CompletedCall {
     /// The values of the inputs that were generated or given, by the inputs' names.
     sent: Map<String, Value>,
     read_back: ReadBack,
+    /// How many calls had been sent when it ended.
+    calls_so_far: usize,
+    /// Its record, if that had to be looked up in a list.
+    found: Option<Found>,
 }
 
 /// What came of reading a record back.
@@ -77,8 +88,19 @@ impl From<ChainError> for AttemptError {
 }
 
 impl CompletedCall {
+    fn with_record(&self) -> Call {
+        let mut call = self.call.clone();
+        call.response = Some(self.response());
+        call
+    }
+
+    /// Its answer, in which a record that was looked up stands for the body.
     fn response(&self) -> Response {
-        self.call.response.clone().unwrap_or_default()
+        let response = self.call.response.clone().unwrap_or_default();
+        match &self.found {
+            Some(found) => Response { body: found.record.clone(), ..response },
+            None => response,
+        }
     }
 }
 
@@ -105,7 +127,10 @@ impl PlanRunner {
             let error = match api
                 .plan_with(&search.all_notes(), &goals)
                 .and_then(|plan| caller.check(api, &plan).map(|()| plan))
-            {
+                .and_then(|plan| match self.veto.as_ref().and_then(|veto| veto(api, &plan)) {
+                    Some(why) => Err(ApiError::Unsupported(why)),
+                    None => Ok(plan),
+                }) {
                 Ok(plan) => {
                     self.plan = plan;
                     Box::pin(self.advance(api, caller, &mut search)).await.err()
@@ -164,6 +189,9 @@ impl PlanRunner {
                 self.done.push(done);
             }
             self.order.push(known.unwrap_or(self.done.len() - 1));
+            if known.is_none() {
+                self.look_up(api, caller, at).await;
+            }
             let confirmed = self.confirm(api, caller, at).await;
             // After such a lesson the plan has the wrong id for the record, which must not be
             // deleted by it.
@@ -232,6 +260,22 @@ impl PlanRunner {
         }
         let (call, chain_error) = caller.send(self.plan.request(api, &node), values).await;
         self.calls.extend(call.clone());
+        let chain_error = chain_error.map(|error| match &call {
+            Some(call) if refusal::names_what_is_missing(api, &node, call, &caller.values) => {
+                let message = format!("{key} {}", call.outcome(&caller.values));
+                ChainError::new(ChainErrorKind::Refused, caller.values.mask(&message))
+            }
+            _ => error,
+        });
+        let completed = |call| CompletedCall {
+            identity,
+            operation: node.operation,
+            call,
+            sent,
+            read_back: ReadBack::NotTried,
+            calls_so_far: self.calls.len(),
+            found: None,
+        };
         let goal = node.goal.map(|goal| &self.plan.goals[goal]);
         let says_failure = |call: &Call| {
             caller.site.api_success.is_none()
@@ -246,13 +290,7 @@ impl PlanRunner {
                 );
                 Err(ChainError::new(ChainErrorKind::Refused, message).into())
             }
-            (Some(call), None) => Ok(CompletedCall {
-                identity,
-                operation: node.operation,
-                call,
-                sent,
-                read_back: ReadBack::NotTried,
-            }),
+            (Some(call), None) => Ok(completed(call)),
             (call, Some(chain_error))
                 if chain_error.kind != ChainErrorKind::Refused || call.is_none() =>
             {
@@ -268,13 +306,7 @@ impl PlanRunner {
                     || (!call.verdicts.is_empty()
                         && call.step.assertions.iter().all(|check| check.status.is_none())) =>
             {
-                Ok(CompletedCall {
-                    identity,
-                    operation: node.operation,
-                    call,
-                    sent,
-                    read_back: ReadBack::NotTried,
-                })
+                Ok(completed(call))
             }
             (Some(call), Some(chain_error)) => {
                 Err(AttemptError::Refused(at, call.into(), chain_error))

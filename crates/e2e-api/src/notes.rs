@@ -44,6 +44,9 @@ pub struct Rule {
     /// A value that a person gives is multiplied by this, as for a price in cents.
     #[serde(default, skip_serializing_if = "is_default")]
     pub times: Option<u64>,
+    /// It is made as this one of its schema's alternatives, from 1. The whole body is called `body`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub alternative: Option<usize>,
     /// It is not sent, unless a person gives a value.
     #[serde(default, skip_serializing_if = "is_default")]
     pub omit: bool,

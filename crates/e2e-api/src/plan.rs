@@ -1,8 +1,11 @@
 //! A plan: the calls that lead to what is wanted, each with a source for each of its inputs.
 
+mod alternatives;
 mod binding;
+mod body;
 mod builder;
 mod given;
+mod lookup;
 mod ownership;
 mod script_values;
 mod steps;
@@ -15,6 +18,8 @@ use e2e_vocabulary::words_of;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+pub(crate) use self::builder::ancestors;
+pub(crate) use self::lookup::Lookup;
 use crate::api::Api;
 use crate::catalogue::Place;
 use crate::error::ApiError;
@@ -123,12 +128,26 @@ impl Node {
         self.in_path().next_back().or_else(|| self.bindings.iter().rfind(is_id))
     }
 
+    /// Sends these inputs too, in place of any of the same name and of the objects around them.
+    pub(crate) fn set(&mut self, bindings: impl IntoIterator<Item = Binding>) {
+        for new in bindings {
+            self.bindings.retain(|old| {
+                old.input.name != new.input.name && !new.input.is_inside(&old.input.name)
+            });
+            self.bindings.push(new);
+        }
+    }
+
     pub(crate) fn in_path(&self) -> impl DoubleEndedIterator<Item = &Binding> {
         self.bindings.iter().filter(|binding| binding.input.place == Place::Path)
     }
 }
 
 impl Binding {
+    pub(crate) fn fixed(input: &Input, template: Value) -> Self {
+        Self { input: input.clone(), source: ValueSource::Fixed(template) }
+    }
+
     /// The index of the earlier call that its value comes from, if any.
     pub(crate) fn record(&self) -> Option<usize> {
         if let ValueSource::Record { node, .. } = self.source { Some(node) } else { None }

@@ -51,6 +51,11 @@ pub(crate) fn profiles(catalogue: &Catalogue) -> Vec<Profile> {
             collection.truncate(collection.rfind('/').unwrap_or_default());
             noun = terms(collection.trim_end_matches("/{}").rsplit('/').next().unwrap_or_default());
         }
+        // In `/assets/item` it is the part before that says what is made.
+        if last == "item" {
+            let above = collection.rsplit('/').nth(1).map(terms).filter(|above| !above.is_empty());
+            noun = above.unwrap_or(noun);
+        }
         let is_plural = singular(&last) != last || shapes.contains(&format!("{shape}/{{}}"));
         let creates = match &*operation.method {
             "POST" if says(List::ListingVerbs) => false,
@@ -63,6 +68,7 @@ pub(crate) fn profiles(catalogue: &Catalogue) -> Vec<Profile> {
             "PUT" => {
                 is_item
                     && !posted.contains(&collection)
+                    && !posted.contains(&shape)
                     && (operation.body.is_some() || operation.status == 201)
             }
             _ => false,

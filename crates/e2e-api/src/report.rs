@@ -187,7 +187,7 @@ impl Record {
             .step
             .operation
             .as_ref()
-            .and_then(|key| api.catalogue.position(key))
+            .and_then(|key| api.position(key))
             .map(|at| api.operations()[at].status);
         let was_there = documented == Some(201) && response.status == 200;
         let address = call
@@ -199,14 +199,12 @@ impl Record {
         Some(Self { kind, operation: name_of(call), fields, address, left, removed: false })
     }
 
-    /// The record, marked as removed if one of these calls has deleted it.
-    pub(crate) fn after(self, calls: &[Call]) -> Self {
-        let deletes = |call: &Call| {
-            call.succeeded
-                && call.step.method() == "DELETE"
-                && self.address.as_ref().is_some_and(|(_, path)| call.url.ends_with(path))
-        };
-        Self { removed: calls.iter().any(deletes), ..self }
+    /// The record, marked as removed if one of the calls that came after it has deleted it. An
+    /// earlier one may have deleted another record with the same id.
+    pub(crate) fn after(self, later: &[Call]) -> Self {
+        let deletes =
+            |call: &Call| self.address.as_ref().is_some_and(|(_, path)| call.deletes(path));
+        Self { removed: later.iter().any(deletes), ..self }
     }
 }
 

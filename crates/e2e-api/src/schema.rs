@@ -20,10 +20,10 @@ pub(crate) struct Schema {
     /// The named schema that it extends.
     #[serde(rename = "ref", skip_serializing_if = "is_default")]
     pub(crate) reference: Option<String>,
-    /// Others that it extends.
+    /// Others that it extends. If it has `others`, the last of these is its first alternative.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) parts: Vec<Schema>,
-    /// Alternatives that were not chosen. Their fields can be set, and none is required.
+    /// Its further alternatives. Unless one is chosen, their fields can be set, and none is required.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) others: Vec<Schema>,
     #[serde(rename = "type", skip_serializing_if = "is_default")]
@@ -57,6 +57,36 @@ pub(crate) struct Schema {
     pub(crate) read_only: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) nullable: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) write_only: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) xml: Xml,
+}
+
+/// How a value is written in XML.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Xml {
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) name: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) namespace: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) prefix: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) attribute: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) wrapped: bool,
+}
+
+/// The state of merging one schema with all that it extends.
+struct Merging<'a> {
+    named: &'a Schemas,
+    budget: usize,
+    /// The alternative to take of the first choice that is met. Of any later one it is the first.
+    wanted: Option<usize>,
+    /// How many alternatives that choice has.
+    alternatives: usize,
 }
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -98,28 +128,43 @@ impl Schema {
     /// This schema with all that it extends merged in. Its fields and items still hold references,
     /// and `reference` is the name of the nearest named schema.
     pub(crate) fn resolved(&self, named: &Schemas) -> Self {
+        self.resolved_as(named, 0).0
+    }
+
+    /// The same with this one of its alternatives, from 0, and how many it has.
+    pub(crate) fn resolved_as(&self, named: &Schemas, alternative: usize) -> (Self, usize) {
+        let mut merging =
+            Merging { named, budget: MOST_PARTS, wanted: Some(alternative), alternatives: 1 };
         let mut whole = Self::default();
-        whole.absorb(self, named, 0, &mut MOST_PARTS.clone());
+        whole.absorb(self, 0, &mut merging);
         whole.kind = match whole.kind {
             Kind::Any if !whole.fields.is_empty() => Kind::Object,
             Kind::Any if whole.items.is_some() => Kind::Array,
             Kind::Any => whole.choices.first().map_or(Kind::Any, |choice| Self::infer(choice).kind),
             kind => kind,
         };
-        whole
+        (whole, merging.alternatives)
+    }
+
+    /// The schemas that it extends in any case, and its alternatives.
+    pub(crate) fn parts_and_alternatives(&self) -> (&[Self], Vec<&Self>) {
+        match self.parts.split_last().filter(|_| !self.others.is_empty()) {
+            Some((first, parts)) => (parts, [first].into_iter().chain(&self.others).collect()),
+            None => (&self.parts, Vec::new()),
+        }
     }
 
     /// Merges `part`, and all that it extends, into this schema. Whatever is set already stays.
-    fn absorb(&mut self, part: &Self, named: &Schemas, depth: usize, budget: &mut usize) {
+    fn absorb(&mut self, part: &Self, depth: usize, merging: &mut Merging<'_>) {
         fn fill<T: Default + PartialEq + Clone>(own: &mut T, other: &T) {
             if is_default(own) {
                 own.clone_from(other);
             }
         }
-        if depth > DEEPEST_REFERENCE || *budget == 0 {
+        if depth > DEEPEST_REFERENCE || merging.budget == 0 {
             return;
         }
-        *budget -= 1;
+        merging.budget -= 1;
         fill(&mut self.reference, &part.reference);
         fill(&mut self.kind, &part.kind);
         fill(&mut self.format, &part.format);
@@ -132,16 +177,24 @@ impl Schema {
         fill(&mut self.min, &part.min);
         fill(&mut self.max, &part.max);
         fill(&mut self.multiple_of, &part.multiple_of);
+        fill(&mut self.write_only, &part.write_only);
+        fill(&mut self.xml, &part.xml);
         (self.read_only, self.nullable) =
             (self.read_only || part.read_only, self.nullable || part.nullable);
         self.required.extend(part.required.iter().cloned());
         self.add_fields(&part.fields);
-        for inner in part.reference.iter().filter_map(|name| named.get(name)).chain(&part.parts) {
-            self.absorb(inner, named, depth + 1, budget);
+        let (parts, mut others) = part.parts_and_alternatives();
+        let wanted = merging.wanted.take_if(|_| !others.is_empty());
+        merging.alternatives = wanted.map_or(merging.alternatives, |_| others.len());
+        let at = wanted.filter(|at| *at < others.len()).unwrap_or_default();
+        let chosen = (!others.is_empty()).then(|| others.remove(at));
+        let referent = part.reference.as_ref().and_then(|name| merging.named.get(name));
+        for inner in referent.into_iter().chain(parts).chain(chosen) {
+            self.absorb(inner, depth + 1, merging);
         }
-        for other in &part.others {
+        for other in others {
             let mut alternative = Self::default();
-            alternative.absorb(other, named, depth + 1, budget);
+            alternative.absorb(other, depth + 1, merging);
             if !self.fields.is_empty() {
                 self.add_choices(&alternative.fields);
                 self.add_fields(&alternative.fields);

@@ -71,18 +71,17 @@ impl Api {
             let body = tokens(
                 &steps
                     .map(|key| {
-                        self.catalogue
-                            .position(key)
-                            .map_or(key.to_owned(), |at| self.operations()[at].text())
+                        self.position(key).map_or(key.to_owned(), |at| self.operations()[at].text())
                     })
                     .collect::<Vec<_>>()
                     .join(" "),
             );
             let is_exact = name == words.trim()
                 || script.uses.iter().any(|own| canonical(own) == canonical(words));
-            let is_stale = script.signatures.iter().any(|(key, hash)| {
-                self.catalogue.position(key).is_none_or(|at| self.signature(at) != *hash)
-            });
+            let is_stale = script
+                .signatures
+                .iter()
+                .any(|(key, hash)| self.position(key).is_none_or(|at| self.signature(at) != *hash));
             all.push((ScriptMatch { name, script, is_exact, is_stale }, title, body));
         }
         // A word that few scripts have weighs more, as in TF-IDF.

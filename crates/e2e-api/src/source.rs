@@ -71,7 +71,7 @@ pub(crate) fn prefix_of(path: &str, parameter: &str) -> String {
 }
 
 /// The kind of record that a name refers to: `project` for `projectId`, and `user` for `assignees`.
-fn noun_in(name: &str) -> Vec<String> {
+pub(crate) fn noun_in(name: &str) -> Vec<String> {
     let mut words = terms(name);
     if let [only] = &words[..]
         && let Some(stem) = ["id", "name"]
@@ -85,6 +85,9 @@ fn noun_in(name: &str) -> Vec<String> {
     if let Some(last) = words.last_mut().filter(|last| is_listed(List::UserRoles, last)) {
         "user".clone_into(last);
     }
+    if matches!(&words[..], [only] if is_listed(List::BranchRoles, only)) {
+        return vec!["branch".to_owned()];
+    }
     words
 }
 
@@ -95,7 +98,7 @@ impl Api {
         let operation = &self.operations()[at];
         let links =
             operation.links.iter().filter(|link| link.input == input.name).filter_map(|link| {
-                let from = self.catalogue.position(&link.from)?;
+                let from = self.position(&link.from)?;
                 let score = if self.creates(from) { 1000 } else { 1 };
                 Some(Candidate {
                     operation: from,
@@ -113,9 +116,8 @@ impl Api {
         // A listed record belongs to someone else. A write may use one only as reference data, such
         // as a region, which the API cannot make.
         let is_ours_to_make = |list: &Profile| {
-            self.profiles.iter().zip(0..).any(|(other, place)| {
-                other.creates && place != at && other.collection == list.collection
-            })
+            let others = self.index.in_collection(&list.collection);
+            others.iter().any(|other| self.creates(*other) && *other != at)
         };
         let is_transaction =
             self.profiles[at].noun.iter().any(|word| is_listed(List::Transactions, word));
@@ -143,10 +145,10 @@ impl Api {
             !own.shape.strip_prefix(&prefix).unwrap_or_default().starts_with("/{}");
         let is_chosen_here = own.creates && own.shape == prefix;
 
-        let below = self.profiles.iter().zip(0..).filter(|(each, other)| {
-            each.collection == collection
-                && (each.creates || each.lists)
-                && self.are_of_one_service(at, *other)
+        let below =
+            self.index.in_collection(collection).iter().map(|at| (&self.profiles[*at], *at));
+        let below = below.filter(|(each, other)| {
+            (each.creates || each.lists) && self.are_of_one_service(at, *other)
         });
         let mut found: Vec<_> = below
             .map(|(each, operation)| Candidate {
@@ -187,6 +189,7 @@ impl Api {
         {
             let mentions = (0..self.profiles.len()).filter(|other| {
                 self.creates(*other)
+                    && self.profiles[*other].shape.split('/').nth(1) == own.shape.split('/').nth(1)
                     && self.path_affinity(at, *other) > 0
                     && self.answer_names(*other, input)
             });
@@ -250,8 +253,15 @@ impl Api {
         // called `limit`.
         let is_own_attribute =
             !noun.is_empty() && own.noun.ends_with(&noun) && !names_an_id(input.key());
+        // A record at the top that has no other name, such as an organisation, has its own `username`.
+        let is_its_name = ["username", "login"].contains(&&*folded(input.key()))
+            && !own.shape.contains("{}")
+            && self
+                .inputs(at)
+                .iter()
+                .all(|other| !other.is_naming() && (!other.required || other == input));
         let is_own = own.creates
-            && (same_noun(&noun, &own.noun) || is_own_attribute)
+            && (same_noun(&noun, &own.noun) || is_own_attribute || is_its_name)
             && !input.has_word(&["parent"]);
         let is_plain = !names_an_id(input.key())
             && (noun.last().is_some_and(|last| is_listed(List::PlainValueNames, last))
@@ -295,7 +305,7 @@ impl Api {
         evidence: Evidence,
         bonus: i32,
     ) -> Vec<Candidate> {
-        let each = self.profiles.iter().zip(0..).filter(|(each, _)| each.creates || each.lists);
+        let each = self.index.about(noun).into_iter().map(|other| (&self.profiles[other], other));
         let found = each.filter_map(|(each, other): (&Profile, usize)| {
             let score = each.fit(noun)? + bonus + self.path_affinity(at, other)
                 - if each.lists { 200 } else { 0 };

@@ -26,13 +26,21 @@ pub(crate) fn meaningful_tokens(request: &str) -> BTreeSet<String> {
     words
 }
 
+const ABBREVIATIONS: [&str; 9] =
+    ["org", "repo", "app", "dept", "env", "config", "cat", "doc", "msg"];
+
+fn is_long_for(short: &str, long: &str) -> bool {
+    ABBREVIATIONS.contains(&short) && long.starts_with(&short[..3]) && long.len() > 6
+}
+
 /// Whether two words name one thing, as `repo` and `repository` do.
 pub(crate) fn is_same_word(one: &str, other: &str) -> bool {
-    let (short, long) = if one.len() < other.len() { (one, other) } else { (other, one) };
-    short == long
-        || (["org", "repo", "app", "dept", "env", "config", "cat", "doc", "msg"].contains(&short)
-            && long.starts_with(&short[..3])
-            && long.len() > 6)
+    one == other || is_long_for(one, other) || is_long_for(other, one)
+}
+
+/// What is equal for words that name one thing.
+pub(crate) fn stem(word: &str) -> &str {
+    ABBREVIATIONS.into_iter().find(|short| is_long_for(short, word)).unwrap_or(word)
 }
 
 /// A name for a file or a folder.

@@ -10,6 +10,7 @@ mod fault;
 mod list;
 mod rendering;
 mod response;
+mod schema;
 mod text;
 mod verdict;
 
@@ -24,6 +25,7 @@ pub use self::{
     },
     rendering::{KeyLikeness, RenderingFault, is_raw_value, key_likeness, rendering_fault},
     response::{Response, extract, judge_response, part_of},
+    schema::{NamedSchemas, Violation, violations},
     text::normalize,
     verdict::{
         Control, Observation, Subject, Verdict, judge, judge_in_group, needs_a_match,

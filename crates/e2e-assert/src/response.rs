@@ -7,7 +7,7 @@ use e2e_config::{
 };
 use serde_json::Value;
 
-use crate::Verdict;
+use crate::{NamedSchemas, Verdict, violations};
 
 const LONGEST_QUOTE: usize = 200;
 
@@ -69,8 +69,34 @@ pub fn part_of(pattern: &str, text: &str) -> Result<String, String> {
     found.map(|part| part.as_str().to_owned()).ok_or_else(missing)
 }
 
-/// Judges an assertion whose templates are expanded.
-pub fn judge_response(check: &Check, response: &Response) -> Verdict {
+/// Judges an assertion whose templates are expanded. Its `schema` may refer to those that are `named`.
+pub fn judge_response(check: &Check, response: &Response, named: &NamedSchemas) -> Verdict {
+    let verdict = judge_conditions(&check.clone().with_schema(None), response);
+    let Some(schema) = check.schema.as_ref().filter(|_| verdict == Verdict::Holds) else {
+        return verdict;
+    };
+    let text = check.header.as_ref().map_or(check.value.clone(), |name| response.header(name));
+    let (text, path) = (text.map(Value::from), check.json.as_deref().unwrap_or_default());
+    let subjects = text.as_ref().map_or_else(|| response.matches(path), |text| Ok(vec![text]));
+    let mut found = Vec::new();
+    for subject in subjects.iter().flatten() {
+        match violations(schema, named, subject) {
+            Ok(own) => found.extend(own),
+            Err(seen) => return Verdict::Fails { seen },
+        }
+    }
+    let more =
+        if found.len() > 1 { format!(", and {} more", found.len() - 1) } else { String::new() };
+    match found.first() {
+        Some(first) => {
+            Verdict::Fails { seen: format!("at {path}{}: {}{more}", first.place, first.message) }
+        }
+        None if subjects.is_ok_and(|all| !all.is_empty()) => Verdict::Holds,
+        None => Verdict::Fails { seen: "nothing matches".to_owned() },
+    }
+}
+
+fn judge_conditions(check: &Check, response: &Response) -> Verdict {
     let fails = |seen| Verdict::Fails { seen };
     let (subject, is_text) = match (check.status, &check.header, &check.json) {
         (Some(status), ..) if status == response.status => return Verdict::Holds,

@@ -53,8 +53,9 @@ impl Progress {
             Event::Phase(name) => self.phase(name),
             Event::PhaseEnded => self.clear(),
             Event::ChainEnded { done, total, .. } => {
-                self.counted("Running the chains", done, total)
+                self.counted(Some("Running the chains"), done, total)
             }
+            Event::Progress { done, total, .. } => self.counted(None, done, total),
             Event::Downloaded { bytes, total, .. } => self.downloaded(bytes, total),
             Event::Note(text) => self.note(text),
             Event::PrivateNote(text) => self.note(text.expose()),
@@ -118,9 +119,9 @@ impl Progress {
     }
 
     /// Shows a count of like pieces of work. A plain log gets a line for each tenth.
-    fn counted(&self, name: &str, done: usize, total: usize) {
+    fn counted(&self, phase: Option<&str>, done: usize, total: usize) {
         let mut display = self.display();
-        if total > 1 && display.total == 0 {
+        if let Some(name) = phase.filter(|_| total > 1 && display.total == 0) {
             display.phase(name);
         }
         (display.done, display.total) = (done as u64, total as u64);

@@ -37,6 +37,11 @@ impl Layout<'_> {
             || ["params", "signatures"].contains(&key))
             && inline(value).len() > LONGEST_CALL;
         let (open, close, members): (_, _, Vec<_>) = match value {
+            Value::Object(named) if key == "schemas" && !named.is_empty() => {
+                let member =
+                    |(name, schema): (&String, _)| property(name, &self.schema(schema, &inner));
+                ('{', '}', named.iter().map(member).collect())
+            }
             Value::Array(items)
                 if !items.is_empty() && !["mustNotShow", "styled"].contains(&key) =>
             {
@@ -55,7 +60,27 @@ impl Layout<'_> {
             }
             _ => return inline(value),
         };
-        let newline = self.newline;
+        self.lines((open, close), &members, indent)
+    }
+
+    /// A JSON Schema, with a line for each keyword and for each of its properties.
+    fn schema(self, schema: &Value, indent: &str) -> String {
+        let Some(keywords) = schema.as_object().filter(|_| schema["properties"].is_object()) else {
+            return inline(schema);
+        };
+        let member = |(keyword, value): (&String, &Value)| match value.as_object() {
+            Some(fields) if keyword == "properties" && !fields.is_empty() => {
+                let each =
+                    Vec::from_iter(fields.iter().map(|(name, it)| property(name, &inline(it))));
+                property(keyword, &self.lines(('{', '}'), &each, &format!("{indent}{}", self.step)))
+            }
+            _ => property(keyword, &inline(value)),
+        };
+        self.lines(('{', '}'), &Vec::from_iter(keywords.iter().map(member)), indent)
+    }
+
+    fn lines(self, (open, close): (char, char), members: &[String], indent: &str) -> String {
+        let (newline, inner) = (self.newline, format!("{indent}{}", self.step));
         format!(
             "{open}{newline}{inner}{}{newline}{indent}{close}",
             members.join(&format!(",{newline}{inner}"))

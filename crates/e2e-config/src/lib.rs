@@ -27,6 +27,7 @@ mod known_issue;
 mod layout;
 mod list;
 mod merge;
+mod named_schemas;
 mod network;
 mod pattern;
 mod policy;
@@ -62,7 +63,7 @@ pub use list::{SortOrder, Take, ValueKind};
 pub use network::{ApiSuccess, SafeRequest};
 pub use pattern::UrlPattern;
 pub use policy::{ActionKind, ActionPolicy};
-pub use request::{Capture, Cast, Check, Conversion, Poll, Request};
+pub use request::{Capture, Cast, Check, Conversion, Poll, Request, Style};
 pub use schema::{page_file_schema, script_schema, site_schema};
 pub use screen::{Device, Viewport};
 pub use script::{SCRIPT_VERSION, Script, ScriptParam};
@@ -83,7 +84,10 @@ pub use self::{
     host::{HostError, HostPattern},
     layout::lay_out,
     merge::{Merged, merge},
-    read::{MAX_FILE_BYTES, MAX_NESTING, decode, line_of_test, parse_json, read_text},
+    named_schemas::{SCHEMA_PREFIX, schemas_used_by},
+    read::{
+        MAX_FILE_BYTES, MAX_NESTING, check_json_limits, decode, line_of_test, parse_json, read_text,
+    },
     request_rules::{parse_json_path, selects_several},
     role::is_aria_role,
     screen::Screen,

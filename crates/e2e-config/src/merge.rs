@@ -3,7 +3,9 @@
 //! Merging only ever adds. What a test does and checks is changed by people alone, or else exploring a
 //! broken site again would turn its red tests green.
 
-use crate::{FaultKind, Interaction, KnownIssue, Offer, Page, SafeRequest, SiteConfig};
+use crate::{
+    FaultKind, Interaction, KnownIssue, Offer, Page, SafeRequest, SiteConfig, Step, schemas_used_by,
+};
 
 /// The outcome of [`merge`]. Tests are named `PAGE` or `PAGE/INTERACTION`.
 #[derive(Debug, Clone, PartialEq)]
@@ -42,6 +44,7 @@ pub fn merge(base: Option<&SiteConfig>, mine: &SiteConfig, generated: &SiteConfi
         merged.merge_page(page);
         merged.offer_checks(page, &mut earlier);
     }
+    merged.merge_schemas(generated);
     merged
 }
 
@@ -162,7 +165,7 @@ fn vanished(base: &SiteConfig, mine: &SiteConfig, generated: &SiteConfig) -> Vec
     let mut ids = Vec::new();
     // An exploration that may not write does not look for the tests that make records.
     let mut new_tests = generated.pages.iter().flat_map(|page| &page.interactions);
-    let has_written = new_tests.any(|test| !test.cleanup.is_empty());
+    let has_written = new_tests.any(Interaction::makes_records);
     for page in &mine.pages {
         let Some(old) = find(&base.pages, &page.id) else { continue };
         // An exploration with another account may not reach this page, which does not mean that it
@@ -176,7 +179,7 @@ fn vanished(base: &SiteConfig, mine: &SiteConfig, generated: &SiteConfig) -> Vec
         }
         let found = new.map_or(&[][..], |new| &new.interactions);
         let is_gone = |it: &&Interaction| {
-            (has_written || it.cleanup.is_empty())
+            (has_written || !it.makes_records())
                 && find(&old.interactions, &it.id).is_some()
                 && find(found, &it.id).is_none()
         };
@@ -225,6 +228,25 @@ impl Merged {
             if !data_requests.is_empty() || !must_not_show.is_empty() {
                 self.offers.push(Offer { test, data_requests, must_not_show });
             }
+        }
+    }
+
+    /// A schema that the file has stays as it is. One that it lacks is added if a test refers to it.
+    fn merge_schemas(&mut self, generated: &SiteConfig) {
+        for (name, schema) in &generated.schemas {
+            match (self.site.schemas.get(name), self.base.schemas.get(name)) {
+                (Some(mine), Some(base)) if mine != schema && base != schema => {
+                    self.changed.push(format!("the schema {name}"))
+                }
+                _ => drop(self.base.schemas.insert(name.clone(), schema.clone())),
+            }
+        }
+        let mut all = generated.schemas.clone();
+        all.extend(self.site.schemas.clone());
+        let tests = self.site.pages.iter().flat_map(|page| &page.interactions);
+        let requests = tests.flat_map(|test| &test.steps).filter_map(Step::as_request);
+        for check in requests.flat_map(|request| &request.assertions) {
+            self.site.schemas.extend(check.schema.iter().flat_map(|it| schemas_used_by(it, &all)));
         }
     }
 

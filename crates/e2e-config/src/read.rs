@@ -118,6 +118,12 @@ pub fn parse_json(text: &str, file_name: &str) -> Result<Value, ConfigError> {
     tree.map(Value::from)
 }
 
+/// Refuses JSON that has too many values or levels, without building them.
+pub fn check_json_limits(text: &str, file_name: &str) -> Result<(), ConfigError> {
+    let scanned = syntax::scan(text).map(drop);
+    scanned.map_err(|(span, fault)| ConfigError::at(file_name, text, span, fault))
+}
+
 /// The line, from 1, at which a site file's text has the test `PAGE` or `PAGE/INTERACTION`.
 pub fn line_of_test(text: &str, test: &str) -> Option<usize> {
     let text = text.trim_start_matches(BOM);

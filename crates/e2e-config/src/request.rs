@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use crate::describe::{Escaped, joined};
 use crate::schema::needs_one_of;
 
-/// An HTTP call. It has at most one of `json`, `form`, `multipart` and `body`.
+/// An HTTP call. It has at most one of `json`, `form`, `multipart`, `xml`, `binary` and `body`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[schemars(inline)]
@@ -44,15 +44,30 @@ pub struct Request {
     /// A multipart body. A file is `{"file": PATH}` or `{"filename": …, "content": …}`, with an optional `"type"`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub multipart: Option<Map<String, Value>>,
+    /// An XML body, as one element's name and content. A key that begins with `@` is an attribute, and a list repeats its element.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub xml: Option<Map<String, Value>>,
+    /// A body that is one file, written as in `multipart`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub binary: Option<Value>,
     /// A body of plain text, or of the type that `headers` names.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub body: Option<String>,
+    /// How a list or an object is written, by its name in `query`, `form`, `multipart` or `headers`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub styles: BTreeMap<String, Style>,
     /// Sends the browser's cookies and the tokens that its page sends, and gives it the answer's cookies.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub login: bool,
     /// Values to keep from the answer, as `${vars.NAME}`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub capture: BTreeMap<String, Capture>,
+    /// Says that the captures take a list's item `[0]` only to reach some record. If that one lacks what the following reads need, the next ones are tried.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub any_record: bool,
+    /// The list may be empty. The test's further requests are then not sent, and it warns that nothing was proved.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unless_empty: bool,
     /// What must hold of the answer. Without a `status`, the call must succeed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub assertions: Vec<Check>,
@@ -62,9 +77,30 @@ pub struct Request {
     /// The kind of record that it makes, by which `api make` and `api run` list it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub makes: Option<String>,
-    /// The path at which a `DELETE` removes that record, for `--cleanup`.
+    /// The path at which a `DELETE` removes that record, for `--cleanup` and `removeRecords`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub delete_at: Option<String>,
+}
+
+/// How a list or an object is written where only names and texts can stand.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Style {
+    /// `ids=1,2`
+    Comma,
+    /// `ids=1 2`
+    Space,
+    /// `ids=1|2`
+    Pipe,
+    /// With tabs between the items.
+    Tab,
+    /// Each field under its own name, as in `page=1&size=20`.
+    Fields,
+    /// `address[city]=Oslo`
+    Brackets,
+    /// As JSON.
+    Json,
 }
 
 /// Where in an answer a value is.
@@ -157,6 +193,9 @@ pub struct Check {
     /// Whether it is there.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exists: Option<bool>,
+    /// It fits this JSON Schema, in which `{"$ref": "#/schemas/NAME"}` is one of the site's `schemas`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub schema: Option<Map<String, Value>>,
     /// Whether the server refuses access: with 401 or 403, by leading to the login, or in words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub refused: Option<bool>,
@@ -201,7 +240,7 @@ impl Request {
     /// The paths of the files that it uploads.
     #[doc(hidden)]
     pub fn files(&self) -> Vec<String> {
-        let parts = self.multipart.iter().flat_map(Map::values);
+        let parts = self.multipart.iter().flat_map(Map::values).chain(&self.binary);
         let each = parts
             .flat_map(|part| part.as_array().map_or(std::slice::from_ref(part), Vec::as_slice));
         each.filter_map(|part| part.get("file").map(crate::spelled)).collect()
@@ -251,6 +290,7 @@ impl Check {
             .filter_map(|(words, value)| Some(format!("{words} {}", value.as_ref()?)))
             .chain(self.matches.iter().map(|regex| format!("matches /{regex}/")))
             .chain(self.exists.map(|is| if is { "is there" } else { "is not there" }.to_owned()))
+            .chain(self.schema.iter().map(|_| "fits its schema".to_owned()))
             .collect()
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value};
 use serde_json_path::JsonPath;
 
+use crate::named_schemas::check_references;
 use crate::problem::{AtPath, Checked, choices, cited, each, refuse};
 use crate::step_rules::{Scope, check_capture_regex, check_variable_name, with_sample_values};
 use crate::{Capture, Check, Request};
@@ -25,14 +26,27 @@ impl<'a> Scope<'a> {
         request.method.as_deref().map_or(Ok(()), check_method).at("method")?;
         request.origin.iter().try_for_each(|name| self.check_origin_name(name)).at("origin")?;
         check_header_names(&request.headers).at("headers")?;
-        let bodies = [json.is_some(), form.is_some(), multipart.is_some(), body.is_some()];
-        if bodies.iter().filter(|is_given| **is_given).count() > 1 {
+        let encoded = [form, multipart, &request.xml].map(Option::is_some);
+        let whole = [json.is_some(), request.binary.is_some(), body.is_some()];
+        if encoded.iter().chain(&whole).filter(|is_given| **is_given).count() > 1 {
             return refuse(
                 "a request has one body",
-                r#"keep one of "json", "form", "multipart" and "body""#,
+                r#"keep one of "json", "form", "multipart", "xml", "binary" and "body""#,
             );
         }
         multipart.iter().try_for_each(check_parts).at("multipart")?;
+        if let Some(file) = &request.binary {
+            check_parts(&Map::from_iter([("binary".to_owned(), file.clone())]))?;
+        }
+        if request.xml.as_ref().is_some_and(|xml| xml.len() != 1) {
+            return refuse("XML has one outermost element", r#"write {"order": {…}}"#).at("xml");
+        }
+        let takes_the_first =
+            |capture: &Capture| capture.conversion().json.is_some_and(|path| path.contains("[0]"));
+        if request.any_record && !capture.values().any(takes_the_first) {
+            let help = r#"capture a field of a list's first item, such as "$[0].id""#;
+            return refuse("no record is taken here", help).at("anyRecord");
+        }
         if request.poll.is_some() && assertions.is_empty() && capture.is_empty() {
             return refuse("there is nothing to wait for", r#"add "assertions""#).at("poll");
         }
@@ -46,8 +60,14 @@ impl<'a> Scope<'a> {
         if assertions.iter().filter(|check| check.refused.is_some()).count() > 1 {
             return refuse("a request has one \"refused\"", "remove the others").at("assertions");
         }
-        each(assertions, |check| self.check_templates_of(check).and(check_check(check)))
-            .at("assertions")?;
+        each(assertions, |check| {
+            // A schema is taken as it is written.
+            self.check_templates_of(&check.clone().with_schema(None))?;
+            let mut schema = check.schema.iter();
+            schema.try_for_each(|it| check_references(it, self.schemas.as_deref())).at("schema")?;
+            check_check(check)
+        })
+        .at("assertions")?;
         delete_at.iter().try_for_each(|path| self.check_template(path)).at("deleteAt")
     }
 
@@ -185,6 +205,9 @@ fn check_check(check: &Check) -> Checked {
         || check.matches.as_deref() == Some("")
     {
         return refuse("with an empty text this check cannot fail", "write the text to look for");
+    }
+    if check.schema.as_ref().is_some_and(Map::is_empty) {
+        return refuse("with an empty schema this check cannot fail", r#"add a "type""#);
     }
     for (key, bound) in [("min", &check.min), ("max", &check.max), ("count", &check.count)] {
         let is_number = |bound: &Value| {

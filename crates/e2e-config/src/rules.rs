@@ -9,6 +9,7 @@ use crate::access_rules::{self, check_role};
 use crate::address::parse_web_url;
 use crate::describe::is_control;
 use crate::error::Fault;
+use crate::named_schemas::check_references;
 use crate::problem::{AtPath, Checked, choices, cited, each, refuse};
 use crate::request_rules::{check_json_path, check_method};
 use crate::step_rules::{Scope, check_variable_name};
@@ -58,6 +59,9 @@ pub(crate) fn check(site: &SiteConfig) -> Checked {
     each(&site.exclude, check_pattern).at("exclude")?;
     each(&site.known_issues, check_known_issue).at("knownIssues")?;
     let mut scope = Scope::of(site);
+    for (name, schema) in &site.schemas {
+        check_references(schema, scope.schemas.as_deref()).at(name.as_str()).at("schemas")?;
+    }
     scope.check_shared_headers(&site.headers, &site.origin_headers)?;
     site.start_path.iter().try_for_each(|path| scope.check_template(path)).at("startPath")?;
     let login_path = site.login.iter().flat_map(|login| &login.path).next();

@@ -156,6 +156,9 @@ pub struct SiteConfig {
     pub(crate) page_files: Vec<String>,
     /// The pages to test.
     pub pages: Vec<Page>,
+    /// JSON Schemas by name, to which the `schema` of a request's assertion refers.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub schemas: BTreeMap<String, Map<String, Value>>,
     /// The values of `baseUrl` that an environment or another base URL has replaced. No file has it.
     #[doc(hidden)]
     #[serde(skip)]
@@ -395,6 +398,9 @@ pub struct Interaction {
     /// How to remove the records that it makes. With this, the test has a `${vars.marker}` to put into them, and runs alone.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cleanup: Vec<Cleanup>,
+    /// After the test, however it ended, deletes each record that its requests made, by their `deleteAt`. With this, the test runs alone.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub remove_records: bool,
     /// The requests for data that must not fail in this test.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub data_requests: Vec<DataRequest>,

@@ -25,6 +25,8 @@ pub(crate) struct Scope<'a> {
     has_list: bool,
     /// The names that a request's `origin` may be, where they are known.
     pub(crate) origins: Option<Vec<&'a str>>,
+    /// The names of the site's `schemas`, where they are known.
+    pub(crate) schemas: Option<Vec<&'a str>>,
 }
 
 impl<'a> Scope<'a> {
@@ -32,7 +34,8 @@ impl<'a> Scope<'a> {
         let elsewhere =
             site.environments.values().flat_map(|environment| environment.origins.keys());
         let names = site.origins.keys().chain(elsewhere).map(String::as_str);
-        Self { origins: Some(names.collect()), ..Self::default() }
+        let schemas = Some(site.schemas.keys().map(String::as_str).collect());
+        Self { origins: Some(names.collect()), schemas, ..Self::default() }
     }
 
     pub(crate) fn check_steps(&mut self, steps: &'a [Step]) -> Checked {

@@ -53,7 +53,7 @@ pub(crate) fn parse(text: &str) -> Result<ast::Value<'_>, Located> {
 
 /// Refuses deep nesting before anything recurses, and too many values before they fill the memory.
 /// Returns the first string that holds a raw control character, which the parser would let through.
-fn scan(text: &str) -> Result<Option<Located>, Located> {
+pub(crate) fn scan(text: &str) -> Result<Option<Located>, Located> {
     let mut scanner = Scanner::new(text, &ScannerOptions::default());
     let (mut depth, mut values, mut broken_string) = (0_usize, 0, None);
     while let Ok(Some(token)) = scanner.scan() {

@@ -49,6 +49,12 @@ impl Page {
 }
 
 impl Interaction {
+    /// Whether it makes records that are removed after it.
+    #[doc(hidden)]
+    pub fn makes_records(&self) -> bool {
+        self.remove_records || !self.cleanup.is_empty()
+    }
+
     fn row_numbers(&self) -> impl Iterator<Item = usize> {
         (1..=self.each.len()).filter(|row| !self.rows_left_out.contains(row))
     }

@@ -1,13 +1,17 @@
 //! The operations on a site's API: importing its description, and making data through it.
 
+mod exploring;
 mod importing;
 mod making;
+mod seen_calls;
 
 use e2e_api::{Api, CallContext, ScriptMatch};
 use e2e_auth::Logins;
 use e2e_config::SiteConfig;
 use e2e_runner::Confirmer;
 
+pub(crate) use self::exploring::ApiLock;
+pub use self::exploring::{ApiExploreOptions, ApiExploreReport};
 pub use self::importing::{ImportOptions, ImportReport};
 pub use self::making::{ApiRun, BatchOptions, CaseOptions, MakeOptions, Planned};
 use crate::error::Result;

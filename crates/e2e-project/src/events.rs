@@ -20,6 +20,14 @@ pub enum Event<'a> {
     Phase(&'a str),
     /// The current part of the work is over.
     PhaseEnded,
+    /// More of the current part is done.
+    #[non_exhaustive]
+    Progress {
+        /// How many of its pieces are.
+        done: usize,
+        /// How many there are.
+        total: usize,
+    },
     /// A chain of API calls has ended.
     #[non_exhaustive]
     ChainEnded {

@@ -2,7 +2,7 @@
 
 mod engine;
 mod saving;
-mod summary;
+pub(crate) mod summary;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -17,6 +17,7 @@ use e2e_explorer::{ExploreError, hosts_to_allow};
 use e2e_result::{BlockedHost, Exploration, ModelUse, StopReason};
 
 pub(crate) use self::engine::SiteEngine;
+pub(crate) use self::saving::gained;
 use crate::error::{ErrorKind, Result};
 use crate::model::{Engine, GuideTask, Guided, Model};
 use crate::open_site::OpenSite;

@@ -56,7 +56,8 @@ pub use e2e_explorer::{Proposal, Review, TestBody};
 pub use e2e_runner::{CancellationToken, TraceMode};
 
 pub use self::api::{
-    ApiRun, BatchOptions, CaseOptions, ImportOptions, ImportReport, MakeOptions, Planned, SiteApi,
+    ApiExploreOptions, ApiExploreReport, ApiRun, BatchOptions, CaseOptions, ImportOptions,
+    ImportReport, MakeOptions, Planned, SiteApi,
 };
 pub use self::audit::AuditOptions;
 pub use self::error::{Error, ErrorKind, Result};

@@ -22,6 +22,7 @@ use e2e_store::{Ledgers, RunFiles};
 
 use self::ledger::{Circumstances, Header, LedgerWriter, Unfinished};
 pub use self::options::RunOptions;
+use crate::api::ApiLock;
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::Event;
 use crate::explore::SiteEngine;
@@ -282,6 +283,10 @@ impl<'a> Run<'a> {
         events.emit(Event::Phase("Writing the report"));
         match open_site.site.lock_file() {
             Ok(lock) => result.exploration = lock.map(|lock| lock.exploration),
+            Err(error) => events.warn(&error.to_string()),
+        }
+        match ApiLock::read(&open_site.site) {
+            Ok(lock) => result.api_exploration = lock.map(|lock| lock.exploration),
             Err(error) => events.warn(&error.to_string()),
         }
         result.warnings.iter().for_each(|warning| events.warn(warning));

@@ -229,7 +229,7 @@ impl Writer<'_> {
         if let Some(row) = interaction.and_then(|own| own.row_of(id)) {
             block.line(format!("Object.assign(vars, {});", value(&json!(row))));
         }
-        if interaction.is_some_and(|own| !own.cleanup.is_empty()) {
+        if interaction.is_some_and(|own| own.makes_records()) {
             block.gaps.push("its cleanup, without which it could leave records behind".to_owned());
         }
         if interaction.map_or(page.read_only, |own| own.read_only) {

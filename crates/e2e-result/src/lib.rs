@@ -4,6 +4,7 @@
 //! The crate does not know how a run happens.
 
 mod act;
+mod api_exploration;
 mod audit;
 mod constructors;
 mod event;
@@ -17,6 +18,7 @@ mod step;
 mod test;
 
 pub use act::{ActOutcome, ActReason, ActResult};
+pub use api_exploration::{ApiExploration, ApiOperation};
 pub use audit::{
     AUDIT_VERSION, AuditEvent, AuditResult, AuditRound, FalseAlarm, FaultTally, HarmlessChange,
     InjectedFault, Miss, NotAudited,

@@ -5,7 +5,7 @@ use e2e_config::Fanout;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{ActOutcome, BlockedHost, Exploration, TestResult, TestStatus};
+use crate::{ActOutcome, ApiExploration, BlockedHost, Exploration, TestResult, TestStatus};
 
 /// The version of the result format that this release writes.
 pub const RESULT_VERSION: u32 = 1;
@@ -61,6 +61,9 @@ pub struct RunResult {
     /// What the site's latest exploration covered and left.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exploration: Option<Exploration>,
+    /// What the latest exploration of the site's API covered and left.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub api_exploration: Option<ApiExploration>,
     /// Which part of the tests this is, if they were split with `--shard`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<ShardOf>,

@@ -35,6 +35,7 @@ impl RunContext<'_> {
                     progress.run(step, &mut executor).await.err().map(|failure| *failure);
             }
         }
+        self.remove_records(test, &mut executor, &mut result).await;
         let wrote = executor.calls().iter().any(|call| call.is_write);
         let (done, warnings, values) = executor.finish();
         result.warnings = warnings;

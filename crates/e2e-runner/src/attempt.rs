@@ -204,6 +204,7 @@ impl<'s> RunContext<'s> {
                 Err(why) => result.warnings.push(format!("no screenshot: {why}")),
             }
         }
+        self.remove_records(test, &mut executor, &mut result).await;
         let called = before.wrote || executor.calls().iter().any(|call| call.is_write);
         let (done, warnings, values) = executor.finish();
         result.load_ms = done.first().map(|load| load.duration_ms);

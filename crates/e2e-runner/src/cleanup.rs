@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use e2e_browser::Session;
 use e2e_config::{Cleanup, Step};
 use e2e_result::{Failure, FailureKind, LEFT_BEHIND, TestResult};
-use e2e_steps::{Markers, Values};
+use e2e_steps::{Executor, Markers, Values};
 
 use crate::attempt::RunContext;
 use crate::hooks::leave_page;
@@ -80,6 +80,23 @@ impl RunContext<'_> {
                     }
                 }
             }
+        }
+    }
+
+    /// Deletes what the requests of a test with `removeRecords` have made. It fails the test if it cannot.
+    pub(crate) async fn remove_records(
+        &self,
+        test: &Test<'_>,
+        executor: &mut Executor<'_>,
+        result: &mut TestResult,
+    ) {
+        if !test.interaction.is_some_and(|own| own.remove_records) {
+            return;
+        }
+        for why in Box::pin(executor.remove_records()).await {
+            let message = format!("{LEFT_BEHIND}: {why}");
+            (self.warn)(message.clone());
+            result.failure.get_or_insert(Failure::new(FailureKind::Step, message));
         }
     }
 

@@ -64,8 +64,7 @@ impl<'a> Test<'a> {
     }
 
     pub(crate) fn skip(&self) -> Option<&str> {
-        let cannot_write =
-            !self.cleanup().is_empty() && (self.is_run_read_only || self.read_only());
+        let cannot_write = self.makes_records() && (self.is_run_read_only || self.read_only());
         self.page
             .skip
             .as_deref()
@@ -95,6 +94,11 @@ impl<'a> Test<'a> {
     /// How to remove the records that it makes.
     pub(crate) fn cleanup(&self) -> &[Cleanup] {
         self.interaction.map_or(&[], |interaction| &interaction.cleanup)
+    }
+
+    /// Whether it makes records that are removed after it.
+    pub(crate) fn makes_records(&self) -> bool {
+        self.interaction.is_some_and(Interaction::makes_records)
     }
 
     pub(crate) fn read_only(&self) -> bool {

@@ -250,7 +250,7 @@ impl Runner {
             },
         };
         let usual = self.logins.account(self.usual_account());
-        let makes_records = |at: &mut usize| !tests[*at].cleanup().is_empty();
+        let makes_records = |at: &mut usize| tests[*at].makes_records();
         let writing: Vec<_> = queue.lock().waiting.extract_if(.., makes_records).collect();
         let work = async {
             if let Some(failed) =
@@ -353,7 +353,7 @@ impl Runner {
             };
             match ran {
                 // It was cut short, and has only cleaned up.
-                _ if self.options.cancel.is_cancelled() && !test.cleanup().is_empty() => return,
+                _ if self.options.cancel.is_cancelled() && test.makes_records() => return,
                 Ok((result, has_crashed)) => {
                     let result = self.announce(result);
                     queue.lock().note(at, result, has_crashed, self.options.max_failures);

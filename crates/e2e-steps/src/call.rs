@@ -38,6 +38,11 @@ impl Call {
         self.is_write && self.response.as_ref().is_none_or(|response| response.status >= 500)
     }
 
+    /// Whether it has deleted the record at a path.
+    pub fn deletes(&self, path: &str) -> bool {
+        self.succeeded && self.step.method() == "DELETE" && self.url.ends_with(path)
+    }
+
     /// Its method, URL, body, status and answer, with the secrets masked.
     pub fn masked(&self, values: &Values) -> Value {
         serde_json::json!({

@@ -3,8 +3,10 @@
 mod access;
 mod cleaning;
 mod judging;
+mod other_records;
 mod page;
 mod paging;
+mod removing;
 mod request;
 mod script;
 
@@ -18,6 +20,7 @@ use e2e_config::{Assertion, DataRequest, KnownIssue, SiteConfig, Step, Symptom};
 use e2e_result::{FailureKind, StepResult};
 use serde_json::{Map, Value};
 
+use self::other_records::RecordSearch;
 use crate::failure::{StepFailure, fail, template_failure};
 use crate::health::Health;
 use crate::recheck::PassedGroup;
@@ -52,6 +55,7 @@ pub struct Executor<'a> {
     /// The cookies of the requests that do not share the browser's.
     jar: CookieStore,
     calls: Vec<Call>,
+    search: RecordSearch,
 }
 
 impl<'a> Executor<'a> {
@@ -84,6 +88,7 @@ impl<'a> Executor<'a> {
             guard: None,
             jar: CookieStore::default(),
             calls: Vec::new(),
+            search: RecordSearch::default(),
         }
     }
 
@@ -221,10 +226,15 @@ impl<'a> Executor<'a> {
         let (timer, mut log) = (StepTimer::start(), ActionLog::default());
         let outcome = match step {
             _ if permitted.is_err() => permitted,
-            Step::Request(request) => Box::pin(self.request(request, &mut log.lines)).await,
+            Step::Request(request) => {
+                Box::pin(self.request_on_any_record(request, &mut log.lines)).await
+            }
             Step::Script { .. } => Box::pin(self.script(step, &mut log.lines)).await,
             _ => Box::pin(self.on_page(step, &mut log)).await,
         };
+        if step.as_request().is_none() {
+            self.search.forget();
+        }
         if outcome.is_err() && !step.is_call() {
             log.lines.extend(self.values.variables_in(&step.to_string()));
         }
@@ -267,6 +277,7 @@ impl<'a> Executor<'a> {
             guard: self.guard.clone(),
             jar: CookieStore::default(),
             calls: Vec::new(),
+            search: RecordSearch::default(),
             ..*self
         }
     }

@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 use std::error::Error;
+use std::io::Read;
 use std::sync::Arc;
 
 use e2e_assert::Response;
 use e2e_config::SiteConfig;
+use flate2::read::{MultiGzDecoder, ZlibDecoder};
 use parking_lot::Mutex;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, RequestBuilder, multipart};
@@ -20,6 +22,7 @@ const MAX_ANSWER_BYTES: usize = 32 << 20;
 #[derive(Debug, Clone, Default)]
 pub struct Http {
     clients: Arc<Mutex<HashMap<Route, Client>>>,
+    keeps_text: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -42,6 +45,11 @@ pub(crate) enum SendError {
 }
 
 impl Http {
+    /// Connections whose answers are not read as JSON, for a caller that has limits of its own.
+    pub fn keeping_text() -> Self {
+        Self { keeps_text: true, ..Self::default() }
+    }
+
     pub(crate) async fn send(
         &self,
         outgoing: &PreparedRequest,
@@ -78,9 +86,10 @@ impl Http {
             media_type.split_once("charset=").map_or("", |(_, label)| label.trim_matches('"'));
         let encoding =
             encoding_rs::Encoding::for_label(label.as_bytes()).unwrap_or(encoding_rs::UTF_8);
+        let bytes = unpacked(bytes, &response.header("content-encoding").unwrap_or_default())?;
         let text = encoding.decode(&bytes).0;
-        let body = serde_json::from_str(&text).unwrap_or_else(|_| text.into());
-        Ok(Response { body, ..response })
+        let json = (!self.keeps_text).then(|| serde_json::from_str(&text).ok()).flatten();
+        Ok(Response { body: json.unwrap_or_else(|| text.into()), ..response })
     }
 
     fn client(&self, url: &Url, site: &SiteConfig) -> reqwest::Result<Client> {
@@ -112,11 +121,35 @@ impl SendError {
     }
 }
 
+/// The client's own unpacking is not used, since it hides `Content-Encoding` and `Content-Length`
+/// from assertions.
+fn unpacked(bytes: Vec<u8>, encoding: &str) -> Result<Vec<u8>, SendError> {
+    let reader: Box<dyn Read> = match encoding.trim().to_ascii_lowercase().as_str() {
+        _ if bytes.is_empty() => return Ok(bytes),
+        "gzip" | "x-gzip" => Box::new(MultiGzDecoder::new(&bytes[..])),
+        "deflate" => Box::new(ZlibDecoder::new(&bytes[..])),
+        _ => return Ok(bytes),
+    };
+    let mut plain = Vec::new();
+    let read = reader.take(MAX_ANSWER_BYTES as u64 + 1).read_to_end(&mut plain);
+    read.map_err(|error| SendError::Lost(format!("its {encoding} data is damaged: {error}")))?;
+    if plain.len() > MAX_ANSWER_BYTES { Err(SendError::TooLarge) } else { Ok(plain) }
+}
+
 /// Of several headers with one name the last counts, and an empty one takes the others away.
 fn build(client: &Client, outgoing: &PreparedRequest) -> Result<RequestBuilder, String> {
     let mut headers = HeaderMap::new();
-    if let Payload::Text { media_type, .. } = outgoing.payload {
-        headers.insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
+    let media_type = match &outgoing.payload {
+        Payload::Text { media_type, .. } => Some(*media_type),
+        Payload::File(file) => {
+            Some(file.media_type.as_deref().unwrap_or("application/octet-stream"))
+        }
+        _ => None,
+    };
+    if let Some(media_type) = media_type {
+        let value =
+            media_type.parse().map_err(|_| format!("{media_type:?} is not a media type"))?;
+        headers.insert(CONTENT_TYPE, value);
     }
     headers.insert("accept", HeaderValue::from_static("application/json, */*;q=0.8"));
     for (name, value) in &outgoing.headers {
@@ -130,6 +163,7 @@ fn build(client: &Client, outgoing: &PreparedRequest) -> Result<RequestBuilder, 
     let request = client.request(method, outgoing.url.clone());
     Ok(match &outgoing.payload {
         Payload::Text { text, .. } => request.headers(headers).body(text.clone()),
+        Payload::File(file) => request.headers(headers).body(file.content.clone()),
         // Some servers refuse a write that does not state its length.
         Payload::None if ["POST", "PUT", "PATCH"].contains(&&*outgoing.method) => {
             request.headers(headers).header("content-length", 0)

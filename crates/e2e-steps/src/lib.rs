@@ -11,6 +11,7 @@ mod capture;
 mod check;
 mod data_faults;
 mod downloads;
+mod encoding;
 mod executor;
 mod failure;
 mod files;

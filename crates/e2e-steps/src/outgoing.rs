@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use e2e_browser::{OutgoingRequest, RequestKind};
-use e2e_config::{Check, Conversion, Request, SiteConfig, expand, spelled};
+use e2e_config::{Check, Conversion, Placeholder, Request, SiteConfig, expand, spelled};
 use e2e_secrets::is_secret_name;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Map, Value};
 use url::Url;
 
+use crate::encoding::{parts_of, styled, xml};
 use crate::{SiteScope, Values};
 
 /// Everything but the characters that no part of a URL gives a meaning.
@@ -29,6 +30,7 @@ pub(crate) enum Payload {
     None,
     Text { media_type: &'static str, text: String },
     Parts(Vec<Part>),
+    File(Part),
 }
 
 #[derive(Debug, Clone)]
@@ -57,21 +59,27 @@ impl PreparedRequest {
             })?;
         let mut json = |value: &Value| values.expand_json(value).map_err(|error| error.to_string());
         let mut fields = |fields: &Map<String, Value>| json(&Value::Object(fields.clone()));
-        let query = pairs(&fields(&request.query)?);
+        let query = pairs(&styled(&fields(&request.query)?, &request.styles));
         if !query.is_empty() {
             url.query_pairs_mut().extend_pairs(query);
         }
         let (shown, payload) = if let Some(form) = &request.form {
             let form = fields(form)?;
             let text = url::form_urlencoded::Serializer::new(String::new())
-                .extend_pairs(pairs(&form))
+                .extend_pairs(pairs(&styled(&form, &request.styles)))
                 .finish();
             (form, Payload::Text { media_type: "application/x-www-form-urlencoded", text })
         } else if let Some(written) = &request.multipart {
             let parts = fields(written)?;
             // Only what was written as a file is one. A captured value, which a server may have made up, is not.
             let mut each = Vec::new();
-            for (name, item) in items(&Value::Object(written.clone())) {
+            let (with_style, plain): (Map<_, _>, Map<_, _>) = written
+                .clone()
+                .into_iter()
+                .partition(|(name, _)| request.styles.contains_key(name));
+            let flat = styled(&fields(&with_style)?, &request.styles);
+            each.extend(items(&flat).map(|(name, item)| (name.clone(), item.clone(), false)));
+            for (name, item) in items(&plain.into()) {
                 let is_file = item.get("file").is_some();
                 let expanded = fields(&Map::from_iter([(name.clone(), item.clone())]))?;
                 each.extend(
@@ -88,6 +96,20 @@ impl PreparedRequest {
             });
             let payload = Payload::Parts(each.collect::<Result<_, _>>()?);
             (parts, payload)
+        } else if let Some(root) = &request.xml {
+            let root = fields(root)?;
+            let text = xml(&root)?;
+            (root, Payload::Text { media_type: "application/xml", text })
+        } else if let Some(written) = &request.binary {
+            let mut item = json(written)?;
+            // As in a multipart body, only what was written as a file is one.
+            let path = item.get("file").filter(|_| written.get("file").is_some()).map(spelled);
+            let file = path.map(|path| crate::files::find(files_dir, &path, values)).transpose()?;
+            if let Some(own) = item.as_object_mut().filter(|_| file.is_none()) {
+                own.entry("filename").or_insert("".into());
+            }
+            let payload = Payload::File(part("", &item, file)?);
+            (item, payload)
         } else if let Some(body) = &request.json {
             let body = json(body)?;
             let text = body.to_string();
@@ -98,7 +120,12 @@ impl PreparedRequest {
         } else {
             (Value::Null, Payload::None)
         };
-        let headers = expand_headers(request.headers.iter(), values)?;
+        let mut headers = expand_headers(request.headers.iter(), values)?;
+        for (_, text) in headers.iter_mut().filter(|(name, _)| request.styles.contains_key(name)) {
+            if let Ok(value @ (Value::Array(_) | Value::Object(_))) = serde_json::from_str(text) {
+                *text = parts_of(&value).join(",");
+            }
+        }
         Ok(Self { method: request.method(), url, headers, payload, shown })
     }
 
@@ -107,7 +134,7 @@ impl PreparedRequest {
         let body = match &self.payload {
             Payload::None => String::new(),
             Payload::Text { text, .. } => text.clone(),
-            Payload::Parts(_) => self.shown.to_string(),
+            Payload::Parts(_) | Payload::File(_) => self.shown.to_string(),
         };
         let headers = self.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
         let method_override = OutgoingRequest::override_in(headers);
@@ -156,23 +183,31 @@ fn expand_path(template: &str, values: &mut Values) -> Result<String, String> {
     if template.starts_with("${") && template.find('}') == Some(template.len() - 1) {
         return values.expand(template).map_err(|error| error.to_string());
     }
-    let mut encoded = |text: &str| {
+    let mut encoded = |text: &str, joins_lists: bool| {
         let expanded = expand(text, &mut |placeholder| {
-            values
-                .lookup(placeholder)
-                .map(|value| utf8_percent_encode(&value, COMPONENT).to_string())
+            let list = match placeholder {
+                Placeholder::Var(name) if joins_lists => {
+                    values.variable(name).filter(Value::is_array)
+                }
+                _ => None,
+            };
+            let parts = list
+                .map(|list| parts_of(&list))
+                .or_else(|| Some(vec![values.lookup(placeholder)?]))?;
+            let each = parts.iter().map(|part| utf8_percent_encode(part, COMPONENT).to_string());
+            Some(Vec::from_iter(each).join(","))
         });
         expanded.map_err(|error| error.to_string())
     };
     let (path, query) = template.split_at(template.find('?').unwrap_or(template.len()));
-    let expanded = encoded(path)?;
+    let expanded = encoded(path, true)?;
     let odd = |path: &str| path.split('/').filter(|part| ["", ".", ".."].contains(part)).count();
     if odd(&expanded) > odd(path) {
         return Err(format!(
             "a value in the path is empty or only dots, which gives \"{expanded}\""
         ));
     }
-    Ok(expanded + &encoded(query)?)
+    Ok(expanded + &encoded(query, false)?)
 }
 
 /// A JSONPath in which no value can end the quotes that it stands in.

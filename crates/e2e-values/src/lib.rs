@@ -17,4 +17,4 @@ pub use field::{Field, Kind};
 pub use hints::{choices_in, limits_in};
 pub use pattern::shaped_like;
 pub use refusal::Refusal;
-pub use samples::samples;
+pub use samples::{literal, samples};

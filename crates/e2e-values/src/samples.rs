@@ -14,7 +14,7 @@ const STANDARD_CODES: [&str; 8] =
     ["currency", "country", "language", "locale", "color", "type", "zip", "postal"];
 
 /// The template that expands to exactly this value, even if it holds `${`.
-fn literal(value: &Value) -> Value {
+pub fn literal(value: &Value) -> Value {
     match value {
         Value::String(text) => escape_template(text).into(),
         Value::Array(items) => items.iter().map(literal).collect(),

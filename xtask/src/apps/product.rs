@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use e2e_config::{Account, SiteConfig, parse_site_url, site_id_for};
+use e2e_config::{Account, Login, SiteConfig, parse_site_url, site_id_for};
 use e2e_result::{AuditResult, RunResult};
 use serde::de::DeserializeOwned;
 
@@ -25,7 +25,9 @@ pub(crate) struct Product<'a> {
 
 impl Product<'_> {
     pub(crate) fn explore(&self, flags: &[&str]) -> Result<Duration> {
-        self.name_accounts().context("could not begin the site file")?;
+        if !self.app.accounts.is_empty() {
+            self.begin_site_file(|site| site)?;
+        }
         let started = Instant::now();
         Group::run(
             self.command("explore").arg("--verbose").args(flags),
@@ -35,18 +37,40 @@ impl Product<'_> {
         Ok(started.elapsed())
     }
 
-    /// Begins a site file that has the further accounts and nothing else. Their logins come from variables.
-    fn name_accounts(&self) -> Result<()> {
-        if self.app.accounts.is_empty() {
-            return Ok(());
-        }
+    /// Imports the description at a path, and explores the API. With no login page it takes HTTP Basic.
+    pub(crate) fn explore_api(
+        &self,
+        description: &str,
+        login_path: Option<String>,
+        flags: &[&str],
+    ) -> Result<Duration> {
+        let site = self.begin_site_file(|site| match login_path {
+            Some(path) => site.with_login(Some(Login::default().with_path(Some(path)))),
+            None => {
+                site.with_headers([("Authorization".into(), "Basic ${auth.basic}".into())].into())
+            }
+        })?;
+        let mut import = self.command("api import");
+        Group::run(import.arg(site.url_of(description)?.as_str()), &self.folder.join("import"))
+            .context("could not import")?;
+        let started = Instant::now();
+        Group::run(self.command("api explore").args(flags), &self.folder.join("explore"))
+            .context("could not explore")?;
+        Ok(started.elapsed())
+    }
+
+    /// Begins a site file that has the further accounts, whose logins come from variables, and no tests.
+    fn begin_site_file(&self, change: impl FnOnce(SiteConfig) -> SiteConfig) -> Result<SiteConfig> {
         let url = parse_site_url(&self.url)?;
-        let mut site = SiteConfig::new(site_id_for(&url), url.origin().ascii_serialization())
-            .with_start_path(Some(self.app.start_path.to_owned()));
+        let mut site =
+            change(SiteConfig::new(site_id_for(&url), url.origin().ascii_serialization()))
+                .with_start_path(Some(self.app.start_path.to_owned()));
         site.accounts.extend(self.app.accounts.iter().map(|it| (it.clone(), Account::default())));
         let folder = self.home().join("sites");
         fs::create_dir_all(&folder)?;
-        Ok(fs::write(folder.join(format!("{}.json", site.id)), serde_json::to_string(&site)?)?)
+        fs::write(folder.join(format!("{}.json", site.id)), serde_json::to_string(&site)?)
+            .context("could not begin the site file")?;
+        Ok(site)
     }
 
     /// Whether a second exploration leaves the site file's bytes alone. It works on a copy, so that
@@ -108,7 +132,7 @@ impl Product<'_> {
 
     pub(crate) fn command(&self, verb: &str) -> Command {
         let mut command = Command::new(self.binary);
-        command.args([verb, &self.url]);
+        command.args(verb.split(' ')).arg(&self.url);
         command.args(
             self.app
                 .api_host

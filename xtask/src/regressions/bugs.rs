@@ -27,6 +27,10 @@ pub(super) struct BugList {
     #[serde(default)]
     accounts: Vec<String>,
     api_host: Option<String>,
+    /// For bugs in an API: the path of its description.
+    pub(super) description: Option<String>,
+    /// For an API that takes a browser's login, and not HTTP Basic: the path of the login page.
+    pub(super) login_path: Option<String>,
     /// Measured only when named, so that nobody tunes the product to it.
     #[serde(default)]
     pub(super) kept_aside: bool,
@@ -69,6 +73,10 @@ pub(super) enum Kind {
     Export,
     Permission,
     Styles,
+    ReadFails,
+    AnswerShape,
+    UnknownId,
+    Validation,
 }
 
 impl Kind {
@@ -78,7 +86,9 @@ impl Kind {
             Self::Search | Self::Filter => &["/search", "/filter-", "/site-search"],
             Self::Sort => &["/sort-"],
             Self::Paging => &["/next-page"],
-            Self::WrongRecord => &["/open-record"],
+            Self::WrongRecord | Self::ReadFails | Self::AnswerShape => &["/open-record", "/get-"],
+            Self::UnknownId => &["/unknown-"],
+            Self::Validation => &["/refuses-"],
             Self::Column | Self::RawText | Self::Styles => &["/columns"],
             Self::Export => &["/export"],
             Self::Permission => &["signed-out/", "closed-to-", "/needs-login"],
@@ -254,9 +264,10 @@ mod tests {
     #[test]
     fn every_committed_list_parses_and_has_a_script_and_its_probes() {
         let apps = Path::new(env!("CARGO_MANIFEST_DIR")).join("../apps");
-        let lists = BugList::load_all(&apps.join("regressions")).unwrap();
-        assert!(!lists.is_empty());
-        for list in lists {
+        let lists = ["regressions", "regressions/api"]
+            .map(|folder| BugList::load_all(&apps.join(folder)).unwrap());
+        assert!(lists.iter().all(|each| !each.is_empty()));
+        for list in lists.concat() {
             assert!(apps.join(&list.name).with_extension("sh").is_file(), "{}", list.name);
             let probes = fs::read_to_string(list.folder.join("probes.py")).unwrap();
             for bug in &list.bugs {

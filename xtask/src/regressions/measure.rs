@@ -65,7 +65,13 @@ impl Bench<'_> {
         let (app, healthy) = (deployer.list.app(), deployer.healthy()?);
         let (product, allow_writes) = (self.product(&app, &healthy), self.options.allow_writes);
         let before = healthy.server.fingerprint()?;
-        let time = product.explore(allow_writes.then_some("--allow-writes").as_slice())?;
+        let flags = allow_writes.then_some("--allow-writes");
+        let time = match &deployer.list.description {
+            Some(path) => {
+                product.explore_api(path, deployer.list.login_path.clone(), flags.as_slice())?
+            }
+            None => product.explore(flags.as_slice())?,
+        };
         Ok(Explored {
             home: product.home(),
             port: deployer.port,

@@ -55,6 +55,7 @@ fn start(list: &BugList, deployment: &Deployment, id: &str) -> Result<Group> {
     // Without -B, Python leaves its caches in the checkout.
     command.arg("-B").arg(list.folder.join("probes.py"));
     command.arg(&deployment.origin).arg(deployment.server.data()?).arg(id);
-    command.env("PYTHONPATH", list.folder.join(".."));
+    let shared = list.folder.ancestors().find(|folder| folder.join("probe.py").is_file());
+    command.env("PYTHONPATH", shared.context("there is no probe.py above the bugs")?);
     Group::start(&mut command, &deployment.folder.join(format!("probe-{id}")))
 }

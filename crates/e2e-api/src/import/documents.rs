@@ -5,7 +5,7 @@ use std::path::Path;
 
 use e2e_config::{Request, SiteConfig, escape_template};
 use e2e_result::FailureKind;
-use e2e_steps::SiteScope;
+use e2e_steps::{Http, Scripts, SiteScope};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use url::{Position, Url};
@@ -189,7 +189,10 @@ async fn read(
     let site = if SiteScope::of(caller.site).holds(file) { caller.site } else { &elsewhere };
     let request =
         Request::new("GET", &escape_template(file.as_str())).with_headers(options.headers.clone());
-    let mut executor = caller.executor_at(site, caller.values.clone());
+    let request =
+        request.with_login(caller.session.is_some() && SiteScope::of(caller.site).holds(file));
+    let mut executor = (caller.executor_at(site, caller.values.clone()))
+        .with_http_and_scripts(&Http::keeping_text(), &Scripts::default());
     if let Err(failure) = executor.step(&request.into()).await {
         let status = executor
             .calls()
@@ -208,10 +211,8 @@ async fn read(
             _ => ApiError::Unavailable(format!("{why}. Check that the server is running")),
         });
     }
-    match executor.calls().last().and_then(|call| call.response.clone()).unwrap_or_default().body {
-        Value::String(text) => parse(&text, &name),
-        json => Ok(json),
-    }
+    let answer = executor.calls().last().and_then(|call| call.response.as_ref());
+    parse(answer.and_then(|answer| answer.body.as_str()).unwrap_or_default(), &name)
 }
 
 fn parse(text: &str, name: &str) -> Result<Value, ApiError> {
@@ -221,8 +222,10 @@ fn parse(text: &str, name: &str) -> Result<Value, ApiError> {
         Some('<') => Err(invalid(format!(
             "{name} is a web page. Give the JSON or YAML that it shows, often at /openapi.json, /v3/api-docs or /swagger.json; if it is a login page, pass --header"
         ))),
-        Some('{' | '/') => serde_json::from_str(text)
-            .or_else(|_| e2e_config::parse_json(text, name))
+        Some('{' | '/') => e2e_config::check_json_limits(text, name)
+            .and_then(|()| {
+                serde_json::from_str(text).or_else(|_| e2e_config::parse_json(text, name))
+            })
             .map_err(|error| invalid(error.to_string())),
         _ => yaml(text).map_err(|error| {
             let place = error

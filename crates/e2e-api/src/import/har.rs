@@ -36,8 +36,12 @@ pub(super) fn to_spec(
         let is_data = entry["response"]["content"]["mimeType"]
             .as_str()
             .is_some_and(|kind| kind.contains("json"));
-        ((is_write || is_data) && (200..300).contains(&entry["response"]["status"].as_u64()?))
-            .then_some((url, entry))
+        // A form that was accepted usually leads on to a page.
+        let succeeded = match entry["response"]["status"].as_u64()? {
+            301..=303 => is_write && !leads_to_a_login(&url, &entry["response"]),
+            status => (200..300).contains(&status),
+        };
+        ((is_write || is_data) && succeeded).then_some((url, entry))
     });
     for (url, entry) in calls {
         if Some(url.origin()) == own {
@@ -70,6 +74,11 @@ pub(super) fn to_spec(
     Ok(json!({ "openapi": "3.0.3", "info": { "title": title }, "paths": recorded.paths }))
 }
 
+fn leads_to_a_login(asked: &Url, response: &Value) -> bool {
+    let target = response["redirectURL"].as_str().and_then(|target| asked.join(target).ok());
+    target.is_some_and(|target| e2e_guard::is_named_for_login(&target))
+}
+
 impl Recorded {
     fn add(&mut self, url: &Url, entry: &Value) {
         let (mut path, mut parameters, mut uses) = (String::new(), Vec::new(), Vec::new());
@@ -92,7 +101,12 @@ impl Recorded {
             }
             before = if is_id { "" } else { part };
         }
-        parameters.extend(url.query_pairs().map(|(name, value)| json!({ "name": name, "in": "query", "schema": shape(&name, &value.into(), false) })));
+        parameters.extend(url.query_pairs().map(|(name, value)| {
+            let value = value.parse::<u64>().ok().filter(|_| List::PagingFields.has(&name)).map_or(value.into(), Value::from);
+            // A word such as `action=list` may be what chooses the operation.
+            let schema = shape(&name, &value, true);
+            json!({ "name": name, "in": "query", "required": !schema["example"].is_null(), "schema": schema })
+        }));
         let method = spelled(&entry["request"]["method"]).to_lowercase();
         let (posted, content) = (&entry["request"]["postData"], &entry["response"]["content"]);
         let mut operation =
@@ -175,9 +189,14 @@ fn sent_in(posted: &Value) -> Option<(&'static str, Value)> {
     if media_type.contains("multipart") {
         Some(("multipart/form-data", Value::Object(listed.collect())))
     } else if media_type.contains("urlencoded") {
-        let pairs = url::form_urlencoded::parse(text.as_bytes())
-            .map(|(name, value)| (name.into_owned(), value.into()));
-        Some(("application/x-www-form-urlencoded", Value::Object(listed.chain(pairs).collect())))
+        // Browsers leave `params` percent-encoded, as the text is. Other tools give only one of the two.
+        let joined =
+            Vec::from_iter(listed.map(|(name, value)| format!("{name}={}", spelled(&value))))
+                .join("&");
+        let pairs =
+            url::form_urlencoded::parse(if text.is_empty() { &joined } else { text }.as_bytes())
+                .map(|(name, value)| (name.into_owned(), value.into()));
+        Some(("application/x-www-form-urlencoded", Value::Object(pairs.collect())))
     } else {
         Some(("application/json", serde_json::from_str(text).ok()?))
     }
@@ -186,12 +205,15 @@ fn sent_in(posted: &Value) -> Option<(&'static str, Value)> {
 /// The JSON Schema of a recorded value. The fields that a request filled are taken to be required.
 fn shape(name: &str, value: &Value, is_sent: bool) -> Value {
     let is_choice = !is_secret_name(name)
-        && terms(name).last().is_some_and(|last| is_listed(List::EnumFields, last));
+        && (terms(name).last().is_some_and(|last| is_listed(List::EnumFields, last))
+            || List::PagingFields.has(name));
     let mut schema = match value {
         Value::Null => json!({}),
         Value::Bool(_) => json!({ "type": "boolean" }),
         Value::Number(number) => {
-            json!({ "type": if number.is_f64() { "number" } else { "integer" } })
+            // An amount that is whole in one answer has a fraction in the next.
+            let is_whole = !number.is_f64() && (is_sent || crate::source::names_an_id(name));
+            json!({ "type": if is_whole { "integer" } else { "number" } })
         }
         Value::String(_) => json!({ "type": "string" }),
         Value::Array(items) => {

@@ -1,21 +1,33 @@
 //! A description's links, which say what answer gives an operation its input.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
 use crate::catalogue::{Link, Operation};
 
-/// Gives a link to the operation that it leads to.
-pub(super) fn attach(from: &str, link: &Value, operations: &mut [Operation]) {
-    let reference = link["operationRef"].as_str().unwrap_or_default();
-    let reference = percent_encoding::percent_decode_str(reference)
-        .decode_utf8_lossy()
-        .replace("~1", "/")
-        .replace("~0", "~");
-    let is_target = |each: &&mut Operation| {
-        link["operationId"] == *each.id
-            || reference.ends_with(&format!("/paths/{}/{}", each.path, each.method.to_lowercase()))
-    };
-    let Some(target) = operations.iter_mut().find(is_target) else { return };
+/// Gives each link, with the key of the operation that has it, to the operation that it leads to.
+pub(super) fn attach_all(links: &[(String, &Value)], operations: &mut [Operation]) {
+    let mut places = HashMap::new();
+    for (at, each) in operations.iter().enumerate().rev() {
+        places.insert(format!("{}/{}", each.path, each.method.to_lowercase()), at);
+        places.extend((!each.id.is_empty()).then(|| (each.id.clone(), at)));
+    }
+    for (from, link) in links {
+        let reference = link["operationRef"].as_str().unwrap_or_default();
+        let reference = percent_encoding::percent_decode_str(reference).decode_utf8_lossy();
+        let address = reference
+            .split_once("/paths/")
+            .map(|(_, rest)| rest.replace("~1", "/").replace("~0", "~"));
+        if let Some(at) =
+            link["operationId"].as_str().or(address.as_deref()).and_then(|it| places.get(it))
+        {
+            attach(from, link, &mut operations[*at]);
+        }
+    }
+}
+
+fn attach(from: &str, link: &Value, target: &mut Operation) {
     for (name, expression) in [&link["parameters"], &link["requestBody"]]
         .into_iter()
         .filter_map(Value::as_object)

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::documents::{Documents, Node};
 use super::schemas::Converter;
+use super::styles::{marks_of, style_of};
 use crate::catalogue::{Body, Operation, Parameter, Place};
 use crate::input::parameters_in;
 use crate::schema::Schema;
@@ -46,7 +47,7 @@ impl<'a> Reader<'a> {
             body: self.body(node)?,
             ..known
         };
-        let mut form = Schema::of(Kind::Object);
+        let mut form = Body { schema: Schema::of(Kind::Object), ..Body::default() };
         for list in [node.at("parameters"), item.at("parameters")] {
             if !list.value.is_null() && !list.value.is_array() {
                 return Err(list.problem("expected a list"));
@@ -55,16 +56,21 @@ impl<'a> Reader<'a> {
                 self.parameter(&self.documents.follow(parameter)?, &mut operation, &mut form)?;
             }
         }
-        if !form.fields.is_empty() {
-            let consumes = [&node.value["consumes"], &self.documents.top().value["consumes"]]
-                .into_iter()
-                .find(|list| list.is_array());
-            let is_multipart = form.fields.iter().any(|(_, field)| field.kind == Kind::File)
-                || consumes.is_some_and(|list| list[0] == MULTIPART);
-            operation.body = Some(Body {
-                media_type: if is_multipart { MULTIPART } else { FORM }.to_owned(),
-                schema: form,
-            });
+        let consumes = [&node.value["consumes"], &self.documents.top().value["consumes"]];
+        let consumes = consumes.into_iter().find_map(Value::as_array).into_iter().flatten();
+        let consumes = Vec::from_iter(consumes.filter_map(Value::as_str));
+        if !form.schema.fields.is_empty() {
+            let is_multipart = form.schema.fields.iter().any(|(_, field)| field.kind == Kind::File)
+                || consumes.first() == Some(&MULTIPART);
+            let media_type = if is_multipart { MULTIPART } else { FORM }.to_owned();
+            operation.body = Some(Body { media_type, ..form });
+        } else if let Some(body) = &mut operation.body
+            && !consumes.iter().any(|kind| kind.contains("json") || *kind == "*/*")
+            && let Some(other) = consumes.iter().find(|kind| ![FORM, MULTIPART].contains(kind))
+            && (other.contains("xml")
+                || body.schema.kind != Kind::Object && body.schema.reference.is_none())
+        {
+            body.media_type = (*other).to_owned();
         }
         // Those of the path come first, in its order, whether or not they are declared.
         let declared = std::mem::take(&mut operation.parameters);
@@ -75,6 +81,8 @@ impl<'a> Reader<'a> {
                 place: Place::Path,
                 required: true,
                 schema: own.map(|own| own.schema.clone()).unwrap_or_default(),
+                style: None,
+                marks: own.map(|own| own.marks.clone()).unwrap_or_default(),
             }
         });
         operation.parameters = in_path
@@ -88,7 +96,7 @@ impl<'a> Reader<'a> {
         &mut self,
         node: &Node<'a>,
         operation: &mut Operation,
-        form: &mut Schema,
+        form: &mut Body,
     ) -> Result<(), String> {
         let (name, required) = (node.text("name").to_owned(), node.value["required"] == true);
         if name.is_empty() && node.text("in") != "body" {
@@ -103,6 +111,12 @@ impl<'a> Reader<'a> {
         if !node.text("description").is_empty() && node.text("in") != "body" {
             schema.description = brief(node.text("description"), 200);
         }
+        let named = node.at("examples").entries().into_iter().next();
+        let named = named.and_then(|(_, example)| self.documents.follow(example).ok());
+        let examples = [&node.value["example"], &node.value["x-example"]];
+        let mut examples = examples.into_iter().chain(named.map(|it| &it.value["value"]));
+        schema.example = examples.find(|example| !example.is_null()).cloned().or(schema.example);
+        let is_swagger = !self.documents.top().value["swagger"].is_null();
         let place = match node.text("in") {
             "path" => Place::Path,
             "query" => Place::Query,
@@ -110,20 +124,23 @@ impl<'a> Reader<'a> {
             // A cookie is part of a login, which the site's headers carry.
             "cookie" => return Ok(()),
             "body" => {
-                operation
-                    .body
-                    .get_or_insert(Body { media_type: "application/json".to_owned(), schema });
+                let media_type = "application/json".to_owned();
+                operation.body.get_or_insert(Body { media_type, schema, ..Body::default() });
                 return Ok(());
             }
             "formData" => {
-                form.required.extend(required.then(|| name.clone()));
-                form.fields.push((name, schema));
+                form.styles
+                    .extend(style_of(node.value, Place::Body, true).map(|it| (name.clone(), it)));
+                form.schema.required.extend(required.then(|| name.clone()));
+                form.schema.fields.push((name, schema));
                 return Ok(());
             }
             other => return Err(node.problem(&format!("a parameter cannot be \"in\" {other:?}"))),
         };
         if !operation.parameters.iter().any(|own| own.name == name && own.place == place) {
-            operation.parameters.push(Parameter { name, place, required, schema });
+            let (style, marks) =
+                (style_of(node.value, place, is_swagger), marks_of(node.value, &name));
+            operation.parameters.push(Parameter { name, place, required, schema, style, marks });
         }
         Ok(())
     }
@@ -142,7 +159,14 @@ impl<'a> Reader<'a> {
             return Ok(None);
         };
         let schema = self.strictly(&media.at("schema"))?;
-        Ok(Some(Body { media_type: media_type.replace("*/*", "application/json"), schema }))
+        let styles = media.at("encoding").entries().into_iter().filter_map(|(name, encoding)| {
+            Some((name.to_owned(), style_of(encoding.value, Place::Body, false)?))
+        });
+        let media_type = match schema.kind {
+            Kind::File => media_type.replace("*/*", "application/octet-stream"),
+            _ => media_type.replace("*/*", "application/json"),
+        };
+        Ok(Some(Body { media_type, schema, styles: styles.collect() }))
     }
 
     fn strictly(&mut self, node: &Node<'a>) -> Result<Schema, String> {
@@ -155,6 +179,8 @@ impl<'a> Reader<'a> {
     /// since the operation can still be called.
     fn answer(&mut self, node: &Node<'a>, operation: &mut Operation) {
         let mut answers = node.at("responses").entries();
+        operation.statuses = answers.iter().filter_map(|(status, _)| status.parse().ok()).collect();
+        operation.statuses.sort_unstable();
         answers.retain(|(status, _)| status.starts_with('2') || *status == "default");
         answers.sort_by_key(|(status, _)| (*status != "201", *status));
         operation.status =

@@ -41,8 +41,7 @@ impl Api {
         let mut orphans = Vec::new();
         for path in files_named(&self.folder, TOOLS) {
             let gone = read_tools(&path)?.tools.into_iter().filter(|tool| {
-                tool.notes() != Notes::default()
-                    && self.catalogue.position(&tool.operation).is_none()
+                tool.notes() != Notes::default() && self.position(&tool.operation).is_none()
             });
             orphans.extend(gone.map(|tool| (path.clone(), tool)));
             lists.insert(path, Vec::new());
@@ -77,9 +76,13 @@ impl Api {
 
     /// Merges what the description says into each domain's `knowledge.md`.
     fn write_markdown(&mut self) -> Result<(), ApiError> {
-        for domain in self.domains().into_keys() {
+        let mut domains = BTreeMap::<_, Vec<_>>::new();
+        for (at, operation) in self.operations().iter().enumerate() {
+            domains.entry(operation.folder()).or_default().push(at);
+        }
+        for (domain, operations) in domains {
             let path = self.folder.join(TREE).join(&domain).join(NOTES);
-            let (mine, new) = (read_text(&path)?, self.sections_of(&domain));
+            let (mine, new) = (read_text(&path)?, self.sections_of(&domain, &operations));
             let base = self
                 .catalogue
                 .generated
@@ -98,13 +101,10 @@ impl Api {
     }
 
     /// The lines that the description gives for each section.
-    fn sections_of(&self, domain: &str) -> [Vec<String>; 4] {
+    fn sections_of(&self, domain: &str, operations: &[usize]) -> [Vec<String>; 4] {
         let (mut flows, mut needs, mut nouns) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
-        let own =
-            self.operations().iter().zip(0..).filter(|(operation, _)| {
-                operation.folder() == domain && operation.method == "POST"
-            });
-        for (operation, at) in own {
+        let own = operations.iter().map(|at| (&self.operations()[*at], *at));
+        for (operation, at) in own.filter(|(operation, _)| operation.method == "POST") {
             let mut before = Vec::new();
             for input in self.inputs(at).iter().filter(|input| input.required) {
                 let Some(found) = self.candidates(at, input, false).into_iter().next() else {
@@ -147,14 +147,16 @@ impl Api {
 /// its section, and whatever people wrote, changed or deleted stays so.
 fn merged(mine: &str, base: &[String], new: &[Vec<String>; 4]) -> String {
     let (all, newline) = (new.concat(), if mine.contains("\r\n") { "\r\n" } else { "\n" });
-    let holds = |lines: &[String], line: &str| lines.iter().any(|own| own == line);
+    let [base, all] =
+        [base, &all].map(|lines| BTreeSet::from_iter(lines.iter().map(String::as_str)));
     let mut lines: Vec<&str> =
-        mine.lines().filter(|line| !holds(base, line) || holds(&all, line)).collect();
+        mine.lines().filter(|line| !base.contains(line) || all.contains(line)).collect();
     for (heading, section) in SECTIONS.into_iter().zip(new) {
+        let present = BTreeSet::from_iter(lines.iter().copied());
         let added: Vec<_> = section
             .iter()
             .map(String::as_str)
-            .filter(|line| !holds(base, line) && !lines.contains(line))
+            .filter(|line| !base.contains(line) && !present.contains(line))
             .collect();
         if added.is_empty() {
             continue;

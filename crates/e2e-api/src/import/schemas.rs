@@ -7,11 +7,13 @@ use e2e_values::words::brief;
 use serde_json::Value;
 use url::Url;
 
+use super::discriminators::Discriminators;
 use super::documents::{Documents, Node};
 use crate::schema::{Schema, Schemas};
 
 pub(super) struct Converter<'a> {
     documents: &'a Documents,
+    discriminators: Discriminators<'a>,
     source: String,
     names: HashMap<(&'a Url, String), String>,
     taken: BTreeSet<String>,
@@ -28,6 +30,7 @@ impl<'a> Converter<'a> {
     pub(super) fn new(documents: &'a Documents, source: &str) -> Self {
         Self {
             documents,
+            discriminators: Discriminators::of(documents),
             source: source.to_owned(),
             names: HashMap::new(),
             taken: BTreeSet::new(),
@@ -40,7 +43,8 @@ impl<'a> Converter<'a> {
     pub(super) fn finish(mut self, warnings: &mut Vec<String>) -> Schemas {
         let mut schemas = Schemas::new();
         while let Some((name, node)) = self.pending.pop() {
-            schemas.insert(name, self.convert(&node, warnings));
+            let schema = self.convert(&node, warnings);
+            schemas.insert(name, self.discriminators.mark_named(&node, schema));
         }
         schemas
     }
@@ -58,6 +62,13 @@ impl<'a> Converter<'a> {
     fn convert_level(&mut self, node: &Node<'a>, problems: &mut Vec<String>) -> Schema {
         let value = node.value;
         let reference = self.documents.referent(node).map_err(|problem| problems.push(problem));
+        let reference = reference.ok().flatten();
+        // A child extends its parent. Anywhere else, the parent stands for one of its children.
+        let is_extended = node.pointer.rsplit('/').nth(1) == Some("allOf");
+        let parent = reference.as_ref().filter(|_| !is_extended);
+        let children = parent.map(|it| self.discriminators.children_of(it)).unwrap_or_default();
+        let reference = reference.filter(|_| children.is_empty());
+        let children = children.into_iter().map(|child| self.reference_to(child)).collect();
         let types: Vec<_> = value["type"]
             .as_array()
             .map_or(std::slice::from_ref(&value["type"]), Vec::as_slice)
@@ -77,27 +88,23 @@ impl<'a> Converter<'a> {
         let mut all = |nodes: Vec<Node<'a>>| -> Vec<_> {
             nodes.iter().map(|node| self.convert(node, problems)).collect()
         };
-        let mut others = all(alternatives.iter().filter(|node| !is_null(node)).cloned().collect());
-        let mut parts = all(node.at("allOf").items());
-        parts.extend((!others.is_empty()).then(|| others.remove(0)));
+        let offered = Vec::from_iter(alternatives.iter().filter(|node| !is_null(node)).cloned());
+        let (others, mut parts) = (all(offered.clone()), all(node.at("allOf").items()));
         let (names, nodes): (Vec<_>, Vec<_>) = node.at("properties").entries().into_iter().unzip();
-        let mut fields: Vec<_> = names.into_iter().map(str::to_owned).zip(all(nodes)).collect();
-        let mut required: Vec<_> = value["required"]
+        let fields: Vec<_> = names.into_iter().map(str::to_owned).zip(all(nodes)).collect();
+        let required: Vec<_> = value["required"]
             .as_array()
             .into_iter()
             .flatten()
             .filter_map(Value::as_str)
             .map(str::to_owned)
             .collect();
-        if let Some((name, choice)) =
-            alternatives.first().and_then(|first| discriminated(value, first.value))
-        {
-            fields.retain(|(own, _)| *own != name);
-            fields.push((name.clone(), Schema { choices: choice, ..Schema::of(Kind::String) }));
-            required.push(name);
-        }
         let items =
             value["items"].is_object().then(|| all(vec![node.at("items")]).remove(0).into());
+        let marked = offered.iter().zip(others);
+        let marked = marked.map(|(node, it)| self.discriminators.mark_alternative(value, node, it));
+        let mut others: Vec<_> = [marked.collect::<Vec<_>>(), children].concat();
+        parts.extend((!others.is_empty()).then(|| others.remove(0)));
         let step = if kind == Kind::Integer { 1.0 } else { 0.01 };
         let bound = |own: &str, exclusive: &str, others: [&str; 2], step: f64| {
             let inclusive = value[own]
@@ -110,7 +117,7 @@ impl<'a> Converter<'a> {
         let choices =
             value["enum"].as_array().map_or(std::slice::from_ref(&value["const"]), Vec::as_slice);
         Schema {
-            reference: reference.ok().flatten().map(|target| self.name_for(target)),
+            reference: reference.map(|target| self.name_for(target)),
             parts,
             others,
             kind,
@@ -130,11 +137,17 @@ impl<'a> Converter<'a> {
             max: bound("maximum", "exclusiveMaximum", ["maxLength", "maxItems"], -step),
             multiple_of: value["multipleOf"].as_f64().filter(|step| *step > 0.0),
             read_only: value["readOnly"] == true,
+            write_only: value["writeOnly"] == true,
+            xml: serde_json::from_value(value["xml"].clone()).unwrap_or_default(),
             nullable: value["nullable"] == true
                 || value["x-nullable"] == true
                 || types.contains(&"null")
                 || alternatives.iter().any(is_null),
         }
+    }
+
+    fn reference_to(&mut self, target: Node<'a>) -> Schema {
+        Schema { reference: Some(self.name_for(target)), ..Schema::default() }
     }
 
     fn name_for(&mut self, target: Node<'a>) -> String {
@@ -158,12 +171,4 @@ impl<'a> Converter<'a> {
         self.pending.push((name.clone(), target));
         name
     }
-}
-
-/// The field that tells alternatives apart, with its values, that of the first alternative first.
-fn discriminated(schema: &Value, first: &Value) -> Option<(String, Vec<Value>)> {
-    let name = schema["discriminator"]["propertyName"].as_str()?;
-    let mut mapped: Vec<_> = schema["discriminator"]["mapping"].as_object()?.iter().collect();
-    mapped.sort_by_key(|(_, target)| **target != first["$ref"]);
-    Some((name.to_owned(), mapped.into_iter().map(|(value, _)| value.as_str().into()).collect()))
 }

@@ -1,6 +1,6 @@
 //! From a Swagger 2 or OpenAPI 3 document to operations.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use e2e_config::{SiteConfig, spelled};
 use e2e_values::words::brief;
@@ -8,7 +8,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::documents::{Documents, Node, name_of};
-use super::links::attach;
+use super::links::attach_all;
 use super::operation::Reader;
 use super::options::ImportOptions;
 use super::schemas::Converter;
@@ -77,6 +77,8 @@ impl Spec {
             warnings: Vec::new(),
             links: Vec::new(),
         };
+        let (groups, tags) = (groups_by_tag(&top), top.at("tags").items());
+        let tags: HashMap<_, _> = tags.iter().rev().map(|tag| (tag.text("name"), tag)).collect();
         let (mut operations, mut purposes) = (Vec::new(), BTreeMap::new());
         for (path, item) in
             top.at("paths").entries().into_iter().filter(|(path, _)| !path.starts_with("x-"))
@@ -96,15 +98,13 @@ impl Spec {
                     origin.as_ref().map(|name| format!("{name}:")).unwrap_or_default()
                 );
                 let tag = node.value["tags"][0].as_str();
-                let group = top.at("x-tagGroups").items().into_iter().find(|group| {
-                    group.at("tags").items().iter().any(|own| own.value.as_str() == tag)
-                });
+                let group = tag.and_then(|tag| groups.get(tag));
                 let server =
                     [node.value, item.value].into_iter().find(|own| own["servers"][0].is_object());
                 let known = Operation {
                     line: group
                         .filter(|_| options.line.is_none())
-                        .map_or(line.clone(), |group| slug(group.text("name"))),
+                        .map_or(line.clone(), |group| slug(group)),
                     domain: slug(tag.unwrap_or_else(|| first_noun(path))),
                     base: below(&server.map_or(base.clone(), |own| server_of(own).0)),
                     key: key.clone(),
@@ -114,11 +114,7 @@ impl Spec {
                     origin: origin.clone(),
                     ..Operation::default()
                 };
-                let about = top
-                    .at("tags")
-                    .items()
-                    .into_iter()
-                    .find(|own| own.value["name"].as_str() == tag);
+                let about = tag.and_then(|tag| tags.get(tag));
                 purposes.extend(
                     about.map(|about| (known.folder(), brief(about.text("description"), 400))),
                 );
@@ -142,7 +138,7 @@ impl Spec {
                     .join("\n"),
             ));
         }
-        links.iter().for_each(|(from, link)| attach(from, link, &mut operations));
+        attach_all(&links, &mut operations);
         let schemas = converter.finish(&mut warnings);
         let schemes = [
             top.at("securityDefinitions").entries(),
@@ -156,6 +152,15 @@ impl Spec {
         });
         Ok(Self { source, operations, schemas, purposes, warnings, takes_basic })
     }
+}
+
+/// The name of the first tag group that has each tag.
+fn groups_by_tag<'a>(top: &Node<'a>) -> HashMap<&'a str, &'a str> {
+    let of_group = |group: Node<'a>| {
+        let tags = group.at("tags").items().into_iter().filter_map(|tag| tag.value.as_str());
+        tags.map(move |tag| (tag, group.text("name")))
+    };
+    top.at("x-tagGroups").items().into_iter().rev().flat_map(of_group).collect()
 }
 
 fn check_version(top: &Node<'_>) -> Result<(), String> {

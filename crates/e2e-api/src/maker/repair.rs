@@ -59,6 +59,7 @@ impl PlanRunner {
         if named.iter().filter(in_body).any(|(binding, _)| binding.is_given()) || status == 405 {
             return repair.lessons;
         }
+        repair.try_other_alternatives();
         repair.call_something_first();
         repair.make_records_differently();
         if named.iter().filter(in_body).count() == 0 && refusal.says(List::RefusedMalformed) {
@@ -74,6 +75,7 @@ impl PlanRunner {
         let is_about_rights =
             status == 403 && !["''", "\"\"", "empty"].iter().any(|blank| text.contains(blank));
         if !is_about_rights && repair.concerns_only_our_records() {
+            repair.switch_on_one_option();
             repair.add_what_is_optional();
         }
         let is_suspect = |binding: &&Binding| {

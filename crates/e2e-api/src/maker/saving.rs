@@ -6,6 +6,7 @@ use e2e_config::{Cast, Check, Script, ScriptParam, spelled};
 use serde_json::{Value, json};
 
 use super::confirming::is_unique;
+use super::finding::Found;
 use super::{PlanRunner, ReadBack};
 use crate::api::Api;
 use crate::caller::CallContext;
@@ -52,7 +53,8 @@ impl PlanRunner {
         let values = self.values(caller, []);
         let made = self.done.iter().zip(0..).filter_map(|(done, at)| {
             Some((
-                Record::of(&done.call, api, &values)?.after(&self.calls),
+                Record::of(&done.with_record(), api, &values)?
+                    .after(&self.calls[done.calls_so_far..]),
                 !self.order.contains(&at),
             ))
         });
@@ -130,14 +132,28 @@ impl PlanRunner {
         let users: Vec<_> = nodes
             .iter()
             .chain((0..=last).filter_map(|at| self.remover(at)))
+            .chain(
+                (0..=last)
+                    .filter_map(|at| Some(&self.done[self.order[at]].found.as_ref()?.lookup.list)),
+            )
             .chain(reader)
             .collect();
         let mut steps: Vec<_> = (nodes.iter().enumerate())
-            .map(|(at, node)| {
-                self.plan
-                    .request(api, node)
-                    .with_capture(self.captures(at, users.iter().copied()).into_iter().collect())
-                    .with_delete_at(self.remover(at).map(|remover| self.plan.address(api, remover)))
+            .flat_map(|(at, node)| {
+                let made = self.plan.request(api, node);
+                let captures = self.captures(at, users.iter().copied()).into_iter().collect();
+                let delete_at = self.remover(at).map(|remover| self.plan.address(api, remover));
+                match &self.done[self.order[at]].found {
+                    Some(Found { lookup, path, .. }) => {
+                        vec![
+                            made,
+                            lookup
+                                .capturing(api, &self.plan, path, captures)
+                                .with_delete_at(delete_at),
+                        ]
+                    }
+                    None => vec![made.with_capture(captures).with_delete_at(delete_at)],
+                }
             })
             .collect();
         if let Some(reader) = reader {
@@ -194,6 +210,26 @@ impl PlanRunner {
             self.values(caller, [remover]).expand_path(&self.plan.address(api, remover)).ok()
         });
         self.done[self.order[at]].call.delete_at = path;
+    }
+
+    /// The operations of the plan's calls whose records had to be looked up, each with the JSONPath
+    /// of its list in that answer.
+    pub(crate) fn looked_up(&self) -> impl Iterator<Item = (usize, &str)> {
+        let done = self.order.iter().map(|at| &self.done[*at]);
+        done.filter_map(|done| {
+            Some((done.operation, done.found.as_ref()?.path.split("[?").next()?))
+        })
+    }
+
+    /// The calls that were sent, each that made a record with the path that deletes it.
+    pub(crate) fn calls_with_records(&self) -> Vec<e2e_steps::Call> {
+        let mut calls = self.calls.clone();
+        for done in &self.done {
+            if let Some(call) = done.calls_so_far.checked_sub(1).and_then(|at| calls.get_mut(at)) {
+                call.delete_at.clone_from(&done.call.delete_at);
+            }
+        }
+        calls
     }
 
     /// The answer to the latest goal, with the secrets masked.

@@ -65,11 +65,15 @@ impl Builder<'_> {
             let is_ours_to_choose = input.place != Place::Path
                 || !input.schema.choices.is_empty()
                 || (is_last && ["POST", "PUT"].contains(&&*operation.method));
-            return match samples(&input.field(), &node.name)
-                .into_iter()
-                .next()
-                .filter(|_| is_ours_to_choose)
-            {
+            // In a write's path, an example may be the id of someone's record.
+            let may_take_example = match input.place {
+                Place::Path => operation.is_read(),
+                Place::Query => !api.creates(node.operation),
+                place => place == Place::Header,
+            };
+            let example = input.example().filter(|_| may_take_example);
+            let sample = samples(&input.field(), &node.name).into_iter().next();
+            return match example.or(sample.filter(|_| is_ours_to_choose)) {
                 Some(template) => Ok(made(template)),
                 None => Err(format!(
                     "{} needs {1}, and no operation makes that. Give it with --set {1}=VALUE",

@@ -68,6 +68,44 @@ impl Api {
     }
 }
 
+impl Plan {
+    /// A call of an operation that takes all its records from the call at `node` and its ancestors.
+    pub(crate) fn call_on(
+        &self,
+        api: &Api,
+        all_notes: &NotesByOperation,
+        node: usize,
+        at: usize,
+    ) -> Option<Node> {
+        let (stack, requirements, pinned, given_values) = Default::default();
+        let (nodes, scope) = (self.nodes.clone(), Some(ancestors(&self.nodes, node)));
+        Builder {
+            api,
+            all_notes,
+            nodes,
+            stack,
+            requirements,
+            pinned,
+            scope,
+            given_values,
+            tried: 0,
+        }
+        .build(at)
+        .ok()
+    }
+}
+
+/// The call at `node`, and all that it depends on.
+pub(crate) fn ancestors(nodes: &[Node], node: usize) -> Vec<usize> {
+    let mut ancestors = vec![node];
+    for done in 0.. {
+        let Some(next) = ancestors.get(done) else { break };
+        let needs: Vec<_> = nodes[*next].needs().filter(|need| !ancestors.contains(need)).collect();
+        ancestors.extend(needs);
+    }
+    ancestors
+}
+
 impl<'a> Builder<'a> {
     pub(super) fn plan(
         api: &'a Api,
@@ -269,9 +307,11 @@ impl<'a> Builder<'a> {
 
     /// An operation's inputs, with the undocumented ones that its rules name.
     fn inputs_of(&self, at: usize) -> Vec<Input> {
-        let mut inputs = self.api.inputs(at).to_vec();
+        let is_goal = self.scope.is_none() && self.stack.len() == 1;
+        let given = if is_goal { &self.given_values.left[..] } else { &[] };
+        let mut inputs = self.api.chosen_inputs(at, &self.notes(at), given);
         let place = if self.api.is_read(at) { Place::Query } else { Place::Body };
-        for rule in self.notes(at).rules {
+        for rule in self.notes(at).rules.into_iter().filter(|rule| rule.alternative.is_none()) {
             if !inputs.iter().any(|input| input.name == rule.input) {
                 inputs.push(Input::undocumented(&rule.input, place, false));
             }
@@ -306,14 +346,7 @@ impl<'a> Builder<'a> {
     /// Finds the calls that read a call's record back, and remove it.
     fn add_reader_and_remover(&mut self, node: usize) {
         let (api, at) = (self.api, self.nodes[node].operation);
-        let mut ancestors = vec![node];
-        for done in 0.. {
-            let Some(next) = ancestors.get(done) else { break };
-            let needs: Vec<_> =
-                self.nodes[*next].needs().filter(|need| !ancestors.contains(need)).collect();
-            ancestors.extend(needs);
-        }
-        self.scope = Some(ancestors);
+        self.scope = Some(ancestors(&self.nodes, node));
         if api.creates(at) {
             let is_chosen = api.profiles[at].shape.ends_with("/{}");
             let is_of_it = |built: &Node| {

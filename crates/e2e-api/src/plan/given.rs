@@ -15,7 +15,7 @@ use crate::words::nearest;
 /// The values that no call has taken yet.
 #[derive(Clone, Default)]
 pub(super) struct GivenValues {
-    left: Vec<(String, Value)>,
+    pub(super) left: Vec<(String, Value)>,
     /// Whether values must fit the schema. Those of a call that is meant to be refused need not.
     is_strict: bool,
 }

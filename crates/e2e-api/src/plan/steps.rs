@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use e2e_config::{Capture, Cast, Poll, Request, escape_template, spelled};
+use e2e_config::{Capture, Cast, Poll, Request, Style, escape_template, spelled};
 use e2e_values::Kind;
 use serde_json::{Map, Value, json};
 
+use super::body::put_body;
 use super::{Binding, Node, Plan, ValueSource, param_name};
 use crate::api::Api;
 use crate::catalogue::Place;
@@ -115,6 +116,7 @@ impl Plan {
             .as_ref()
             .is_some_and(|body| body.schema.resolved(&api.catalogue.schemas).items.is_some());
         let mut body = operation.body.as_ref().map(|_| if is_list { json!([]) } else { json!({}) });
+        let mut query = json!({});
         for binding in &node.bindings {
             let (input, mut value) = (&binding.input, self.template(binding));
             if let Some(count) = input
@@ -123,38 +125,51 @@ impl Plan {
             {
                 value = vec![value; count].into();
             }
+            let outermost = input.json_path.first().cloned().flatten().unwrap_or_default();
+            let parameter = (operation.parameters.iter())
+                .find(|own| own.place == input.place && own.name == outermost);
+            let is_an_object = input.json_path.len() > 1 || input.schema.kind == Kind::Object;
+            let usual = match input.place {
+                Place::Query => is_an_object.then_some(Style::Fields),
+                _ => (is_an_object || input.min_items.is_some()).then_some(Style::Comma),
+            };
+            if let Some(parameter) = parameter.filter(|own| own.place != Place::Path) {
+                let style = parameter
+                    .style
+                    .filter(|_| {
+                        is_an_object || !input.schema.is_scalar() || input.min_items.is_some()
+                    })
+                    .or(usual);
+                let style = style.filter(|it| input.place == Place::Query || *it != Style::Json);
+                request.styles.extend(style.map(|style| (outermost, style)));
+            }
+            let (prefix, separator) = parameter.map(|own| own.marks.clone()).unwrap_or_default();
+            let joined = || {
+                let items = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
+                prefix
+                    + &Vec::from_iter(items.iter().map(spelled))
+                        .join(separator.as_deref().unwrap_or(","))
+            };
             match input.place {
                 Place::Path => {
-                    request.path =
-                        request.path.replace(&format!("{{{}}}", input.name), &spelled(&value))
+                    request.path = request.path.replace(&format!("{{{}}}", input.name), &joined())
                 }
-                Place::Query => drop(request.query.insert(input.name.clone(), value)),
-                Place::Header => drop(request.headers.insert(input.name.clone(), spelled(&value))),
+                Place::Query => input.put(&mut query, value),
+                Place::Header => drop(request.headers.insert(input.name.clone(), joined())),
                 Place::Body => input.put(body.get_or_insert_default(), value),
             }
         }
-        let media_type =
-            operation.body.as_ref().map_or("application/json", |body| &body.media_type);
-        match body {
-            Some(Value::Object(fields)) if media_type.contains("urlencoded") => {
-                request.form = Some(fields)
-            }
-            Some(Value::Object(fields)) if media_type.contains("multipart") => {
-                request.multipart = Some(fields)
-            }
-            Some(body) => {
-                if media_type.contains("json") {
-                    request.json = Some(body)
-                } else {
-                    request.body = Some(spelled(&body))
-                }
-                request.headers.extend(
-                    (media_type != "application/json").then(|| {
-                        ("Content-Type".to_owned(), e2e_config::escape_template(media_type))
-                    }),
-                );
-            }
-            None => {}
+        request.query = query.as_object().cloned().unwrap_or_default();
+        let is_a_file = (node.bindings.iter())
+            .any(|it| it.input.json_path.is_empty() && it.input.schema.kind == Kind::File);
+        if let Some(body) = body {
+            put_body(
+                &mut request,
+                body,
+                is_a_file,
+                operation.body.as_ref(),
+                &api.catalogue.schemas,
+            );
         }
         if let Some(goal) = node.goal.map(|goal| &self.goals[goal]) {
             (request.capture, request.assertions) = (goal.capture.clone(), goal.assertions.clone());

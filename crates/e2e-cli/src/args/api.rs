@@ -1,6 +1,6 @@
 //! The `api` commands. Doc comments here are the text of `--help`.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
@@ -11,6 +11,20 @@ use super::site::{SiteArgs, Who};
 pub(crate) enum ApiCommand {
     /// Read an API's description into a catalogue and a knowledge tree
     Import(ImportArgs),
+    /// Write tests from the operations, and add those that pass to the site file
+    Explore {
+        #[command(flatten)]
+        access: Access,
+        /// Also create, change and delete records of its own
+        #[arg(long)]
+        allow_writes: bool,
+        /// An operation that may make records although its kind is usually left alone (repeatable)
+        #[arg(long, value_name = "OPERATION", requires = "allow_writes")]
+        allow_op: Vec<String>,
+        /// Try nothing new after this many seconds
+        #[arg(long, value_name = "SECONDS", default_value = "1800")]
+        time_limit: NonZeroU64,
+    },
     /// List the operations, or describe one
     Ops {
         #[command(flatten)]
@@ -129,6 +143,7 @@ impl ApiCommand {
             Self::Import(ImportArgs { access, .. })
             | Self::Plan(MakeArgs { access, .. })
             | Self::Make(MakeArgs { access, .. })
+            | Self::Explore { access, .. }
             | Self::Ops { access, .. }
             | Self::Scripts { access, .. }
             | Self::Run { access, .. }

@@ -3,10 +3,13 @@
 mod listing;
 mod summary;
 
+use std::time::Duration;
+
 use e2e_project::{
-    ApiRun, CancellationToken, CaseOptions, Error, ImportOptions, ImportReport, Result, Site,
+    ApiExploreOptions, ApiExploreReport, ApiRun, CancellationToken, CaseOptions, Error, ErrorKind,
+    ImportOptions, ImportReport, Result, Site,
 };
-use e2e_result::RunStatus;
+use e2e_result::{RunStatus, StopReason};
 use serde_json::{Value, json};
 
 use crate::args::ApiCommand;
@@ -27,6 +30,13 @@ pub(crate) async fn api(command: ApiCommand, cancel: CancellationToken) -> Resul
                 .with_line(args.line)
                 .with_origin(args.origin);
             imported(&Box::pin(api.import(&args.source, &options)).await?, site.site())
+        }
+        ApiCommand::Explore { allow_writes, allow_op, time_limit, .. } => {
+            let options = ApiExploreOptions::default()
+                .with_allow_writes(allow_writes)
+                .with_allowed_operations(allow_op)
+                .with_time_limit(Duration::from_secs(time_limit.get()));
+            return explored(&Box::pin(api.explore(&options)).await?, site.site(), is_json);
         }
         ApiCommand::Ops { words, .. } => listing::operations(&api, &words.join(" "))?,
         ApiCommand::Scripts { words, .. } => listing::scripts(&api, &words.join(" "))?,
@@ -66,6 +76,26 @@ fn imported(report: &ImportReport, site: &Site) -> (Value, String) {
         own.extend(more);
     }
     (json, summary::imported(report, &site.name()))
+}
+
+fn explored(report: &ApiExploreReport, site: &Site, is_json: bool) -> Result<Exit> {
+    let (merged, has_tests) = (&report.merged, report.exploration.operations_covered() > 0);
+    if is_json {
+        output::json(&json!({
+            "version": 1, "site": site.config().id, "added": merged.added, "changed": merged.changed,
+            "vanished": merged.vanished, "safeRequests": report.safe_requests, "exploration": report.exploration,
+        }))?;
+    } else {
+        let next = has_tests
+            .then(|| format!("Replay them with `agent-e2e run {} --tag api`.\n", site.name()));
+        output::print(&format!("{}\n{}", report.summary(), next.unwrap_or_default()))?;
+    }
+    match report.exploration.stopped {
+        Some(StopReason::Interrupted) => Ok(Exit::Interrupted),
+        _ if has_tests => Ok(Exit::Success),
+        _ => Err(ErrorKind::Unavailable
+            .because("no operation could be tested. See the reasons that are listed.")),
+    }
 }
 
 fn announce(run: &ApiRun, is_cleaned: bool, is_json: bool) -> Result<Exit> {

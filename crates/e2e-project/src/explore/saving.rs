@@ -98,7 +98,7 @@ impl OpenSite {
     }
 }
 
-fn gained<T: PartialEq + ToString>(before: &[T], after: &[T]) -> Vec<String> {
+pub(crate) fn gained<T: PartialEq + ToString>(before: &[T], after: &[T]) -> Vec<String> {
     after.iter().filter(|entry| !before.contains(entry)).map(T::to_string).collect()
 }
 

@@ -55,7 +55,7 @@ pub(super) fn merge_summary(
     .concat()
 }
 
-pub(super) fn saved_line(site: &SiteConfig, path: &Path, is_written: bool) -> String {
+pub(crate) fn saved_line(site: &SiteConfig, path: &Path, is_written: bool) -> String {
     let (tests, path) = (count(site.test_ids().len(), "test"), path.display());
     match is_written {
         true => format!("Saved {tests} in {path}"),
@@ -102,12 +102,12 @@ fn lines_of(findings: &[Finding]) -> Vec<String> {
     findings.iter().map(|finding| format!("{}: {}", finding.page, finding.message)).collect()
 }
 
-fn listed(title: &str, entries: &[String]) -> String {
+pub(crate) fn listed(title: &str, entries: &[String]) -> String {
     listed_up_to(MAX_LISTED, title, entries)
 }
 
 /// For entries that loosen a check, each of which a person must see.
-fn listed_in_full(title: &str, entries: &[String]) -> String {
+pub(crate) fn listed_in_full(title: &str, entries: &[String]) -> String {
     listed_up_to(entries.len(), title, entries)
 }
 

@@ -2,6 +2,7 @@
 
 mod figures;
 mod film;
+mod operations;
 mod records;
 mod screenshots;
 
@@ -50,6 +51,7 @@ struct Report<'a> {
     pages: Vec<PageTests<'a>>,
     coverage: Coverage,
     kinds: records::Kinds<'a>,
+    operations: operations::Operations<'a>,
     left_behind: Vec<String>,
     timings: Timings<'a>,
     healed: Vec<(&'a TestResult, &'a StepResult, &'a str)>,
@@ -95,6 +97,7 @@ impl<'a> Report<'a> {
             flaky: details(TestStatus::Flaky),
             coverage: Coverage::of(&pages),
             kinds: records::Kinds::of(run),
+            operations: operations::Operations::of(run),
             left_behind: records::left_behind(run),
             timings: Timings::of(&pages),
             healed: healed.collect(),

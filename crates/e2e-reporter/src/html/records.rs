@@ -90,6 +90,8 @@ pub(super) fn left_behind(run: &RunResult) -> Vec<String> {
     let now = run.warnings.iter().filter_map(|warning| warning.strip_prefix(LEFT_BEHIND));
     let now = now.map(|rest| format!("By this run: {}", rest.trim_start_matches([':', ' '])));
     let earlier = run.exploration.iter().flat_map(|explored| &explored.left_behind);
+    let through_the_api = run.api_exploration.iter().flat_map(|explored| &explored.left_behind);
     now.chain(earlier.map(|record| format!("By exploring {}: {}", record.page, record.message)))
+        .chain(through_the_api.map(|record| format!("By exploring the API: {record}")))
         .collect()
 }

@@ -37,6 +37,17 @@ impl Writer<'_> {
     pub(super) fn request(&mut self, request: &Request, block: &mut Block) {
         self.export.uploads.extend(request.files());
         let Request { origin, query, headers, json, form, multipart, body, login, .. } = request;
+        let lacking = [
+            ("xml", request.xml.is_some()),
+            ("binary", request.binary.is_some()),
+            ("styles", !request.styles.is_empty()),
+            ("anyRecord", request.any_record),
+            ("unlessEmpty", request.unless_empty),
+            ("schema", request.assertions.iter().any(|check| check.schema.is_some())),
+        ];
+        if let Some((key, _)) = lacking.iter().find(|(_, is_used)| *is_used) {
+            return block.gaps.push(format!("a request's {key:?}"));
+        }
         let mut options = json!({ "origin": origin, "query": query, "headers": headers, "form": form, "multipart": multipart, "body": body, "login": login });
         options.as_object_mut().into_iter().for_each(|all| {
             all.retain(|_, given| !given.is_null() && *given != false && *given != json!({}))

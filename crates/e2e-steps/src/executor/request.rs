@@ -85,7 +85,11 @@ impl<'a> Executor<'a> {
             let access = request
                 .access_check()
                 .map_or(Ok(()), |check| self.judge_access(check, &mut call, (&reached, &response)));
-            let outcome = access.and_then(|()| self.judge(&mut call, response));
+            // A record that should have been refused must still be found, so that it can be removed.
+            let outcome = match access.is_ok() || request.delete_at.is_some() {
+                true => access.and(self.judge(&mut call, response)),
+                false => access,
+            };
             if outcome.is_ok() || Instant::now() >= deadline {
                 let times =
                     if asked > 1 { format!(", when asked {asked} times") } else { String::new() };
@@ -304,7 +308,7 @@ impl<'a> Executor<'a> {
     }
 
     /// Captures, and then judges the assertions, which may use what was captured.
-    fn judge(&mut self, call: &mut Call, response: Response) -> Result<(), StepFailure> {
+    pub(super) fn judge(&mut self, call: &mut Call, response: Response) -> Result<(), StepFailure> {
         let hands_out_tokens = words_of(call.step.path.rsplit('/').next().unwrap_or_default())
             .iter()
             .any(|word| is_secret_name(word.trim_end_matches('s')));
@@ -323,7 +327,9 @@ impl<'a> Executor<'a> {
             return Err(invalid(format!("it {}", call.outcome(&self.values))));
         }
         let mut missing = None;
-        for (name, capture) in &step.capture {
+        // A refused call has made no record whose address could be captured.
+        let is_captured = call.succeeded || step.delete_at.is_none();
+        for (name, capture) in step.capture.iter().filter(|_| is_captured) {
             match self
                 .values
                 .expand_capture(capture.conversion())
@@ -349,7 +355,9 @@ impl<'a> Executor<'a> {
             let (expected, verdict) = match self.values.expand_check(check) {
                 // `judge_access` has seen to it.
                 Ok(check) if check.refused.is_some() => (check.to_string(), Verdict::Holds),
-                Ok(check) => (check.to_string(), judge_response(&check, &response)),
+                Ok(check) => {
+                    (check.to_string(), judge_response(&check, &response, &self.site.schemas))
+                }
                 Err(seen) => (check.to_string(), Verdict::Fails { seen }),
             };
             if let Verdict::Fails { seen } = &verdict {

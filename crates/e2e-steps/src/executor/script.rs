@@ -29,6 +29,7 @@ impl Executor<'_> {
             own.capture_json(param, value);
         }
         let (outer, first) = (std::mem::replace(&mut self.values, own), self.steps.len());
+        self.search.forget();
         let mut outcome = Ok(());
         for step in &script.steps {
             outcome = Box::pin(self.step(step)).await;

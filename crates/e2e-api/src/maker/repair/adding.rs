@@ -7,8 +7,11 @@ use serde_json::Value;
 
 use super::{MOST_ALTERNATIVES, Repair};
 use crate::catalogue::Place;
-use crate::input::Input;
+use crate::input::{BODY, Input};
 use crate::notes::Rule;
+
+/// The most further alternatives of one `oneOf` that are tried.
+const MOST_SCHEMAS: usize = 5;
 
 impl Repair<'_> {
     fn unsent(&self) -> impl Iterator<Item = &Input> {
@@ -83,6 +86,41 @@ impl Repair<'_> {
             .map(|name| Rule::sending(&name))
             .collect();
         [plain, sourced, undocumented].into_iter().for_each(|rules| self.send_all(rules));
+    }
+
+    /// Proposes making the body, or an object in it, as each of its other alternatives.
+    pub(super) fn try_other_alternatives(&mut self) {
+        let is_sent = |name: &str| {
+            name == BODY
+                || self
+                    .node
+                    .bindings
+                    .iter()
+                    .any(|it| it.input.name == name || it.input.is_inside(name))
+        };
+        let choices =
+            self.api.alternatives(self.node.operation).iter().filter(|(name, _)| is_sent(name));
+        let each = choices
+            .flat_map(|(name, count)| (2..=*count).take(MOST_SCHEMAS).map(move |at| (name, at)));
+        for (name, at) in Vec::from_iter(each.filter(|_| self.concerns_only_our_records())) {
+            let rule = Rule { alternative: Some(at), ..Rule::sending(name) };
+            self.propose(format!("{name} is made as its alternative {at}"), vec![rule], None);
+        }
+    }
+
+    /// Proposes switching on each of a few harmless options, for a refusal that asks for any one.
+    pub(super) fn switch_on_one_option(&mut self) {
+        let text = self.refusal.text().to_lowercase();
+        let is_asked = self.refusal.says(List::RefusedDemand)
+            && ["at least one", "至少"].iter().any(|it| text.contains(it));
+        let options = self
+            .unsent()
+            .filter(|it| is_asked && it.schema.kind == Kind::Boolean && !it.is_untouched());
+        for name in Vec::from_iter(options.take(MOST_ALTERNATIVES).map(|input| input.name.clone()))
+        {
+            let rule = Rule { value: Some(true.into()), ..Rule::sending(&name) };
+            self.propose(format!("{name} must be switched on"), vec![rule], None);
+        }
     }
 
     /// Proposes sending optional inputs, for a refusal that names none. No option is switched on,

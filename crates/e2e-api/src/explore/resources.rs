@@ -1,0 +1,214 @@
+//! Which kinds of record exploring may make, and the least that it takes to make each.
+//!
+//! A kind is tried only if its records can be removed again. One whose record stayed is not made a
+//! second time, not even as another's parent.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use e2e_config::SiteConfig;
+use e2e_vocabulary::List;
+use serde_json::Map;
+use tokio::time::Instant;
+
+use super::resource::Resource;
+use super::{Explorer, Outcome};
+use crate::api::Api;
+use crate::caller::{CallContext, Event};
+use crate::lists::records_in;
+use crate::maker::PlanRunner;
+use crate::plan::{Goal, Node, Plan};
+use crate::report::{ChainError, ChainErrorKind};
+
+/// What is known of making records. Operations are given by their indexes in the catalogue.
+#[derive(Clone, Default)]
+pub(super) struct Derived {
+    /// The operations whose record was made and removed, in that order.
+    pub(super) creators: Vec<usize>,
+    /// For those whose record must be looked up, the JSONPath of its list in that answer.
+    pub(super) lists: BTreeMap<usize, String>,
+    /// Those whose record could not be removed.
+    pub(super) banned: BTreeSet<usize>,
+    /// Those that the user has allowed by name.
+    allowed: Vec<usize>,
+    excluded: BTreeSet<usize>,
+}
+
+impl Derived {
+    /// Why a plan must not be tried.
+    pub(super) fn veto(&self, api: &Api, plan: &Plan) -> Option<String> {
+        let goal = plan.nodes.iter().position(|node| node.goal.is_some());
+        let of_node = |(at, node): (usize, &Node)| {
+            let why = self.why_not(api, plan, at)?;
+            Some(if Some(at) == goal {
+                format!("it {why}")
+            } else {
+                format!("it needs {}, which {why}", api.key(node.operation))
+            })
+        };
+        let changes_others = || {
+            plan.changes_to_others(api)
+                .first()
+                .map(|(key, _)| format!("{key} would change a record that is there already"))
+        };
+        plan.nodes.iter().enumerate().rev().find_map(of_node).or_else(changes_others)
+    }
+
+    fn why_not(&self, api: &Api, plan: &Plan, at: usize) -> Option<&'static str> {
+        let node = &plan.nodes[at];
+        let (operation, profile) =
+            (&api.operations()[node.operation], &api.profiles[node.operation]);
+        // An English summary says whose record it is, as in "for the current user", which is no sign.
+        let words = format!(
+            "{} {}",
+            profile.noun.join(" "),
+            operation.summary.replace(|c: char| c.is_ascii(), "")
+        );
+        let is_protected = List::ProtectedRecords.matches(&words)
+            || node.bindings.iter().any(|it| {
+                List::ProtectedFields.matches(&e2e_values::words::terms(it.input.key()).join(" "))
+            });
+        let is_in_anothers = node
+            .in_path()
+            .any(|it| it.record().is_some_and(|from| !api.creates(plan.nodes[from].operation)));
+        match () {
+            () if self.excluded.contains(&node.operation) => Some("is under \"exclude\""),
+            () if operation.is_read() => None,
+            () if self.banned.contains(&node.operation) => Some("made a record that stayed"),
+            () if is_protected && !self.allowed.contains(&node.operation) => Some(
+                "seems to hold settings, accounts or payments, or to send something. See --allow-op",
+            ),
+            () if is_in_anothers && !is_inside_ours(api, plan, node) => {
+                Some("would add to a record that is there already")
+            }
+            () if !profile.creates || node.remover.is_some() => None,
+            () if lives_where_it_is_made(api, node) && is_inside_ours(api, plan, node) => None,
+            () => Some("makes a record that no operation deletes"),
+        }
+    }
+}
+
+/// Whether a record is read at the path that makes it, and so goes with the record that it is inside.
+/// A fork is listed there too, but is of a kind that is also made elsewhere.
+fn lives_where_it_is_made(api: &Api, creator: &Node) -> bool {
+    let made = &api.profiles[creator.operation];
+    let is_read_there = creator
+        .reader
+        .as_ref()
+        .is_some_and(|reader| api.profiles[reader.operation].collection == made.collection);
+    let is_made_elsewhere = |other: &usize| {
+        let other = &api.profiles[*other];
+        other.creates
+            && other.answers == made.answers
+            && !other.shape.starts_with(&made.shape[..made.shape.find("{}").unwrap_or_default()])
+    };
+    let is_listed_there = !made.answers.is_empty() && !api.lists_of(creator.operation).is_empty();
+    is_read_there
+        || (is_listed_there && !api.index.about(&made.answers).iter().any(is_made_elsewhere))
+}
+
+/// Whether a call's path leads through a record that the plan makes and removes.
+pub(super) fn is_inside_ours(api: &Api, plan: &Plan, node: &Node) -> bool {
+    let mut parents =
+        node.in_path().filter_map(|binding| binding.record()).map(|at| &plan.nodes[at]);
+    parents.any(|parent| api.creates(parent.operation) && parent.remover.is_some())
+}
+
+/// Makes and removes one record of each kind, parents first.
+pub(super) async fn derive_all(
+    api: &mut Api,
+    (caller, site, deadline): (&CallContext<'_>, &SiteConfig, Instant),
+    allowed: Vec<usize>,
+    outcome: &mut Outcome,
+) -> Derived {
+    let all = 0..api.operations().len();
+    let mut derived = Derived {
+        allowed,
+        excluded: all.clone().filter(|at| is_excluded(api, site, *at)).collect(),
+        ..Derived::default()
+    };
+    let goal_of = |api: &Api, at: usize| Goal::new(api.key(at), Map::new());
+    let mut creators = Vec::from_iter(all.filter(|at| api.creates(*at)));
+    creators
+        .sort_by_cached_key(|at| api.plan(&[goal_of(api, *at)]).map_or(0, |plan| plan.nodes.len()));
+    caller.emit(Event::Stage("Making and removing a record of each kind"));
+    for (done, at) in creators.iter().copied().enumerate() {
+        if (Explorer { api, caller, site, deadline }).stop_reason().is_some() {
+            break;
+        }
+        caller.emit(Event::Progress { done: done + 1, total: creators.len() });
+        let (known, mut maker) = (derived.clone(), PlanRunner::default());
+        maker.veto = Some(Box::new(move |api, plan| known.veto(api, plan)));
+        let error = Box::pin(maker.make(api, caller, goal_of(api, at))).await.err();
+        derived.lists.extend(maker.looked_up().map(|(at, path)| (at, path.to_owned())));
+        let explorer = Explorer { api, caller, site, deadline };
+        let left =
+            explorer.executor().having_sent(maker.calls_with_records()).remove_records().await;
+        let why_not = match error {
+            _ if !left.is_empty() => Some("its record may have stayed".to_owned()),
+            Some(error) => Some(reason(&error)),
+            None => Box::pin(explorer.prove_removal(at, &mut derived, outcome)).await.err(),
+        };
+        if !left.is_empty() {
+            derived.banned.insert(at);
+            outcome.left_behind.extend(left);
+        }
+        match why_not {
+            Some(why) => drop(outcome.why_not.insert(at, why)),
+            None => derived.creators.push(at),
+        }
+    }
+    derived
+}
+
+fn reason(error: &ChainError) -> String {
+    let first = error.message.split(". Give ").next().unwrap_or_default();
+    let lead =
+        if error.kind == ChainErrorKind::Unsupported { "" } else { "no record could be made: " };
+    format!("{lead}{}", e2e_values::words::brief(first, 300))
+}
+
+fn is_excluded(api: &Api, site: &SiteConfig, at: usize) -> bool {
+    let (operation, shape) = (&api.operations()[at], api.profiles[at].shape.replace("{}", "1"));
+    let url = site.url_at(operation.origin.as_deref(), &format!("{}{shape}", operation.base));
+    url.is_none_or(|url| site.excluded().iter().any(|pattern| pattern.covers_any_spelling(&url)))
+}
+
+impl Explorer<'_> {
+    /// Checks that a record can no longer be read once it is deleted.
+    async fn prove_removal(
+        &self,
+        at: usize,
+        derived: &mut Derived,
+        outcome: &mut Outcome,
+    ) -> Result<(), String> {
+        let resource =
+            Resource::plan(self, at, derived, &[]).ok_or("it could not be planned again")?;
+        let (Some(delete), Some(read)) = (resource.delete(), resource.read()) else {
+            return Ok(());
+        };
+        let steps = [resource.making(&[]), vec![read.clone(), delete, read]].concat();
+        let trial = self.write(&resource, &steps, outcome).await;
+        if !trial.left_behind.is_empty() {
+            derived.banned.insert(at);
+            return Err("its record may have stayed".to_owned());
+        }
+        // A deletion that takes more than an address fails here, and the record goes with its parent.
+        let Some(last) = trial.last() else { return Ok(()) };
+        let is_a_list = records_in(trial.body(), &self.api.profiles[at].noun).is_some();
+        if last.succeeded && !is_a_list && self.absence_in(last).is_none() {
+            derived.banned.insert(at);
+            outcome
+                .findings
+                .push((at, "its record can still be read after it was deleted".to_owned()));
+            let is_gone_with_its_parent = resource.is_inside_ours();
+            outcome.left_behind.extend((!is_gone_with_its_parent).then(|| {
+                trial.values.mask(&format!(
+                    "{} was deleted and can still be read, as can one made just before it",
+                    last.url
+                ))
+            }));
+            return Err("deleting leaves its record".to_owned());
+        }
+        Ok(())
+    }
+}

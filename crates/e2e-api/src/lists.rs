@@ -1,0 +1,90 @@
+//! The operations that list records, by GET or by POST, and where an answer has them.
+
+use e2e_browser::{OutgoingRequest, RequestKind};
+use e2e_guard::WriteGuard;
+use e2e_values::words::{is_listed, terms};
+use e2e_vocabulary::List;
+use serde_json::Value;
+
+use crate::answer::selector;
+use crate::api::Api;
+use crate::profile::same_noun;
+
+/// How many objects may be around a list, as in `{"data": {"page": {"list": []}}}`.
+const DEEPEST: usize = 3;
+
+impl Api {
+    /// Whether an operation is a POST that only reads. Its last word must say so, and the write
+    /// guard must agree.
+    pub(crate) fn reads_by_post(&self, at: usize) -> bool {
+        let (operation, profile) = (&self.operations()[at], &self.profiles[at]);
+        let last = profile.shape.rsplit('/').next().unwrap_or_default();
+        let is_named = e2e_guard::is_a_reading_name(last) || is_listed(List::ListingVerbs, last);
+        let address = format!("http://site.invalid{}", profile.shape.replace("{}", "1"));
+        let is_trusted = |url| {
+            let (method, body) = ("POST".to_owned(), "{}".to_owned());
+            let request = OutgoingRequest {
+                method,
+                url,
+                kind: RequestKind::Data,
+                body,
+                method_override: None,
+            };
+            WriteGuard::candidate(&request).is_some()
+        };
+        operation.method == "POST"
+            && is_named
+            && !profile.creates
+            && operation.status != 201
+            && address.parse().is_ok_and(is_trusted)
+    }
+
+    /// The operations that list the records which another one makes.
+    pub(crate) fn lists_of(&self, creator: usize) -> Vec<usize> {
+        let made = &self.profiles[creator];
+        let above = made.collection.rsplit_once('/').map_or("", |(above, _)| above);
+        let beside = self.index.in_collection(above).iter();
+        let beside = beside.filter(|at| same_noun(&self.profiles[**at].noun, &made.noun));
+        let lists = |at: &usize| {
+            let operation = &self.operations()[*at];
+            let names_a_record = (self.inputs(*at).iter())
+                .any(|it| it.required && crate::source::noun_in(it.key()).is_empty());
+            (self.profiles[*at].lists && operation.is_read() || self.reads_by_post(*at))
+                && operation.origin == self.operations()[creator].origin
+                && !names_a_record
+        };
+        self.index
+            .in_collection(&made.collection)
+            .iter()
+            .chain(beside)
+            .copied()
+            .filter(lists)
+            .collect()
+    }
+}
+
+/// The JSONPath of the list that an answer is, or that it only wraps, and its items.
+pub(crate) fn records_in<'a>(body: &'a Value, noun: &[String]) -> Option<(String, &'a [Value])> {
+    let (mut path, mut value) = ("$".to_owned(), body);
+    for _ in 0..=DEEPEST {
+        if let Value::Array(items) = value {
+            return Some((path, items));
+        }
+        let fields = value
+            .as_object()
+            .filter(|it| !["id", "uuid"].iter().any(|key| it.contains_key(*key)))?;
+        let holders =
+            Vec::from_iter(fields.iter().filter(|(_, it)| it.is_array() || it.is_object()));
+        let wraps = |key: &str| {
+            same_noun(&terms(key), noun) || is_listed(List::EnvelopeKeys, &terms(key).concat())
+        };
+        let is_a_count = |it: &Value| it.is_number() || it.is_boolean() || it.is_array();
+        let only =
+            holders.first().filter(|_| holders.len() == 1 && fields.values().all(is_a_count));
+        let named =
+            holders.iter().filter(|(key, _)| wraps(key)).max_by_key(|(_, it)| it.is_array());
+        let (key, inner) = named.or(only)?;
+        (path, value) = (path + &selector(key), inner);
+    }
+    None
+}
