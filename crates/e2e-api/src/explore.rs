@@ -20,6 +20,7 @@ use std::time::Duration;
 use e2e_config::{SafeRequest, SiteConfig};
 use e2e_result::StopReason;
 use tokio::time::Instant;
+use url::Url;
 
 use self::suite::Draft;
 pub use self::suite::Suite;
@@ -119,16 +120,28 @@ impl Api {
         Ok(Suite::of(self, caller, outcome, options.allow_writes, stopped))
     }
 
+    /// An operation's address, with some id for each of its path's parameters.
+    fn sample_url(&self, at: usize, site: &SiteConfig) -> Option<Url> {
+        let operation = &self.operations()[at];
+        site.url_at(
+            operation.origin.as_deref(),
+            &format!("{}{}", operation.base, with_parameters(&operation.path, "1")),
+        )
+    }
+
     /// The entry of `safeRequests` that an operation needs, if it is a POST that only reads.
     fn safe_request(&self, at: usize, site: &SiteConfig) -> Option<SafeRequest> {
         let operation = Some(&self.operations()[at]).filter(|_| self.reads_by_post(at))?;
-        let parts =
-            operation.path.split('/').map(|part| if part.contains('{') { "*" } else { part });
-        let path = format!("{}{}", operation.base, Vec::from_iter(parts).join("/"));
+        let path = format!("{}{}", operation.base, with_parameters(&operation.path, "*"));
         let url = site.url_at(operation.origin.as_deref(), &path)?;
         Some(
             SafeRequest::new("POST".to_owned(), url.path().into())
                 .with_origin(operation.origin.clone()),
         )
     }
+}
+
+fn with_parameters(path: &str, value: &str) -> String {
+    Vec::from_iter(path.split('/').map(|part| if part.contains('{') { value } else { part }))
+        .join("/")
 }

@@ -85,7 +85,7 @@ pub(crate) fn extractions_for(
     let answered = leaves.iter().filter(|leaf| leaf.kind != Kind::Boolean).filter_map(|leaf| {
         // In an envelope, `code` says whether the call succeeded.
         let is_status = leaf.keys == ["code"]
-            && leaves.iter().any(|other| other.path.starts_with("$.data"))
+            && leaves.iter().any(|other| other.path.starts_with("$.data") || other.path == "$.msg")
             && !leaf.path.starts_with("$.data");
         let (penalty, regex) = match leaf.kind {
             Kind::String if wants_number => (25, Some(FINAL_DIGITS.to_owned())),

@@ -14,12 +14,15 @@ use crate::profile::same_noun;
 const DEEPEST: usize = 3;
 
 impl Api {
-    /// Whether an operation is a POST that only reads. Its last word must say so, and the write
-    /// guard must agree.
+    /// Whether an operation is a POST that only reads. Its path must end in a word such as `list` or
+    /// `count`, and the write guard must agree. A name such as `get_runs` is not enough: a worker
+    /// that asks for work is often noted as alive.
     pub(crate) fn reads_by_post(&self, at: usize) -> bool {
         let (operation, profile) = (&self.operations()[at], &self.profiles[at]);
         let last = profile.shape.rsplit('/').next().unwrap_or_default();
-        let is_named = e2e_guard::is_a_reading_name(last) || is_listed(List::ListingVerbs, last);
+        let is_named = e2e_vocabulary::words_of(last)
+            .last()
+            .is_some_and(|word| word == "count" || is_listed(List::ListingVerbs, word));
         let address = format!("http://site.invalid{}", profile.shape.replace("{}", "1"));
         let is_trusted = |url| {
             let (method, body) = ("POST".to_owned(), "{}".to_owned());

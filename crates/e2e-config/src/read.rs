@@ -118,9 +118,9 @@ pub fn parse_json(text: &str, file_name: &str) -> Result<Value, ConfigError> {
     tree.map(Value::from)
 }
 
-/// Refuses JSON that has too many values or levels, without building them.
+/// Refuses JSON that has too many values, or twice a site file's levels, without building them.
 pub fn check_json_limits(text: &str, file_name: &str) -> Result<(), ConfigError> {
-    let scanned = syntax::scan(text).map(drop);
+    let scanned = syntax::scan(text, 2 * MAX_NESTING).map(drop);
     scanned.map_err(|(span, fault)| ConfigError::at(file_name, text, span, fault))
 }
 

@@ -36,7 +36,7 @@ pub(crate) const SMALLEST_FILE: &str =
     r#"{"version": 1, "id": "shop", "baseUrl": "https://shop.example.com", "pages": []}"#;
 
 pub(crate) fn parse(text: &str) -> Result<ast::Value<'_>, Located> {
-    let broken_string = scan(text)?;
+    let broken_string = scan(text, MAX_NESTING)?;
     let parsed = parse_to_ast(text, &CollectOptions::default(), &OPTIONS);
     // An unclosed string upsets everything after it, so only an earlier error matters more.
     let (span, fault) = match (parsed, broken_string) {
@@ -53,7 +53,7 @@ pub(crate) fn parse(text: &str) -> Result<ast::Value<'_>, Located> {
 
 /// Refuses deep nesting before anything recurses, and too many values before they fill the memory.
 /// Returns the first string that holds a raw control character, which the parser would let through.
-pub(crate) fn scan(text: &str) -> Result<Option<Located>, Located> {
+pub(crate) fn scan(text: &str, most_levels: usize) -> Result<Option<Located>, Located> {
     let mut scanner = Scanner::new(text, &ScannerOptions::default());
     let (mut depth, mut values, mut broken_string) = (0_usize, 0, None);
     while let Ok(Some(token)) = scanner.scan() {
@@ -75,8 +75,8 @@ pub(crate) fn scan(text: &str) -> Result<Option<Located>, Located> {
             }
             _ => {}
         }
-        if depth > MAX_NESTING {
-            let message = format!("nested more than {MAX_NESTING} levels deep");
+        if depth > most_levels {
+            let message = format!("nested more than {most_levels} levels deep");
             let fault = Fault::new(
                 message,
                 "look for brackets that are not closed, or use fewer levels of \"within\"",

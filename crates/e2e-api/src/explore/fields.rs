@@ -3,8 +3,9 @@
 use std::collections::VecDeque;
 
 use e2e_config::Request;
-use e2e_values::words::folded;
+use e2e_values::words::{folded, is_listed, terms};
 use e2e_values::{Kind, samples};
+use e2e_vocabulary::List;
 use serde_json::{Value, json};
 
 use super::resource::Resource;
@@ -12,7 +13,7 @@ use super::{Explorer, Outcome};
 use crate::catalogue::Place;
 use crate::input::Input;
 use crate::maker::refusal::refusal_of;
-use crate::plan::Binding;
+use crate::plan::{Binding, ValueSource};
 use crate::source::names_an_id;
 
 /// The most records that are made to find the values for one operation.
@@ -39,7 +40,23 @@ impl Explorer<'_> {
             let is_an_id = names_an_id(input.key()) && folded(input.key()).ends_with("id");
             let may_refer =
                 matches!(input.schema.kind, Kind::Integer | Kind::Any) && input.min_items.is_some();
+            // Nobody can tell what these take, and a server that stores a wrong value may then fail to read it.
+            let is_a_word =
+                |key: &str| terms(key).last().is_some_and(|last| is_listed(List::EnumFields, last));
+            let mut keys = input.json_path.iter().flatten();
+            let is_unknown = match input.schema.kind {
+                Kind::Any | Kind::Object if input.json_path.len() > 1 => true,
+                Kind::String
+                    if input.schema.choices.is_empty()
+                        && input.schema.example.is_none()
+                        && is_a_word(input.key()) =>
+                {
+                    true
+                }
+                _ => input.json_path.len() > 1 && keys.next().is_some_and(|outer| is_a_word(outer)),
+            };
             input.place == Place::Body
+                && !is_unknown
                 && !input.json_path.is_empty()
                 && !matches!(input.schema.kind, Kind::File | Kind::Array)
                 && !inputs.iter().any(|other| other.is_inside(&input.name))
@@ -135,6 +152,19 @@ impl Explorer<'_> {
         }
         kept
     }
+}
+
+/// Gives these inputs a short text in place of a long one. Says whether any had one.
+pub(super) fn shorten(bindings: &mut [Binding], names: &[String]) -> bool {
+    let mut has_changed = false;
+    for binding in bindings.iter_mut().filter(|binding| names.contains(&binding.input.name)) {
+        if let ValueSource::Fixed(Value::String(text)) = &mut binding.source
+            && let Some(short) = text.strip_suffix(SENTENCES)
+        {
+            (*text, has_changed) = (short.to_owned(), true);
+        }
+    }
+    has_changed
 }
 
 /// Values that differ from `present` and from those of other fields, so that a mix-up shows.

@@ -103,7 +103,7 @@ impl Explorer<'_> {
                     && !same_noun(&terms(outer), &self.api.profiles[at].noun)
             });
             matches!(input.place, Place::Query | Place::Body)
-                && !input.required
+                && (!input.required || input.json_path.len() > 1)
                 && !is_about_others
                 && !List::PagingFields.has(input.key())
                 && !e2e_secrets::is_secret_name(input.key())

@@ -7,7 +7,7 @@ use e2e_vocabulary::List;
 use serde_json::Value;
 
 use super::comparing::{Compared, compare};
-use super::fields::Choice;
+use super::fields::{Choice, shorten};
 use super::reading::{has_fields, is_a_uuid};
 use super::resource::Resource;
 use super::resources::Derived;
@@ -171,6 +171,21 @@ impl<'a> Lifecycle<'a> {
         compared
     }
 
+    /// Runs the steps with these values. If the record does not keep a long text, as when it
+    /// escapes one, a short text is tried, so that the field is still checked.
+    async fn trying_values(
+        &mut self,
+        at: usize,
+        values: &mut [Binding],
+        steps: impl Fn(&[Binding]) -> Vec<Request>,
+    ) -> Option<Trial> {
+        let trial = self.trying(&steps(values)).await?;
+        let (path, record) = self.record_of(&trial);
+        let lost = compare(&self.resource.plan, values, (&path, &record), &trial.values).lost;
+        self.note_lost(at, lost.iter().filter(|_| trial.has_passed()).cloned());
+        if shorten(values, &lost) { self.trying(&steps(values)).await } else { Some(trial) }
+    }
+
     fn note_lost(&mut self, at: usize, lost: impl Iterator<Item = String>) {
         let names = Vec::from_iter(lost).join(", ");
         self.outcome.findings.extend(
@@ -205,8 +220,9 @@ impl<'a> Lifecycle<'a> {
         choices.extend(
             resource.references.iter().map(|binding| Choice::from([vec![binding.clone()]])),
         );
-        let extra = self.explorer.accepted(resource, (at, choices), steps, self.outcome).await;
-        let trial = self.trying(&steps(&extra)).await.ok_or("exploring stopped before it")?;
+        let mut extra = self.explorer.accepted(resource, (at, choices), steps, self.outcome).await;
+        let trial =
+            self.trying_values(at, &mut extra, steps).await.ok_or("exploring stopped before it")?;
         if !trial.has_passed() {
             return Err(trial.why());
         }
@@ -218,7 +234,10 @@ impl<'a> Lifecycle<'a> {
         self.address =
             trial.calls.iter().rev().find_map(|call| call.delete_at.clone()).unwrap_or_default();
         let lost = self.compare_last(&trial).lost;
-        self.note_lost(at, lost.into_iter());
+        self.note_lost(
+            at,
+            lost.into_iter().filter(|name| extra.iter().all(|it| it.input.name != *name)),
+        );
         let (path, record) = &self.record;
         let fields = record.as_object().into_iter().flat_map(|fields| fields.keys()).collect();
         self.draft.steps[self.read_at].assertions.extend(has_fields(path, fields));
@@ -314,16 +333,18 @@ impl<'a> Lifecycle<'a> {
             !self.holds_the_address(input) && !is_own(input)
         });
         let all = |changes: &[Binding]| [before.clone(), steps(changes)].concat();
-        let changes = self.explorer.accepted(resource, (at, choices), all, self.outcome).await;
-        let trial = if changes.is_empty() { None } else { self.trying(&steps(&changes)).await };
+        let mut changes = self.explorer.accepted(resource, (at, choices), all, self.outcome).await;
+        let trial = if changes.is_empty() {
+            None
+        } else {
+            self.trying_values(at, &mut changes, steps).await
+        };
         let Some(trial) = trial.filter(Trial::has_passed) else {
             self.outcome.why_not.insert(at, "it accepted no change of a record".to_owned());
             return;
         };
         let made_with = self.sent.clone();
         let compared = self.keep_change(steps(&changes), &changes, &trial);
-        let is_changed = |name: &String| changes.iter().any(|it| it.input.name == *name);
-        self.note_lost(at, compared.lost.into_iter().filter(is_changed));
         self.draft.description += ", and can be changed";
 
         // A PATCH of one field leaves the others as they are.

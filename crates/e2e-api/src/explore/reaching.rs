@@ -172,7 +172,15 @@ impl Explorer<'_> {
     fn routes(&self, at: usize, known: &[Reached]) -> Vec<Route> {
         let keys = self.key_inputs(at);
         let Some(last) = keys.last() else {
-            return Vec::from_iter(self.route(at, Route::default(), &[]));
+            // An object in a query often has the schema of the record, whose required fields would filter.
+            let whole = self.route(at, Route::default(), &[]);
+            let mut plain = whole.clone().unwrap_or_default();
+            let fields = plain
+                .node
+                .bindings
+                .extract_if(.., |it| it.input.place == Place::Query && it.input.json_path.len() > 1)
+                .count();
+            return (fields > 0).then_some(plain).into_iter().chain(whole).collect();
         };
         let path = &self.api.operations()[at].path;
         let prefix = prefix_of(path, &last.name);

@@ -9,6 +9,7 @@ use e2e_values::words::{is_listed, terms};
 use e2e_vocabulary::List;
 use futures::{StreamExt, stream};
 use serde_json::{Map, Value, json};
+use url::Url;
 
 use super::reaching::Reached;
 use super::suite::Draft;
@@ -23,9 +24,7 @@ const AT_ONCE: usize = 4;
 impl Explorer<'_> {
     pub(super) async fn read_all(&self) -> Result<Outcome, ApiError> {
         let (mut outcome, mut waves) = (Outcome::default(), BTreeMap::<_, Vec<_>>::new());
-        for at in (0..self.api.operations().len())
-            .filter(|at| self.api.is_read(*at) || self.api.reads_by_post(*at))
-        {
+        for at in (0..self.api.operations().len()).filter(|at| self.only_reads(*at)) {
             // A read comes after the lists that it may take ids from, and after the record that it is below.
             let shape = &self.api.profiles[at].shape;
             let ids = shape.matches("{}").count().max(self.key_inputs(at).len());
@@ -84,6 +83,21 @@ impl Explorer<'_> {
             Some((_, why)) => Err(ApiError::Unavailable(format!("{why}. Nothing was saved"))),
             None => Ok(()),
         }
+    }
+
+    /// A POST reads if its name says so, or if `safeRequests` has it.
+    fn only_reads(&self, at: usize) -> bool {
+        let operation = &self.api.operations()[at];
+        let is_listed = |url: Url| {
+            self.site
+                .safe_requests
+                .iter()
+                .any(|it| it.method.eq_ignore_ascii_case("POST") && it.path.matches(&url))
+        };
+        operation.is_read()
+            || (operation.method == "POST"
+                && !self.api.creates(at)
+                && self.api.sample_url(at, self.site).is_some_and(is_listed))
     }
 
     fn why_not_read(&self, at: usize) -> Option<&'static str> {

@@ -57,7 +57,7 @@ impl Explorer<'_> {
             }
             let mut node = creator.clone();
             node.bindings.retain(|other| other.input.name != field.input.name);
-            let request = resource.creating(last, &node).swap_remove(0);
+            let request = refusable(resource.creating(last, &node).swap_remove(0));
             let trial = self
                 .write(resource, &[parents.clone(), vec![request.clone()]].concat(), outcome)
                 .await;
@@ -129,7 +129,8 @@ impl Explorer<'_> {
         let on_a_record =
             update.into_iter().chain(resource.delete()).map(|request| (true, request));
         let (mut has_record, mut is_refused) = (false, false);
-        for (needs_a_record, request) in [(false, making[0].clone())].into_iter().chain(on_a_record)
+        for (needs_a_record, request) in
+            [(false, refusable(making[0].clone()))].into_iter().chain(on_a_record)
         {
             let Some(request) =
                 self.as_a_stranger(request, &plain).filter(|_| outcome.left_behind.is_empty())
@@ -149,4 +150,9 @@ impl Explorer<'_> {
         }
         is_refused
     }
+}
+
+/// A call that makes a record, as one that is to be refused. It captures only what would remove the record.
+fn refusable(request: Request) -> Request {
+    if request.delete_at.is_some() { request } else { request.with_capture(Default::default()) }
 }

@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use e2e_config::SiteConfig;
+use e2e_values::words::{brief, terms};
 use e2e_vocabulary::List;
 use serde_json::Map;
 use tokio::time::Instant;
@@ -17,7 +18,9 @@ use crate::caller::{CallContext, Event};
 use crate::lists::records_in;
 use crate::maker::PlanRunner;
 use crate::plan::{Goal, Node, Plan};
+use crate::profile::same_noun;
 use crate::report::{ChainError, ChainErrorKind};
+use crate::source::{names_an_id, noun_in};
 
 /// What is known of making records. Operations are given by their indexes in the catalogue.
 #[derive(Clone, Default)]
@@ -64,9 +67,10 @@ impl Derived {
             operation.summary.replace(|c: char| c.is_ascii(), "")
         );
         let is_protected = List::ProtectedRecords.matches(&words)
-            || node.bindings.iter().any(|it| {
-                List::ProtectedFields.matches(&e2e_values::words::terms(it.input.key()).join(" "))
-            });
+            || node
+                .bindings
+                .iter()
+                .any(|it| List::ProtectedFields.matches(&terms(it.input.key()).join(" ")));
         let is_in_anothers = node
             .in_path()
             .any(|it| it.record().is_some_and(|from| !api.creates(plan.nodes[from].operation)));
@@ -77,6 +81,10 @@ impl Derived {
             () if is_protected && !self.allowed.contains(&node.operation) => Some(
                 "seems to hold settings, accounts or payments, or to send something. See --allow-op",
             ),
+            () if operation.deprecated => Some("is deprecated"),
+            () if has_a_parent_not_chosen(api, node) => {
+                Some("would put its record into a parent that it cannot choose")
+            }
             () if is_in_anothers && !is_inside_ours(api, plan, node) => {
                 Some("would add to a record that is there already")
             }
@@ -85,6 +93,22 @@ impl Derived {
             () => Some("makes a record that no operation deletes"),
         }
     }
+}
+
+/// Whether a record belongs to a parent that another operation has in its path, and this one does
+/// not ask for. The server would take an existing one, or make one that stays.
+fn has_a_parent_not_chosen(api: &Api, creator: &Node) -> bool {
+    let (at, made) = (creator.operation, &api.profiles[creator.operation]);
+    let names = |key: &str, parent: &[String]| names_an_id(key) && same_noun(&noun_in(key), parent);
+    let twins = api.index.about(&made.answers).into_iter().map(|other| &api.profiles[other]);
+    let twins = twins
+        .filter(|twin| twin.creates && twin.answers == made.answers && !made.shape.contains("{}"));
+    let mut parents =
+        twins.filter_map(|twin| Some(terms(twin.shape.rsplit_once("/{}")?.0.rsplit('/').next()?)));
+    parents.any(|parent| {
+        api.leaves(at).iter().any(|leaf| matches!(&leaf.keys[..], [key] if names(key, &parent)))
+            && api.inputs(at).iter().all(|input| !same_noun(&noun_in(input.key()), &parent))
+    })
 }
 
 /// Whether a record is read at the path that makes it, and so goes with the record that it is inside.
@@ -164,13 +188,12 @@ fn reason(error: &ChainError) -> String {
     let first = error.message.split(". Give ").next().unwrap_or_default();
     let lead =
         if error.kind == ChainErrorKind::Unsupported { "" } else { "no record could be made: " };
-    format!("{lead}{}", e2e_values::words::brief(first, 300))
+    format!("{lead}{}", brief(first, 300))
 }
 
 fn is_excluded(api: &Api, site: &SiteConfig, at: usize) -> bool {
-    let (operation, shape) = (&api.operations()[at], api.profiles[at].shape.replace("{}", "1"));
-    let url = site.url_at(operation.origin.as_deref(), &format!("{}{shape}", operation.base));
-    url.is_none_or(|url| site.excluded().iter().any(|pattern| pattern.covers_any_spelling(&url)))
+    api.sample_url(at, site)
+        .is_none_or(|url| site.excluded().iter().any(|pattern| pattern.covers_any_spelling(&url)))
 }
 
 impl Explorer<'_> {

@@ -99,7 +99,14 @@ impl<'a> Shapes<'a> {
             && !whole.nullable
             && alternatives.is_empty()
             && schema.reference.is_some();
-        let kind = if is_strict_use && !whole.is_scalar() { whole.kind } else { schema.kind };
+        let kind = if (is_strict_use || !schema.fields.is_empty())
+            && alternatives.is_empty()
+            && !whole.is_scalar()
+        {
+            whole.kind
+        } else {
+            schema.kind
+        };
         if !matches!(kind, Kind::Any | Kind::File) {
             put("type", if may_be_null { json!([kind, "null"]) } else { json!(kind) });
         }

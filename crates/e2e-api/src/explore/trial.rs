@@ -56,6 +56,9 @@ impl Trial {
                 let as_what = if self.status() < 300 { ", as a failure" } else { "" };
                 format!("{} answers {}{as_what}", name.unwrap_or("it"), self.status())
             }
+            (_, Some(call)) if call.is_write => {
+                "its answer does not say which record it made".to_owned()
+            }
             (_, Some(_)) => "no record was found to try it on".to_owned(),
             (failure, None) => failure.clone().map(|(_, message)| message).unwrap_or_default(),
         }

@@ -28,6 +28,11 @@ pub(super) fn is_unique(value: &Value) -> bool {
         || value.as_u64().is_some_and(|number| number >= 100_000_000)
 }
 
+/// Whether an answer identifies a record. A `code` or a `status` may only say that the call succeeded.
+pub(super) fn says_which_record(answer: &Value, kind: &str) -> bool {
+    identity_in(answer, kind).iter().any(|(key, ..)| !["code", "status"].contains(&key.as_str()))
+}
+
 fn is_same_record(made: &Value, read: &Value, kind: &str) -> bool {
     let (made, read) = (identity_in(made, kind), identity_in(read, kind));
     let mut shared =
@@ -230,9 +235,19 @@ impl PlanRunner {
                 continue;
             };
             let done = &mut self.done[self.order[at]];
-            if id.is_some()
-                && !is_same_record(&done.response().body, &read.body, &self.plan.nodes[at].name)
-            {
+            let (made, kind) = (done.response().body, &self.plan.nodes[at].name);
+            // With no id or name to compare, only a text that was made up for it shows that it is ours.
+            let is_ours = match says_which_record(&made, kind) {
+                true => is_same_record(&made, &read.body, kind),
+                false => {
+                    done.sent.values().all(|it| !is_unique(it))
+                        || done
+                            .sent
+                            .values()
+                            .any(|it| is_unique(it) && read.body.to_string().contains(&spelled(it)))
+                }
+            };
+            if id.is_some() && !is_ours {
                 done.read_back = if extraction == planned {
                     ReadBack::OtherRecord
                 } else {

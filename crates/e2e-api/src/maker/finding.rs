@@ -4,7 +4,7 @@ use e2e_config::spelled;
 use serde_json::Value;
 
 use super::PlanRunner;
-use crate::answer::identity_in;
+use super::confirming::says_which_record;
 use crate::api::Api;
 use crate::caller::CallContext;
 use crate::plan::Lookup;
@@ -21,9 +21,10 @@ impl PlanRunner {
     pub(super) async fn look_up(&mut self, api: &Api, caller: &CallContext<'_>, at: usize) {
         let done = &self.done[self.order[at]];
         let (answer, Some(kind)) = (done.response(), &done.call.step.makes) else { return };
-        let mut identity = identity_in(&answer.body, kind);
-        identity.retain(|(key, ..)| !["code", "status"].contains(&key.as_str()));
-        if !done.call.succeeded || !identity.is_empty() || answer.header("location").is_some() {
+        if !done.call.succeeded
+            || says_which_record(&answer.body, kind)
+            || answer.header("location").is_some()
+        {
             return;
         }
         let Some(lookup) = self.plan.lookup(api, &api.all_notes, at) else { return };

@@ -3,9 +3,11 @@
 #![allow(clippy::unwrap_used)]
 
 mod accounts;
+mod api_exploring;
 mod api_importing;
 mod api_making;
 mod api_modelling;
+mod api_specification;
 mod api_steps;
 mod api_wrapped;
 mod bad_input;
@@ -23,6 +25,7 @@ mod gated;
 mod hand_written;
 mod harmless;
 mod help;
+mod helpdesk;
 mod importing;
 mod interrupting;
 mod isolation;

@@ -187,7 +187,7 @@ impl SiteApi {
                 suite.leave_out(
                     &test.id,
                     &step.map_or("it did not pass again".to_owned(), |it| {
-                        format!("it failed to {}", it.title)
+                        format!("in a replay, it failed to {}", it.title)
                     }),
                 );
             }
