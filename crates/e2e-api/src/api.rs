@@ -1,11 +1,12 @@
 //! One site's API: its catalogue, what is known about it, and its scripts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use e2e_steps::Scripts;
 use e2e_store::{Home, read_text};
+use e2e_values::words::folded;
 use serde_json::{Value, json};
 
 use crate::answer::{Leaf, leaves_of};
@@ -32,6 +33,7 @@ pub struct Api {
     pub(crate) index: Index,
     inputs: Vec<OnceLock<Inputs>>,
     leaves: Vec<OnceLock<Vec<Leaf>>>,
+    answering: OnceLock<HashMap<String, Vec<usize>>>,
 }
 
 impl Api {
@@ -73,6 +75,7 @@ impl Api {
             index: Index::default(),
             inputs: Vec::new(),
             leaves: Vec::new(),
+            answering: OnceLock::new(),
         };
         api.reindex();
         Ok(api)
@@ -118,6 +121,7 @@ impl Api {
         self.profiles = profiles(&self.catalogue);
         self.index = Index::of(&self.catalogue, &self.profiles);
         self.inputs = vec![OnceLock::new(); self.profiles.len()];
+        self.answering = OnceLock::new();
         self.leaves = vec![OnceLock::new(); self.profiles.len()];
     }
 
@@ -162,6 +166,22 @@ impl Api {
         self.leaves[at].get_or_init(|| {
             self.catalogue.operations[at].answer.as_ref().map(of).unwrap_or_default()
         })
+    }
+
+    /// The operations that make a record whose answer has a field of this folded name.
+    pub(crate) fn creators_answering(&self, name: &str) -> &[usize] {
+        let all = self.answering.get_or_init(|| {
+            let mut all = HashMap::<_, Vec<_>>::new();
+            for at in (0..self.profiles.len()).filter(|at| self.creates(*at)) {
+                let keys =
+                    self.leaves(at).iter().flat_map(|leaf| &leaf.keys).map(|key| folded(key));
+                BTreeSet::from_iter(keys)
+                    .into_iter()
+                    .for_each(|key| all.entry(key).or_default().push(at));
+            }
+            all
+        });
+        all.get(name).map_or(&[], Vec::as_slice)
     }
 
     /// A hash of what a script relies on: where an operation is, what it takes, and what it answers.

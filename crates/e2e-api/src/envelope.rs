@@ -63,7 +63,13 @@ pub(crate) fn proposed_api_success(catalogue: &Catalogue) -> Option<ApiSuccess> 
         field(answer, "id").is_none()
             && PAYLOAD.iter().chain(&MESSAGE).any(|key| field(answer, key).is_some())
     };
-    STATUS.iter().find_map(|key| {
+    // A field whose default means success says more than one that is merely named like a status.
+    let has_a_default = |key: &&&str| {
+        let mut defaults =
+            answers.iter().filter(wraps).filter_map(|answer| field(answer, key)?.default);
+        defaults.any(|code| SUCCESS.contains(&&*spelled(&code).to_lowercase()))
+    };
+    STATUS.iter().chain(&["status"]).filter(has_a_default).chain(&STATUS).find_map(|key| {
         let codes: Vec<_> =
             answers.iter().filter(wraps).filter_map(|answer| field(answer, key)).collect();
         let code = codes.first().filter(|_| 2 * codes.len() > answers.len())?;

@@ -30,6 +30,7 @@ use crate::error::ApiError;
 
 /// An answer that takes longer is a stream, or too slow for a test.
 const PATIENCE_MS: u64 = 15_000;
+const MOST_LEFT_BEHIND: usize = 2;
 
 /// How far exploring an API goes.
 #[derive(Debug, Clone, Default)]
@@ -63,6 +64,11 @@ struct Outcome {
 }
 
 impl Outcome {
+    /// Whether writing must end, since removing records does not work as it should on this site.
+    fn has_left_too_much(&self) -> bool {
+        self.left_behind.len() >= MOST_LEFT_BEHIND
+    }
+
     fn extend(&mut self, other: Self) {
         self.drafts.extend(other.drafts);
         self.why_not.extend(other.why_not);
@@ -112,9 +118,10 @@ impl Api {
                 &mut outcome,
             ))
             .await;
-            outcome.extend(
-                Box::pin(Explorer { api: self, caller, site, deadline }.write_all(&derived)).await,
-            );
+            Box::pin(
+                Explorer { api: self, caller, site, deadline }.write_all(derived, &mut outcome),
+            )
+            .await;
         }
         let stopped = Explorer { api: self, caller, site, deadline }.stop_reason();
         Ok(Suite::of(self, caller, outcome, options.allow_writes, stopped))

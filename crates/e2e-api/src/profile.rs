@@ -56,6 +56,9 @@ pub(crate) fn profiles(catalogue: &Catalogue) -> Vec<Profile> {
             let above = collection.rsplit('/').nth(1).map(terms).filter(|above| !above.is_empty());
             noun = above.unwrap_or(noun);
         }
+        // A framework may name a path after its class, as in `/AssetAdmin`.
+        let has_more = noun.len() > 1;
+        noun.pop_if(|last| has_more && ["admin", "controller"].contains(&last.as_str()));
         let is_plural = singular(&last) != last || shapes.contains(&format!("{shape}/{{}}"));
         let creates = match &*operation.method {
             "POST" if says(List::ListingVerbs) => false,

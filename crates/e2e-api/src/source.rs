@@ -187,12 +187,9 @@ impl Api {
             && !named.is_empty()
             && !is_listed(List::PlainValueNames, &named.concat())
         {
-            let mentions = (0..self.profiles.len()).filter(|other| {
-                self.creates(*other)
-                    && self.profiles[*other].shape.split('/').nth(1) == own.shape.split('/').nth(1)
-                    && self.path_affinity(at, *other) > 0
-                    && self.answer_names(*other, input)
-            });
+            let answering = self.creators_answering(&terms(&input.name).pop().unwrap_or_default());
+            let mentions =
+                answering.iter().copied().filter(|other| self.path_affinity(at, *other) > 0);
             found.extend(mentions.map(|other| Candidate {
                 operation: other,
                 take: None,

@@ -38,6 +38,19 @@ impl Call {
         self.is_write && self.response.as_ref().is_none_or(|response| response.status >= 500)
     }
 
+    /// Whether it is a write that was done, or may have been. An answer that `apiSuccess` calls a
+    /// failure may hold the new record all the same, if that setting is wrong.
+    pub fn may_have_written(&self) -> bool {
+        let has_a_record = |answer: &Response| {
+            let payload = &answer.body["data"];
+            answer.status < 300 && (!payload["id"].is_null() || payload.as_u64() > Some(0))
+        };
+        self.is_write
+            && (self.succeeded
+                || self.is_in_doubt()
+                || self.response.as_ref().is_some_and(has_a_record))
+    }
+
     /// Whether it has deleted the record at a path.
     pub fn deletes(&self, path: &str) -> bool {
         self.succeeded && self.step.method() == "DELETE" && self.url.ends_with(path)

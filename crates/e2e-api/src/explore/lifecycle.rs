@@ -39,14 +39,16 @@ struct Lifecycle<'a> {
 }
 
 impl<'a> Explorer<'a> {
-    pub(super) async fn write_all(&self, derived: &Derived) -> Outcome {
-        let (mut outcome, mut derived) = (Outcome::default(), derived.clone());
+    pub(super) async fn write_all(&self, mut derived: Derived, outcome: &mut Outcome) {
         let creators = derived.creators.clone();
         self.caller.emit(Event::Stage("Writing the tests that write"));
         for (done, at) in
             creators.iter().copied().enumerate().take_while(|_| self.stop_reason().is_none())
         {
             self.caller.emit(Event::Progress { done: done + 1, total: creators.len() });
+            if outcome.has_left_too_much() {
+                break;
+            }
             let Some(resource) = self.with_references(at, &derived) else { continue };
             let mut own = Outcome::default();
             if let Err(why) = Box::pin(Lifecycle::test(self, &resource, &mut own)).await {
@@ -61,7 +63,6 @@ impl<'a> Explorer<'a> {
             }
             outcome.extend(own);
         }
-        outcome
     }
 
     /// Plans a record, with one of each kind that an optional input of it can refer to.

@@ -220,7 +220,9 @@ impl Explorer<'_> {
         let below =
             collection.strip_prefix(&parents(&source.shape)).filter(|rest| !rest.contains("{}"))?;
         let named = noun_in(keys.last()?.key());
-        let nouns = below.rsplit('/').map(terms).take(2).zip([20, 0]).chain([(named, 10)]);
+        let its_own = (own.collection == collection).then(|| (own.noun.clone(), 20));
+        let nouns =
+            below.rsplit('/').map(terms).take(2).zip([20, 0]).chain([(named, 10)]).chain(its_own);
         let fit = nouns.filter_map(|(noun, bonus)| Some(source.fit(&noun)? + bonus)).max();
         let is_of_the_service =
             self.api.operations()[list.route.node.operation].origin == operation.origin;

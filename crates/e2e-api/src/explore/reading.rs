@@ -72,6 +72,12 @@ impl Explorer<'_> {
                 "{refused} operations answered 401, so nothing was saved. Check \"headers\" in the site file, and the variables that they refer to"
             )));
         }
+        let failed = statuses.iter().filter(|status| (200..300).contains(*status)).count();
+        if failed > known.len() {
+            return Err(ApiError::Unsupported(format!(
+                "\"apiSuccess\" calls the answers of {failed} reads failures, so nothing was saved. Check its path and its codes in the site file"
+            )));
+        }
         if !known.is_empty() || self.stop_reason().is_some() {
             return Ok(());
         }

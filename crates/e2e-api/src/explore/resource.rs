@@ -157,7 +157,7 @@ impl Explorer<'_> {
         let unknown = trial.calls.last().filter(|call| {
             call.step.operation.as_ref() == Some(key)
                 && call.delete_at.is_none()
-                && (call.succeeded || call.is_in_doubt())
+                && call.may_have_written()
         });
         // Whether that call made a record, and which, only the list can tell.
         if let Some((call, lookup)) = unknown.zip(resource.lookup()) {
@@ -273,6 +273,20 @@ fn updater_of(api: &Api, plan: &Plan, notes: &NotesByOperation) -> Option<Node> 
         let picks = |it: &&Binding| {
             if is_by_path { it.input.place == Place::Path } else { is_the_id(&it.input) }
         };
-        (node.bindings.iter().rfind(picks)?.record() == Some(last)).then_some(node)
+        let key = node.bindings.iter().rposition(|it| picks(&it)).filter(|key| node.bindings[*key].record() == Some(last))?;
+        // The planner's guess of which field is the id could be another record's, so it takes the
+        // one by which the record was read or deleted.
+        let mut proven = [&creator.reader, &creator.remover].into_iter().flatten().filter_map(|other| {
+            let (own, theirs) = (&node.bindings[key].input, other.key()?);
+            let is_the_same = api.profiles[other.operation].shape == api.profiles[at].shape || folded(theirs.input.key()) == folded(own.key());
+            is_the_same.then(|| theirs.source.clone())
+        });
+        let is_certain = matches!(&node.bindings[key].source, ValueSource::Record { extraction, .. } if extraction.is_certain);
+        match proven.next() {
+            Some(source) => node.bindings[key].source = source,
+            None if is_certain => {}
+            None => return None,
+        }
+        Some(node)
     })
 }

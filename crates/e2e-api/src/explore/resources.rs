@@ -6,7 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use e2e_config::SiteConfig;
-use e2e_values::words::{brief, terms};
+use e2e_values::Kind;
+use e2e_values::words::{brief, has_term, terms};
 use e2e_vocabulary::List;
 use serde_json::Map;
 use tokio::time::Instant;
@@ -17,7 +18,7 @@ use crate::api::Api;
 use crate::caller::{CallContext, Event};
 use crate::lists::records_in;
 use crate::maker::PlanRunner;
-use crate::plan::{Goal, Node, Plan};
+use crate::plan::{Binding, Goal, Node, Plan, ValueSource};
 use crate::profile::same_noun;
 use crate::report::{ChainError, ChainErrorKind};
 use crate::source::{names_an_id, noun_in};
@@ -67,6 +68,8 @@ impl Derived {
             operation.summary.replace(|c: char| c.is_ascii(), "")
         );
         let is_protected = List::ProtectedRecords.matches(&words)
+            || has_term(&words, &["role", "permission", "privilege"])
+            || profile.shape.starts_with("/auth/")
             || node
                 .bindings
                 .iter()
@@ -74,6 +77,15 @@ impl Derived {
         let is_in_anothers = node
             .in_path()
             .any(|it| it.record().is_some_and(|from| !api.creates(plan.nodes[from].operation)));
+        // A server that does not check it would keep a record that refers to nothing, or to someone's.
+        let is_a_made_up_reference = |binding: &Binding| {
+            let (key, kind) = (binding.input.key(), noun_in(binding.input.key()));
+            matches!(binding.source, ValueSource::Generated { .. })
+                && terms(key).last().is_some_and(|last| last == "id")
+                && binding.input.schema.kind == Kind::Integer
+                && !kind.is_empty()
+                && !same_noun(&kind, &profile.noun)
+        };
         match () {
             () if self.excluded.contains(&node.operation) => Some("is under \"exclude\""),
             () if operation.is_read() => None,
@@ -81,6 +93,9 @@ impl Derived {
             () if is_protected && !self.allowed.contains(&node.operation) => Some(
                 "seems to hold settings, accounts or payments, or to send something. See --allow-op",
             ),
+            () if node.bindings.iter().any(is_a_made_up_reference) => {
+                Some("needs the id of a record that no operation makes")
+            }
             () if operation.deprecated => Some("is deprecated"),
             () if has_a_parent_not_chosen(api, node) => {
                 Some("would put its record into a parent that it cannot choose")
@@ -156,7 +171,9 @@ pub(super) async fn derive_all(
         .sort_by_cached_key(|at| api.plan(&[goal_of(api, *at)]).map_or(0, |plan| plan.nodes.len()));
     caller.emit(Event::Stage("Making and removing a record of each kind"));
     for (done, at) in creators.iter().copied().enumerate() {
-        if (Explorer { api, caller, site, deadline }).stop_reason().is_some() {
+        if (Explorer { api, caller, site, deadline }).stop_reason().is_some()
+            || outcome.has_left_too_much()
+        {
             break;
         }
         caller.emit(Event::Progress { done: done + 1, total: creators.len() });

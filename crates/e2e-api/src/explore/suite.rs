@@ -57,6 +57,7 @@ impl Suite {
     ) -> Self {
         let (mut shapes, mut checked) = (Shapes::of(&api.catalogue.schemas), BTreeMap::new());
         let mut site = SiteConfig::new(&caller.site.id, &caller.site.base_url);
+        let has_left_too_much = outcome.has_left_too_much();
         outcome.drafts.sort_by_key(|draft| draft.operation);
         for mut draft in outcome.drafts {
             for (step, at, answer) in
@@ -101,6 +102,7 @@ impl Suite {
         let operations = api.operations().iter().enumerate().map(|(at, operation)| {
             let usual = match () {
                 () if stopped.is_some() => "exploring stopped before it",
+                () if has_left_too_much => "writing ended early, since records were left behind",
                 () if !may_write => "it writes, which takes --allow-writes",
                 () => "it is no part of making, changing or deleting a record that was tested",
             };

@@ -227,11 +227,20 @@ async fn a_record_whose_id_is_not_answered_is_looked_up_in_its_list() {
     let server = Server::start(router).await.unwrap();
     let (user, before) = (imported(&server, "/spec").await, posts.lock().clone());
     let ran = user.run(&["api", "explore", "shop", "--allow-writes"]).await.exiting(0);
-    for words in ["Covered 5 of 5 operations", "/get-system-post-post-id", "/refuses-system-post"] {
+    for words in ["Covered 5 of 5 operations", "/get-system-post-post-id", "/search-post-name"] {
         assert!(ran.stdout.contains(words), "{words}: {}", ran.stdout);
     }
+    assert!(!ran.stdout.contains("does not keep"), "{}", ran.stdout);
     assert_eq!(failed_tests(&user).await, [""; 0]);
     assert_eq!(*posts.lock(), before);
+
+    // With a wrong `apiSuccess`, every record would be made and taken for refused.
+    let (right, mut wrong) = (user.shop(), user.shop());
+    wrong["apiSuccess"]["in"] = json!([0]);
+    user.add_site(&wrong);
+    user.run(&["api", "explore", "shop", "--allow-writes"]).await.exiting(2).saying("apiSuccess");
+    assert_eq!(*posts.lock(), before);
+    user.add_site(&right);
 
     user.run(&["api", "make", "shop", "--op", "GET /system/post/{postId}", "--count", "2"])
         .await

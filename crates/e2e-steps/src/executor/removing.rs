@@ -24,7 +24,7 @@ impl Executor<'_> {
                     made.get(at + 1).is_some_and(|it| !it.is_write && it.delete_at.is_some());
                 let makes =
                     call.is_write && (call.step.makes.is_some() || call.step.delete_at.is_some());
-                if makes && !is_found && (call.succeeded || call.is_in_doubt()) {
+                if makes && !is_found && call.may_have_written() {
                     let (method, outcome) = (call.step.method(), call.outcome(&self.values));
                     let why =
                         format!("look for what {method} {} may have made. It {outcome}", call.url);
