@@ -25,6 +25,7 @@ const LAYERS: &[&str] = &[
     "e2e-reporter",
     "e2e-explorer",
     "e2e-api",
+    "e2e-knowledge",
     "e2e-project",
     "e2e-llm",
     "e2e-agent",

@@ -1,5 +1,6 @@
 //! A model that makes test data, or turns a written test case into a script.
 
+mod cases;
 mod routes;
 mod skills;
 mod tools;
@@ -12,7 +13,9 @@ use e2e_llm::{Client, Message};
 use e2e_project::Intent;
 use e2e_runner::RunOptions;
 
+pub(crate) use self::cases::write_cases;
 pub(crate) use self::routes::read_routes;
+pub(crate) use self::skills::state_of;
 pub(crate) use self::tools::ApiTools;
 use crate::answer::{ToolResult, say};
 use crate::call::Call;

@@ -1,6 +1,7 @@
 //! A model's call of a tool, read into checked arguments.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 use e2e_api::{Goal, Rule};
 use e2e_config::Assertion;
@@ -18,6 +19,7 @@ pub(crate) enum Call {
     Diagnose(Diagnosis),
     Edit(Edit),
     Api(ApiCall),
+    Project(ProjectCall),
     Other(OtherCall),
 }
 
@@ -105,6 +107,27 @@ pub(crate) enum OtherCall {
     AllowWrites {},
 }
 
+/// The tools that do what a command does.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum ProjectCall {
+    ImportApi { source: String, line: Option<String> },
+    ExploreApi { writes: Option<bool> },
+    RunCase { file: PathBuf },
+    AddKnowledge { sources: Option<Vec<PathBuf>> },
+    AnalyseRequirements { file: PathBuf, since: Option<String>, run: Option<bool> },
+    UseEnvironment { name: Option<String> },
+}
+
+const PROJECT_TOOLS: [&str; 6] = [
+    "import_api",
+    "explore_api",
+    "run_case",
+    "add_knowledge",
+    "analyse_requirements",
+    "use_environment",
+];
+
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Decision {
@@ -179,6 +202,8 @@ pub(crate) enum ApiCall {
     Script {
         name: String,
         set: Option<Map<String, Value>>,
+        each: Option<Vec<Map<String, Value>>>,
+        count: Option<NonZeroUsize>,
     },
     Search {
         words: Option<String>,
@@ -251,6 +276,7 @@ impl Call {
             ) => parse(short, given).map(Self::Diagnose),
             Some(short) => parse(short, given).map(Self::Browser),
             None if name.contains('-') => ApiCall::read(name, given).map(Self::Api),
+            None if PROJECT_TOOLS.contains(&name) => parse(name, given).map(Self::Project),
             None if name.starts_with("set_") || name.starts_with("remove_") => {
                 parse(name, given).map(Self::Edit)
             }

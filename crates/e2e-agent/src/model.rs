@@ -9,7 +9,7 @@ use e2e_explorer::ExploreError;
 use e2e_llm::{Client, Endpoint};
 use e2e_project::text::HOW_TO_SET_A_MODEL;
 use e2e_project::{
-    Engine, ErrorKind, Events, GuideTask, Guided, Intent, Model, ModelContext, Person, Result,
+    Case, Engine, ErrorKind, Events, GuideTask, Guided, Intent, Model, ModelContext, Person, Result,
 };
 use e2e_result::ModelUse;
 use e2e_runner::cache::Performer;
@@ -18,7 +18,7 @@ use futures::future::BoxFuture;
 use serde_json::Value;
 
 use crate::actor::Actor;
-use crate::backend::{Assistant, read_routes};
+use crate::backend::{Assistant, read_routes, write_cases};
 use crate::frontend::{AgentEvent, Frontend};
 use crate::guide::Guide;
 use crate::harness::usage_of;
@@ -100,6 +100,14 @@ impl Model for ChatModel {
     ) -> BoxFuture<'a, Result<(Value, Vec<String>)>> {
         Box::pin(async {
             read_routes(&self.0, title, files)
+                .await
+                .map_err(|error| ErrorKind::Unavailable.because(error))
+        })
+    }
+
+    fn write_cases<'a>(&'a self, briefing: &'a str) -> BoxFuture<'a, Result<Vec<Case>>> {
+        Box::pin(async {
+            write_cases(&self.0, briefing)
                 .await
                 .map_err(|error| ErrorKind::Unavailable.because(error))
         })

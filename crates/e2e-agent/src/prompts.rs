@@ -30,6 +30,7 @@ pub(crate) const MAKE: &str =
     concat!(include_str!("../prompts/make.md"), "\n", include_str!("../prompts/api.md"));
 pub(crate) const PLAN: &str = include_str!("../prompts/plan.md");
 pub(crate) const CASE: &str = include_str!("../prompts/case.md");
+pub(crate) const CASES: &str = include_str!("../prompts/cases.md");
 pub(crate) const ROUTES: &str = include_str!("../prompts/routes.md");
 pub(crate) const ACT: &str =
     concat!(include_str!("../prompts/act.md"), "\n", include_str!("../prompts/browser.md"));

@@ -1,5 +1,6 @@
 //! All the tools for one site, as chat and MCP offer them.
 
+mod commands;
 mod diagnostics;
 mod edit;
 mod file;
@@ -11,7 +12,7 @@ mod vetting;
 
 use std::sync::Arc;
 
-use e2e_api::Api;
+use e2e_api::{Api, ApiError};
 use e2e_project::{OpenSite, Selection};
 use e2e_result::RunResult;
 use e2e_runner::{CancellationToken, Scripts};
@@ -19,7 +20,7 @@ use e2e_runner::{CancellationToken, Scripts};
 use self::file::SiteFile;
 use crate::answer::{ToolResult, say};
 use crate::backend::ApiTools;
-use crate::call::{BrowserCall, Call, OtherCall};
+use crate::call::{ApiCall, BrowserCall, Call, OtherCall};
 use crate::driver::Driver;
 use crate::frontend::Frontend;
 use crate::harness::ToolHandler;
@@ -110,9 +111,19 @@ impl SiteTools {
             Call::Diagnose(diagnosis) => return self.diagnose(diagnosis).await,
             Call::Edit(edit) => return Box::pin(self.edit(&edit)).await,
             Call::Api(call) => {
-                let mut api = Api::open_imported(self.site.project().home(), &self.driver.site.id)?;
+                // The tree has the pages' domains too, which need no import.
+                let open = if matches!(call, ApiCall::GetKnowledge { .. }) {
+                    Api::open
+                } else {
+                    Api::open_imported
+                };
+                let mut api = open(self.site.project().home(), &self.driver.site.id)?;
+                if api.domains().is_empty() {
+                    return Err(ApiError::NotImported(self.driver.site.id.clone()).into());
+                }
                 return Box::pin(self.api_tools.handle(call, &mut api, &mut self.driver)).await;
             }
+            Call::Project(call) => return Box::pin(self.command(call)).await,
             Call::Other(call) => call,
         };
         match call {

@@ -14,6 +14,7 @@ pub(crate) enum Use {
     Mcp,
     Api,
     Routes,
+    Cases,
 }
 
 pub(crate) fn tools_for(user: Use) -> Vec<Tool> {
@@ -73,14 +74,15 @@ mod tests {
             properties.for_each(|(name, property)| check(property, &format!("{path}.{name}")));
         }
         let tools =
-            [Use::Explore, Use::Act, Use::Chat, Use::Mcp, Use::Api, Use::Routes].map(tools_for);
+            [Use::Explore, Use::Act, Use::Chat, Use::Mcp, Use::Api, Use::Routes, Use::Cases]
+                .map(tools_for);
         tools.iter().flatten().for_each(|tool| check(&tool.parameters, &tool.name));
     }
 
     #[test]
     fn every_tool_on_offer_can_be_called_with_what_its_schema_requires() {
         for (user, count) in
-            [(Use::Explore, 20), (Use::Act, 18), (Use::Chat, 44), (Use::Mcp, 47), (Use::Api, 4)]
+            [(Use::Explore, 20), (Use::Act, 18), (Use::Chat, 50), (Use::Mcp, 53), (Use::Api, 4)]
         {
             let tools = tools_for(user);
             assert_eq!(tools.len(), count);

@@ -3,9 +3,20 @@
 use serde_json::json;
 
 use crate::api::Api;
+use crate::catalogue::{Operation, Place};
 use crate::error::ApiError;
 
 impl Api {
+    /// The names of an operation's inputs, with their choices and their labels in Chinese.
+    pub fn words_of_inputs(&self, operation: &Operation) -> String {
+        let inputs = self.position(&operation.key).into_iter().flat_map(|at| self.inputs(at));
+        let each = inputs.filter(|input| input.place != Place::Path).map(|input| {
+            let label = input.schema.description.replace(|c: char| c.is_ascii(), " ");
+            format!("{} {label} {} ", input.name, json!(input.schema.choices))
+        });
+        each.collect()
+    }
+
     /// An operation's inputs, the fields of its answer, and what is known about it.
     pub fn describe(&self, name: &str) -> Result<String, ApiError> {
         let at = self.catalogue.find(name)?;

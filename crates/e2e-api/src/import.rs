@@ -25,7 +25,7 @@ use crate::catalogue::Operation;
 use crate::error::ApiError;
 
 pub use self::options::{ImportOptions, Source};
-pub use self::repository::{SourceFile, route_files};
+pub use self::repository::{SKIPPED_FOLDERS, SourceFile, route_files};
 
 /// What an import did.
 #[derive(Debug, Clone, Default, Serialize)]

@@ -228,7 +228,10 @@ impl Input {
         let is_listed = lists.iter().any(|list| list.matches(&words) || list.matches(&label));
         e2e_secrets::is_secret_name(self.key())
             || (is_listed && !(kind == Kind::String && self.is_long_text()))
-            || (kind == Kind::Boolean && (List::Writes.is_in(&words) || self.has_word(&["unset"])))
+            || (kind == Kind::Boolean
+                && (List::Writes.is_in(&words)
+                    || self.has_word(&["unset"])
+                    || [&words, &label].iter().any(|text| List::UntouchedFlags.is_in(text))))
     }
 
     /// Whether one of the words of its key is among these.

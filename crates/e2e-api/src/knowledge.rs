@@ -1,18 +1,29 @@
 //! Reading and adding to the knowledge tree: for each domain a `knowledge.md` and a `tool_list.json`, which people extend.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use e2e_store::read_text;
+use e2e_store::{read_text, write_if_changed};
 
 use crate::api::Api;
 use crate::error::ApiError;
+use crate::markdown::merged;
 use crate::notes::Lesson;
 use crate::tool_list::{NOTES, TOOLS, TREE, Tool, files_named, read_tools, write_tools};
+
+/// What stands before the source of a fact, at the end of its line.
+pub const SOURCE_MARK: &str = " (source: ";
 
 impl Api {
     /// Each domain as `LINE/DOMAIN`, with the number of its operations.
     pub fn domains(&self) -> BTreeMap<String, usize> {
-        let mut domains = BTreeMap::new();
+        let folder_of = |file: &PathBuf| {
+            let mut names = file.iter().rev().skip(1).map(|name| name.to_str());
+            let (domain, line) = (names.next()??, names.next()??);
+            (names.next()?? == TREE).then(|| (format!("{line}/{domain}"), 0))
+        };
+        let mut domains =
+            BTreeMap::from_iter(files_named(&self.folder, NOTES).iter().filter_map(folder_of));
         self.operations()
             .iter()
             .for_each(|operation| *domains.entry(operation.folder()).or_default() += 1);
@@ -39,6 +50,27 @@ impl Api {
     pub fn knowledge(&self, domain: &str) -> Result<String, ApiError> {
         Ok(read_text(&self.folder.join(TREE).join(self.domain(domain)?).join(NOTES))?
             .unwrap_or_default())
+    }
+
+    /// Merges each section's lines into a domain's `knowledge.md`. `base` is what was merged last time.
+    /// Returns the file if that changed it.
+    pub fn merge_knowledge(
+        &self,
+        domain: &str,
+        base: &[String],
+        sections: &[(&str, Vec<String>)],
+    ) -> Result<Option<PathBuf>, ApiError> {
+        // The name may come from a file of a cloned project, and must not lead outside the tree.
+        if domain.split('/').any(|part| part.is_empty() || part.contains(['.', '\\', ':'])) {
+            return Err(ApiError::Invalid(format!("{domain:?} cannot be the name of a domain")));
+        }
+        let path = self.folder.join(TREE).join(domain).join(NOTES);
+        let text = match read_text(&path)? {
+            Some(mine) => Some(merged(&mine, base, sections)).filter(|text| *text != mine),
+            None if sections.is_empty() => None,
+            None => Some(merged(&format!("# {domain}\n"), &[], sections)),
+        };
+        Ok(text.map(|text| write_if_changed(&path, &text)).transpose()?.map(|_| path))
     }
 
     /// Checks a lesson that no call has proven, such as a model's. It is refused if it would have
@@ -85,13 +117,14 @@ impl Api {
     }
 
     /// The pairs of words that the Terms of all domains call the same.
-    pub(crate) fn glossary(&self) -> Vec<(String, String)> {
+    pub fn glossary(&self) -> Vec<(String, String)> {
         let texts = files_named(&self.folder, NOTES)
             .into_iter()
             .filter_map(|path| read_text(&path).ok().flatten());
         let pairs = |text: String| -> Vec<_> {
             let lines = text
                 .lines()
+                .filter(|line| !line.contains(SOURCE_MARK))
                 .filter_map(|line| line.trim().strip_prefix(['-', '*'])?.split_once(['=', '＝']));
             lines
                 .map(|(one, other)| (one.trim().to_lowercase(), other.trim().to_lowercase()))

@@ -22,6 +22,7 @@ mod intent;
 mod knowledge;
 mod lists;
 mod maker;
+mod markdown;
 mod notes;
 mod plan;
 mod profile;
@@ -41,10 +42,12 @@ pub use self::{
     catalogue::{CATALOGUE_VERSION, Operation},
     error::ApiError,
     explore::{ExploreOptions, Suite},
-    import::{ImportOptions, Imported, Source, SourceFile, route_files},
+    import::{ImportOptions, Imported, SKIPPED_FOLDERS, Source, SourceFile, route_files},
+    knowledge::SOURCE_MARK,
     maker::PlanRunner,
     notes::{Lesson, Rule},
     plan::{Goal, Plan},
     report::{Chain, ChainError, ChainErrorKind, CheckResult, MADE_VERSION, Made, Record},
     scripts::ScriptMatch,
+    words::{hash, slug, stem, tokens},
 };

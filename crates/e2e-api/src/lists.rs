@@ -9,6 +9,7 @@ use serde_json::Value;
 use crate::answer::selector;
 use crate::api::Api;
 use crate::profile::same_noun;
+use crate::schema::{Schema, Schemas};
 
 /// How many objects may be around a list, as in `{"data": {"page": {"list": []}}}`.
 const DEEPEST: usize = 3;
@@ -39,7 +40,26 @@ impl Api {
             && is_named
             && !profile.creates
             && operation.status != 201
+            && self.is_described_as_a_read(at, last)
             && address.parse().is_ok_and(is_trusted)
+    }
+
+    /// Whether all that is said of a POST fits a read. `POST /black-list` may well add to one.
+    fn is_described_as_a_read(&self, at: usize, last: &str) -> bool {
+        let (operation, named) = (&self.operations()[at], &self.catalogue.schemas);
+        let summary = &operation.summary;
+        let says_so = match terms(summary).first().filter(|first| first.is_ascii()) {
+            Some(first) => is_listed(List::ReadingSummaries, first),
+            None => {
+                List::ReadingSummaries.is_in(summary)
+                    && ![List::Writes, List::Creates].iter().any(|list| list.begins(summary))
+            }
+        };
+        let words = e2e_vocabulary::words_of(last);
+        let is_all_verbs = words.iter().all(|word| List::ReadingRequests.has(word));
+        let has_a_list =
+            operation.answer.as_ref().is_some_and(|answer| holds_a_list(answer, named, DEEPEST));
+        says_so || (summary.is_empty() && (has_a_list || (is_all_verbs && last != "page")))
     }
 
     /// The operations that list the records which another one makes.
@@ -64,6 +84,12 @@ impl Api {
             .filter(lists)
             .collect()
     }
+}
+
+fn holds_a_list(schema: &Schema, named: &Schemas, depth: usize) -> bool {
+    let whole = schema.resolved(named);
+    let is_in_a_field = |(_, field): &(String, Schema)| holds_a_list(field, named, depth - 1);
+    whole.items.is_some() || (depth > 0 && whole.fields.iter().any(is_in_a_field))
 }
 
 /// The JSONPath of the list that an answer is, or that it only wraps, and its items.

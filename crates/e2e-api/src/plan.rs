@@ -144,6 +144,15 @@ impl Node {
 }
 
 impl Binding {
+    /// Whether it gets a made-up value that no other record has.
+    pub(crate) fn is_random(&self) -> bool {
+        let (ValueSource::Generated { template, .. } | ValueSource::Fixed(template)) = &self.source
+        else {
+            return false;
+        };
+        ["${random", "${uuid"].iter().any(|mark| template.to_string().contains(mark))
+    }
+
     pub(crate) fn fixed(input: &Input, template: Value) -> Self {
         Self { input: input.clone(), source: ValueSource::Fixed(template) }
     }

@@ -6,7 +6,7 @@ use e2e_values::words::{folded, is_listed, longest_first, terms};
 use e2e_vocabulary::{List, is_unspaced};
 
 /// What a text is searched by. Chinese has no spaces, so it gives each pair of characters.
-pub(crate) fn tokens(text: &str) -> BTreeSet<String> {
+pub fn tokens(text: &str) -> BTreeSet<String> {
     let split = |word: String| -> Vec<String> {
         let letters: Vec<_> = word.chars().collect();
         match letters.iter().any(|letter| *letter >= '\u{2e80}') && letters.len() > 2 {
@@ -39,12 +39,12 @@ pub(crate) fn is_same_word(one: &str, other: &str) -> bool {
 }
 
 /// What is equal for words that name one thing.
-pub(crate) fn stem(word: &str) -> &str {
+pub fn stem(word: &str) -> &str {
     ABBREVIATIONS.into_iter().find(|short| is_long_for(short, word)).unwrap_or(word)
 }
 
 /// A name for a file or a folder.
-pub(crate) fn slug(text: &str) -> String {
+pub fn slug(text: &str) -> String {
     let mut before = ' ';
     let mut spaced = String::new();
     for letter in text.chars().take(80) {
@@ -81,7 +81,7 @@ pub(crate) fn nearest(
 }
 
 /// A short hash that stays the same across releases.
-pub(crate) fn hash(text: &str) -> String {
+pub fn hash(text: &str) -> String {
     let digest = ring::digest::digest(&ring::digest::SHA256, text.as_bytes());
     digest.as_ref().iter().take(6).map(|byte| format!("{byte:02x}")).collect()
 }

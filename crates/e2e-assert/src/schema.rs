@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use boon::{Compiler, ErrorKind, InstanceToken, Schemas, SchemeUrlLoader, ValidationError};
 use e2e_config::schemas_used_by;
-use percent_encoding::percent_decode_str;
+use percent_encoding::{CONTROLS, percent_decode_str, utf8_percent_encode};
 use serde_json::{Map, Value, json};
 
 const ADDRESS: &str = "urn:site";
@@ -36,13 +36,26 @@ pub fn violations(
     let (mut compiler, mut compiled) = (Compiler::new(), Schemas::new());
     // The default loader would read any file that a schema names.
     compiler.use_loader(Box::new(SchemeUrlLoader::new()));
-    let document = json!({ "own": schema, "schemas": schemas_used_by(schema, named) });
+    let mut document = json!({ "own": schema, "schemas": schemas_used_by(schema, named) });
+    encode_references(&mut document);
     let index = (compiler.add_resource(ADDRESS, document))
         .and_then(|()| compiler.compile(&format!("{ADDRESS}#/own"), &mut compiled))
         .map_err(|error| format!("the schema is not valid: {error:#}"))?;
     let mut found = Vec::new();
     compiled.validate(value, index).err().iter().for_each(|error| collect(error, &mut found));
     Ok(found)
+}
+
+/// A reference is a URI, which has only ASCII. People and descriptions write names in any script.
+fn encode_references(value: &mut Value) {
+    if let Some(Value::String(reference)) = value.get_mut("$ref") {
+        *reference = utf8_percent_encode(reference, CONTROLS).to_string();
+    }
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(encode_references),
+        Value::Object(fields) => fields.values_mut().for_each(encode_references),
+        _ => {}
+    }
 }
 
 fn collect(error: &ValidationError<'_, '_>, found: &mut Vec<Violation>) {

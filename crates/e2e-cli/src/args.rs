@@ -3,6 +3,7 @@
 mod access;
 mod api;
 mod endpoint;
+mod knowledge;
 mod model;
 mod options;
 mod shard;
@@ -17,6 +18,7 @@ use e2e_runner::Shard;
 
 pub(crate) use self::access::{AuthCommand, DomainsCommand, Hosts};
 pub(crate) use self::api::{Amount, ApiCommand, MakeArgs};
+pub(crate) use self::knowledge::{AnalyseArgs, KnowledgeCommand};
 pub(crate) use self::model::{CacheCommand, Caching, ChatArgs, Guidance, McpArgs};
 pub(crate) use self::site::{SiteArgs, Who};
 use crate::exit;
@@ -59,6 +61,11 @@ pub(crate) enum Command {
     /// Make test data and server-side tests from an API's description
     #[command(subcommand)]
     Api(ApiCommand),
+    /// Keep what documents, code and traffic say about a site
+    #[command(subcommand)]
+    Knowledge(KnowledgeCommand),
+    /// Write a test strategy for a requirements document, and test what has changed in it
+    Analyse(AnalyseArgs),
     /// Combine the results of a run's shards
     #[command(subcommand)]
     Report(ReportCommand),

@@ -67,6 +67,10 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Api(command) => {
             return signals::block_on(|cancel| commands::api::api(command, cancel));
         }
+        Command::Analyse(args) => {
+            return signals::block_on(|cancel| commands::analyse::analyse(args, cancel));
+        }
+        Command::Knowledge(command) => commands::knowledge::knowledge(command)?,
         Command::Report(ReportCommand::Merge(args)) => return run::merge(args),
         Command::Export(ExportCommand::Playwright(args)) => commands::export::playwright(args)?,
         Command::Inspect(args) => {

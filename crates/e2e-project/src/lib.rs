@@ -20,6 +20,7 @@
 //! futures are `Send`, and any number may run at once, in one process or several. The crate holds no
 //! model code: a [`Model`] is handed to it.
 
+mod analysis;
 mod api;
 mod audit;
 mod browser;
@@ -33,6 +34,7 @@ mod hosts;
 mod init;
 mod inspect;
 mod intent;
+mod knowledge;
 mod live_session;
 mod live_view;
 mod logins;
@@ -53,8 +55,10 @@ mod split;
 pub mod text;
 
 pub use e2e_explorer::{Proposal, Review, TestBody};
+pub use e2e_knowledge::{Case, Change, Filed, FiledSource, Gap, Requirement, Strategy, Verdict};
 pub use e2e_runner::{CancellationToken, TraceMode};
 
+pub use self::analysis::{AnalyseOptions, Analysis};
 pub use self::api::{
     ApiExploreOptions, ApiExploreReport, ApiRun, BatchOptions, CaseOptions, ImportOptions,
     ImportReport, MakeOptions, Planned, SiteApi,

@@ -7,6 +7,7 @@ use e2e_api::{Api, CallContext, ChainError, Made, Plan, SourceFile};
 use e2e_browser::Browser;
 use e2e_config::{Login, SiteConfig};
 use e2e_explorer::{ExploreError, Explored, Scenario};
+use e2e_knowledge::Case;
 use e2e_result::ModelUse;
 use e2e_runner::cache::Performer;
 use futures::future::BoxFuture;
@@ -49,6 +50,10 @@ pub trait Model: Send + Sync {
         title: &'a str,
         files: &'a [SourceFile],
     ) -> BoxFuture<'a, Result<(Value, Vec<String>)>>;
+
+    /// The test cases for the requirement that this text tells of.
+    #[doc(hidden)]
+    fn write_cases<'a>(&'a self, briefing: &'a str) -> BoxFuture<'a, Result<Vec<Case>>>;
 
     /// Plans the API calls for what a person asked for, and sends none.
     #[doc(hidden)]

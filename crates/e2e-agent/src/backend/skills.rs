@@ -2,17 +2,18 @@
 
 use e2e_api::{
     Api, Batch, CallContext, Chain, ChainError, ChainErrorKind, CheckResult, Event, Goal, Lesson,
-    Plan,
+    Plan, Record,
 };
 use e2e_config::asks_for_secret;
 use e2e_result::StepStatus;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::ApiTools;
 use crate::AgentEvent;
 use crate::answer::{Answer, ToolResult, say};
 use crate::driver::Driver;
 
+const MOST_RUNS_UNASKED: usize = 100;
 const LONGEST_ANSWER: usize = 2500;
 
 /// Whether a value has a part that fits. A text may be read as JSON again, which undoes its escapes.
@@ -173,7 +174,7 @@ impl ApiTools {
             ));
         }
         let next = if self.todo.is_empty() {
-            "All items are done, and their assertions held. Save the script.".to_owned()
+            "All items are done. Save the script, also if an assertion has failed.".to_owned()
         } else {
             format!("Done through item {}.", self.maker.goals().len())
         };
@@ -242,18 +243,18 @@ impl ApiTools {
         api: &Api,
         driver: &mut Driver,
         name: &str,
-        set: Map<String, Value>,
+        batch: Batch,
     ) -> ToolResult {
         if self.intent.is_some() {
             return Err(say(
                 "No script is exactly this request. Read a similar one, and plan with its operations and values.",
             ));
         }
-        refuse_secrets(&json!(set))?;
+        refuse_secrets(&json!(batch.sets))?;
         let script = api.scripts().get(name)?;
         let used = api.scripts().used_by(&script.steps).unwrap_or_default();
         let mut steps = script.steps.iter().chain(used.values().flat_map(|inner| &inner.steps));
-        if !set.is_empty()
+        if batch.sets.iter().any(|set| !set.is_empty())
             && steps
                 .any(|step| step.as_request().is_some_and(|request| !request.files().is_empty()))
         {
@@ -261,29 +262,48 @@ impl ApiTools {
                 "Refused: that script uploads a file of this machine, so only the user can give it values.",
             ));
         }
+        let total = batch.sets.len().saturating_mul(batch.count);
         driver.need_writes(&format!("The model wants to run the script {name}.")).await?;
-        let (listener, mut batch) = (|event| driver.pass_on(event), Batch::default());
-        batch.sets = vec![set];
-        let chain = api
-            .run_script(&driver.caller(&listener), name, &batch)
-            .await?
-            .chains
-            .pop()
-            .unwrap_or_default();
-        match &chain.error {
-            Some(chain_error) => {
-                Err(say("The script failed.").with(&chain_error.message).with(state_of(&chain)))
+        // Leave to write is not leave to fill the site.
+        if total > MOST_RUNS_UNASKED
+            && !driver
+                .frontend
+                .confirm(&format!(
+                    "The model wants to run the script {name} {total} times. Allow that?"
+                ))
+                .await
+        {
+            return Err(say(format!(
+                "Refused: more than {MOST_RUNS_UNASKED} runs need the user's yes. They can use `agent-e2e api run`."
+            )));
+        }
+        let listener = |event| driver.pass_on(event);
+        let chains = api.run_script(&driver.caller(&listener), name, &batch).await?.chains;
+        let done = chains.iter().filter(|chain| chain.error.is_none()).count();
+        let state = match &chains[..] {
+            [only] => state_of(only),
+            _ => {
+                Vec::from_iter(chains.iter().filter_map(|chain| chain.records.last()).map(line_of))
+                    .join("\n")
             }
-            None => Ok(say("The script ran.").with(state_of(&chain))),
+        };
+        let times = if total > 1 { format!(" {done} of {total} times") } else { String::new() };
+        match chains.iter().find_map(|chain| chain.error.as_ref()) {
+            Some(error) if total > 1 => Err(say(format!("The script ran{times}, and failed."))
+                .with(&error.message)
+                .with(state)),
+            Some(error) => Err(say("The script failed.").with(&error.message).with(state)),
+            None => Ok(say(format!("The script ran{times}.")).with(state)),
         }
     }
 }
 
-fn state_of(chain: &Chain) -> String {
-    let records = chain
-        .records
-        .iter()
-        .map(|record| format!("Made: {} {}", record.kind, json!(record.fields)));
+fn line_of(record: &Record) -> String {
+    format!("Made: {} {}", record.kind, json!(record.fields))
+}
+
+pub(crate) fn state_of(chain: &Chain) -> String {
+    let records = chain.records.iter().map(line_of);
     let failed = chain.checks.iter().filter(|check| check.status == StepStatus::Failed);
     let failed = failed.map(|check| {
         format!("Failed: {}, but {}", check.expected, check.seen.as_deref().unwrap_or_default())

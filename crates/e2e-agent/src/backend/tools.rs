@@ -1,7 +1,10 @@
 //! The four API tools, and what they remember from call to call.
 
-use e2e_api::{Api, ApiError, ChainError, Goal, Lesson, Plan, PlanRunner};
+use std::num::NonZeroUsize;
+
+use e2e_api::{Api, ApiError, Batch, ChainError, Goal, Lesson, Plan, PlanRunner};
 use e2e_config::Step;
+use serde_json::Map;
 
 use crate::answer::{Answer, ToolResult, say};
 use crate::call::ApiCall;
@@ -109,9 +112,15 @@ impl ApiTools {
             ApiCall::Save { name, description } => return self.save(api, name, description),
             ApiCall::Plan { todo } => return self.replan(api, todo),
             ApiCall::Run { through } => return Box::pin(self.run(api, driver, through)).await,
-            ApiCall::Script { name, set } => {
-                return Box::pin(self.run_script(api, driver, &name, set.unwrap_or_default()))
-                    .await;
+            ApiCall::Script { name, set, each, count } => {
+                let (mut batch, shared) = (Batch::default(), set.unwrap_or_default());
+                let each = each.filter(|each| !each.is_empty()).unwrap_or(vec![Map::new()]);
+                batch.sets = each
+                    .into_iter()
+                    .map(|own| shared.clone().into_iter().chain(own).collect())
+                    .collect();
+                batch.count = count.map_or(1, NonZeroUsize::get);
+                return Box::pin(self.run_script(api, driver, &name, batch)).await;
             }
             ApiCall::Learn { operation, note, rules, after } => {
                 let mut lesson = Lesson::default();

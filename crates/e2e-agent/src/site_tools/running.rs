@@ -25,6 +25,7 @@ pub(super) fn verdict_of(result: &RunResult) -> Answer {
 /// A line for each piece of an operation's work.
 fn progress_of(event: Event<'_>) -> Option<String> {
     Some(match event {
+        Event::Phase(name) => name.to_owned(),
         Event::Run(RunEvent::TestFinished { result, .. }) => {
             format!("{:?} {}", result.status, result.id)
         }
@@ -102,17 +103,24 @@ impl SiteTools {
     /// progress to the person.
     async fn in_our_browser(&mut self, shows_warnings: bool) -> ToolResult<OpenSite> {
         self.launch().await?;
-        let (browser, frontend) =
-            (self.driver.ensure_browser().await?, Arc::clone(&self.driver.frontend));
+        let browser = self.driver.ensure_browser().await?;
         let (logins, cancel) = (self.driver.logins.clone(), self.driver.options.cancel.clone());
-        Ok(self.site.sharing(browser, logins, cancel, move |event| match event {
+        Ok(self.site.sharing(browser, logins, cancel, self.listener(shows_warnings)))
+    }
+
+    pub(super) fn listener(
+        &self,
+        shows_warnings: bool,
+    ) -> impl Fn(Event<'_>) + Send + Sync + use<> {
+        let frontend = Arc::clone(&self.driver.frontend);
+        move |event| match event {
             Event::Warning(text) if shows_warnings => {
                 frontend.show(AgentEvent::Warning(text.to_owned()))
             }
             other => progress_of(other)
                 .into_iter()
                 .for_each(|line| frontend.show(AgentEvent::Progress(line))),
-        }))
+        }
     }
 
     /// Asks before tests or hooks that may write. With no yes, they run under the guard.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use e2e_config::{Capture, Check, Request};
+use e2e_config::{Capture, Check, Conversion, Request};
 use e2e_values::words::{folded, terms};
 use e2e_values::{Kind, literal};
 use e2e_vocabulary::List;
@@ -162,8 +162,14 @@ impl Explorer<'_> {
         let finding = name.map(|name| {
             let is_found =
                 exists(&format!("{list}[?@{key} == {}]", in_filter("wanted", sample)), true);
-            let taking = reached
-                .taking(self, [capture("wanted", &key), capture("text", &selector(name))].into());
+            let taking = reached.taking(
+                self,
+                [
+                    capture("wanted", &key),
+                    ("text".to_owned(), filled(format!("{list}[0]{}", selector(name)))),
+                ]
+                .into(),
+            );
             [taking, vec![search(&variable("text"), is_found), nothing.clone()]].concat()
         });
         let plain =
@@ -195,8 +201,9 @@ impl Explorer<'_> {
             };
             let first = if attribute.is_several { "[0]" } else { "" };
             let path = format!("{list}[0]{}{first}{}", attribute.field, attribute.key);
-            let before =
-                reached.taking(self, BTreeMap::from([("wanted".to_owned(), Capture::Path(path))]));
+            let wanted =
+                if attribute.sample.is_string() { filled(path) } else { Capture::Path(path) };
+            let before = reached.taking(self, BTreeMap::from([("wanted".to_owned(), wanted)]));
             let own = vec![
                 exists(&format!("{list}[0]"), true),
                 none_but(&in_filter("wanted", &attribute.sample)),
@@ -223,6 +230,11 @@ impl Explorer<'_> {
         }
         None
     }
+}
+
+/// Captures a text. An empty one filters nothing, so the next record is tried.
+fn filled(path: String) -> Capture {
+    Conversion::default().with_json(Some(path)).with_regex(Some(".+".to_owned())).into()
 }
 
 fn is_a_search(filter: &Filter) -> bool {

@@ -383,6 +383,10 @@ impl<'a> Lifecycle<'a> {
             self.take_from_the_record(&binding.input, &mut remover);
         }
         let mut steps = [vec![self.resource.request(&remover)], self.reading()].concat();
+        if steps.len() == 1 {
+            steps.extend(self.listing_that_shows_it().await);
+        }
+        let is_checked = steps.len() > 1;
         let Some(trial) = self.trying(&steps).await.filter(|trial| trial.last().is_some()) else {
             return;
         };
@@ -400,6 +404,16 @@ impl<'a> Lifecycle<'a> {
             return;
         }
         self.keep(steps, &trial);
-        self.draft.description += ", and is gone once it is deleted";
+        self.draft.description +=
+            if is_checked { ", and is gone once it is deleted" } else { ", and can be deleted" };
+    }
+
+    /// The call of the whole list, if that has the record now. On another day the record may be on a
+    /// later page, so a test can only assert that it is absent.
+    async fn listing_that_shows_it(&mut self) -> Option<Request> {
+        let request = self.resource.request(&self.resource.lookup()?.list);
+        let trial = self.trying(std::slice::from_ref(&request)).await.filter(Trial::has_passed)?;
+        self.record = Some(self.record_of(&trial)).filter(|(path, _)| path.contains("[?"))?;
+        Some(request)
     }
 }

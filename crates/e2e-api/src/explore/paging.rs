@@ -75,6 +75,19 @@ impl Explorer<'_> {
                 .with_unless_empty(may_be_short)
         };
 
+        // With no size to choose, there may be no second page, which some servers answer with 404.
+        let next = reached.trial.body().get("next").filter(|_| size.is_none());
+        if next.is_some_and(Value::is_null) {
+            return;
+        }
+        let if_there_is_more = |mut request: Request| {
+            request
+                .capture
+                .extend(next.map(|_| ("next".to_owned(), Capture::Path("$.next".to_owned()))));
+            request.unless_empty |= next.is_some();
+            request
+        };
+
         // Pages are counted from 1 or from 0.
         let starts = page.into_iter().flat_map(|it| [(it, 1), (it, 0)]).chain(offset.zip(Some(0)));
         let mut ways = Vec::from_iter(starts.map(|(input, first)| match size {
@@ -90,7 +103,7 @@ impl Explorer<'_> {
                 ),
             ],
             None => vec![
-                taking(call(Some((input, first)), 0, Vec::new()), "first", 0),
+                if_there_is_more(taking(call(Some((input, first)), 0, Vec::new()), "first", 0)),
                 call(
                     Some((input, first + 1)),
                     0,

@@ -12,6 +12,7 @@ use serde_json::{Map, Value, json};
 use url::Url;
 
 use super::reaching::Reached;
+use super::shapes::is_a_field_name;
 use super::suite::Draft;
 use super::trial::{equals, exists, variable};
 use super::{Explorer, Outcome};
@@ -111,7 +112,11 @@ impl Explorer<'_> {
         let verb = terms(&operation.summary).into_iter().next().unwrap_or_default();
         let is_a_command = [List::Writes, List::CreatingVerbs].iter().any(|list| list.has(&verb))
             || (!operation.summary.is_ascii() && List::Writes.begins(&operation.summary));
+        let action = self.api.profiles[at].shape.rsplit_once("/{}/").map(|(_, last)| last);
         match () {
+            () if action.is_some_and(|last| List::RecordActions.has(last)) => {
+                Some("its address may name an action on a record")
+            }
             () if operation.method == "OPTIONS" => Some("it says nothing of the records"),
             () if is_a_command => Some("its summary says that it changes something"),
             () if e2e_secrets::is_secret_name(&noun.join("_")) => Some("it may hand out a secret"),
@@ -242,18 +247,21 @@ pub(super) fn has_fields(path: &str, names: Vec<&String>) -> Option<Check> {
 }
 
 /// The fields that every record will have. Many servers leave out a field that is empty, so these
-/// are the ones that identify a record, and those that were seen although they were empty.
+/// are the ones that identify a record, and those that were seen although they were empty. Some leave
+/// out only `null`, so other empty values count only beside one.
 fn lasting_fields(records: &[Value]) -> Vec<&String> {
     let empty = [Value::Null, json!(""), json!(0), json!(false), json!([]), json!({})];
+    let fields = || records.iter().filter_map(Value::as_object).flatten();
+    let identifies = |name: &str| is_listed(List::IdentifyingFields, name);
+    // With nothing that identifies it, it may be a map, whose keys are data.
+    let shows_empty_fields = fields().any(|(_, value)| value.is_null())
+        && fields().any(|(name, _)| identifies(name) || crate::source::names_an_id(name));
     let names = records.first().and_then(Value::as_object).into_iter().flat_map(Map::keys);
     let is_lasting = |name: &&String| {
-        // The keys of a map, such as counts by state, are data.
-        let is_a_word = name.starts_with(|c: char| c.is_ascii_alphabetic())
-            && !name.contains([' ', '.', '/', '-']);
-        is_a_word
+        is_a_field_name(name)
             && records.iter().all(|record| record.get(name).is_some())
-            && (is_listed(List::IdentifyingFields, name)
-                || records.iter().any(|it| empty.contains(&it[name])))
+            && (identifies(name)
+                || (shows_empty_fields && records.iter().any(|it| empty.contains(&it[name]))))
     };
     names.filter(is_lasting).collect()
 }

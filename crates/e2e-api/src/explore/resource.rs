@@ -153,28 +153,49 @@ impl Explorer<'_> {
     ) -> Trial {
         let mut executor = self.executor();
         let mut trial = self.run(&mut executor, steps).await;
-        let key = self.api.key(resource.creator().operation);
-        let unknown = trial.calls.last().filter(|call| {
-            call.step.operation.as_ref() == Some(key)
-                && call.delete_at.is_none()
-                && call.may_have_written()
+        trial.left_behind = Box::pin(self.remove_all(executor, resource)).await;
+        outcome.left_behind.extend(trial.left_behind.clone());
+        trial
+    }
+
+    /// Removes the records of an executor's calls, and says which may have stayed. If its last write
+    /// did not say whether it made a record, or which, the list is asked.
+    pub(super) async fn remove_all(
+        &self,
+        mut executor: Executor<'_>,
+        resource: &Resource<'_>,
+    ) -> Vec<String> {
+        let (key, mut calls) =
+            (self.api.key(resource.creator().operation), executor.calls().to_vec());
+        let unknown = calls.iter().rposition(|call| call.is_write).filter(|at| {
+            calls[*at].step.operation.as_ref() == Some(key)
+                && calls[*at].may_have_written()
+                && calls[*at..].iter().all(|call| call.delete_at.is_none())
         });
-        // Whether that call made a record, and which, only the list can tell.
-        if let Some((call, lookup)) = unknown.zip(resource.lookup()) {
-            let (mut calls, text) =
-                (executor.calls().to_vec(), call.sent.get(&lookup.key).map(spelled));
-            match self.search(&mut executor, resource, lookup, &text.unwrap_or_default()).await {
+        if let Some((at, lookup)) = unknown.zip(resource.lookup()) {
+            let text = calls[at].sent.get(&lookup.key).map(spelled).unwrap_or_default();
+            match self.search(&mut executor, resource, lookup.of_text(&text), &text).await {
                 Search::Found(finding) => {
-                    calls.extend(self.run(&mut executor, &[*finding]).await.calls)
+                    calls.truncate(at + 1);
+                    calls.extend(self.run(&mut executor, &[*finding]).await.calls);
                 }
-                Search::Absent if !call.succeeded => drop(calls.pop()),
+                Search::Absent if !calls[at].succeeded => calls.truncate(at),
                 _ => {}
             }
             executor = executor.having_sent(calls);
         }
-        trial.left_behind = Box::pin(executor.remove_records()).await;
-        outcome.left_behind.extend(trial.left_behind.clone());
-        trial
+        Box::pin(executor.remove_records()).await
+    }
+
+    /// Whether an operation's record must be looked up in a list that may have it on any page.
+    pub(super) fn is_looked_up_by_pages(&self, at: usize, derived: &Derived) -> bool {
+        let has_pages = |lookup: &Lookup| {
+            let paging = self.paging_of(lookup.list.operation);
+            !lookup.is_narrow && paging.page.or(paging.offset).is_some()
+        };
+        derived.lists.contains_key(&at)
+            && Resource::plan(self, at, derived, &[])
+                .is_some_and(|it| it.lookup().is_some_and(has_pages))
     }
 
     /// Looks through a list's pages for the record with this text.
@@ -182,17 +203,21 @@ impl Explorer<'_> {
         &self,
         executor: &mut Executor<'_>,
         resource: &Resource<'_>,
-        lookup: &Lookup,
+        mut lookup: Lookup,
         text: &str,
     ) -> Search {
-        let (mut lookup, mut seen) = (lookup.clone(), 0);
+        let mut seen = 0;
         let (at, paging) = (lookup.list.operation, self.paging_of(lookup.list.operation));
         for number in 1..=MOST_PAGES {
             let listed = self.run(executor, &[resource.request(&lookup.list)]).await;
             let Some((_, records)) = records_in(listed.body(), &self.api.profiles[at].noun)
                 .filter(|_| listed.has_passed())
             else {
-                break;
+                return if number > 1 && listed.status() == 404 {
+                    Search::Absent
+                } else {
+                    Search::Unknown
+                };
             };
             if let Some((path, _)) = lookup.record_in(self.api, listed.body(), text) {
                 return Search::Found(

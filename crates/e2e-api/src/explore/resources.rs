@@ -16,6 +16,7 @@ use super::resource::Resource;
 use super::{Explorer, Outcome};
 use crate::api::Api;
 use crate::caller::{CallContext, Event};
+use crate::catalogue::Place;
 use crate::lists::records_in;
 use crate::maker::PlanRunner;
 use crate::plan::{Binding, Goal, Node, Plan, ValueSource};
@@ -86,6 +87,14 @@ impl Derived {
                 && !kind.is_empty()
                 && !same_noun(&kind, &profile.noun)
         };
+        // Many servers take a second call with the same key, such as a currency, for an update.
+        let is_told_apart = |binding: &Binding| {
+            binding.is_random()
+                || binding.record().is_some_and(|from| api.creates(plan.nodes[from].operation))
+        };
+        let may_overwrite = profile.creates
+            && node.bindings.iter().any(|it| it.input.place != Place::Header)
+            && !node.bindings.iter().any(is_told_apart);
         match () {
             () if self.excluded.contains(&node.operation) => Some("is under \"exclude\""),
             () if operation.is_read() => None,
@@ -96,6 +105,9 @@ impl Derived {
             () if node.bindings.iter().any(is_a_made_up_reference) => {
                 Some("needs the id of a record that no operation makes")
             }
+            () if may_overwrite && !self.allowed.contains(&node.operation) => Some(
+                "takes no text that tells its record from others, so it could overwrite one. See --allow-op",
+            ),
             () if operation.deprecated => Some("is deprecated"),
             () if has_a_parent_not_chosen(api, node) => {
                 Some("would put its record into a parent that it cannot choose")
@@ -182,11 +194,22 @@ pub(super) async fn derive_all(
         let error = Box::pin(maker.make(api, caller, goal_of(api, at))).await.err();
         derived.lists.extend(maker.looked_up().map(|(at, path)| (at, path.to_owned())));
         let explorer = Explorer { api, caller, site, deadline };
-        let left =
-            explorer.executor().having_sent(maker.calls_with_records()).remove_records().await;
+        let mut executor = explorer.executor().having_sent(maker.calls_with_records());
+        let has_no_address = executor.calls().iter().all(|call| call.delete_at.is_none());
+        let left = match Resource::plan(&explorer, at, &derived, &[]) {
+            Some(resource) => Box::pin(explorer.remove_all(executor, &resource)).await,
+            None => executor.remove_records().await,
+        };
         let why_not = match error {
             _ if !left.is_empty() => Some("its record may have stayed".to_owned()),
-            Some(error) => Some(reason(&error)),
+            Some(error) => {
+                caller.emit(Event::Warning(error.message.clone()));
+                Some(reason(&error))
+            }
+            None if has_no_address || explorer.is_looked_up_by_pages(at, &derived) => Some(
+                "its answer does not say which record it made, and a test could not be sure to find it"
+                    .to_owned(),
+            ),
             None => Box::pin(explorer.prove_removal(at, &mut derived, outcome)).await.err(),
         };
         if !left.is_empty() {
@@ -201,8 +224,11 @@ pub(super) async fn derive_all(
     derived
 }
 
+/// Why no record could be made. The answer is left out: it may quote records, and this is committed.
 fn reason(error: &ChainError) -> String {
     let first = error.message.split(". Give ").next().unwrap_or_default();
+    let status = first.find(" answered ").map(|at| at + " answered 500".len());
+    let first = status.and_then(|end| first.get(..end)).unwrap_or(first);
     let lead =
         if error.kind == ChainErrorKind::Unsupported { "" } else { "no record could be made: " };
     format!("{lead}{}", brief(first, 300))
@@ -223,7 +249,9 @@ impl Explorer<'_> {
     ) -> Result<(), String> {
         let resource =
             Resource::plan(self, at, derived, &[]).ok_or("it could not be planned again")?;
-        let (Some(delete), Some(read)) = (resource.delete(), resource.read()) else {
+        let lookup = resource.lookup().filter(|_| resource.read().is_none());
+        let read = resource.read().or(lookup.map(|lookup| resource.request(&lookup.list)));
+        let (Some(delete), Some(read)) = (resource.delete(), read) else {
             return Ok(());
         };
         let steps = [resource.making(&[]), vec![read.clone(), delete, read]].concat();
@@ -235,7 +263,12 @@ impl Explorer<'_> {
         // A deletion that takes more than an address fails here, and the record goes with its parent.
         let Some(last) = trial.last() else { return Ok(()) };
         let is_a_list = records_in(trial.body(), &self.api.profiles[at].noun).is_some();
-        if last.succeeded && !is_a_list && self.absence_in(last).is_none() {
+        let is_listed = lookup.is_some_and(|lookup| {
+            let text = trial.values.clone().expand(&lookup.template).unwrap_or_default();
+            lookup.record_in(self.api, trial.body(), &text).is_some()
+        });
+        let is_read = lookup.is_none() && !is_a_list && self.absence_in(last).is_none();
+        if last.succeeded && (is_read || is_listed) {
             derived.banned.insert(at);
             outcome
                 .findings
@@ -243,7 +276,7 @@ impl Explorer<'_> {
             let is_gone_with_its_parent = resource.is_inside_ours();
             outcome.left_behind.extend((!is_gone_with_its_parent).then(|| {
                 trial.values.mask(&format!(
-                    "{} was deleted and can still be read, as can one made just before it",
+                    "{} still shows a record that was deleted, as it does one made just before it",
                     last.url
                 ))
             }));

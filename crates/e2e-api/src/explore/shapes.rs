@@ -11,6 +11,7 @@ use crate::schema::{Schema, Schemas};
 
 /// Excusing one fault may uncover another below it.
 const MOST_ROUNDS: usize = 6;
+const DEEPEST_PART: usize = 6;
 
 type JsonSchema = Map<String, Value>;
 
@@ -33,12 +34,29 @@ impl<'a> Shapes<'a> {
             shapes.names.insert(name, own);
         }
         for (name, schema) in described {
-            let converted = shapes.converted(schema, true);
+            let mut converted = shapes.converted(schema, true);
+            // A parent that lists its children, each of which includes it, would be checked without end.
+            if schema
+                .parts_and_alternatives()
+                .1
+                .iter()
+                .any(|it| shapes.extends(it, name, DEEPEST_PART))
+            {
+                converted.shift_remove("anyOf");
+            }
             shapes
                 .named
                 .extend(shapes.names.get(name.as_str()).map(|own| (own.clone(), converted)));
         }
         shapes
+    }
+
+    /// Whether the named schema is among a schema's parts, or theirs.
+    fn extends(&self, schema: &Schema, name: &str, depth: usize) -> bool {
+        let named = schema.reference.as_ref().and_then(|it| self.described.get(it));
+        let mut parts = schema.parts_and_alternatives().0.iter().chain(named);
+        schema.reference.as_deref() == Some(name)
+            || (depth > 0 && parts.any(|part| self.extends(part, name, depth - 1)))
     }
 
     /// The schema for an answer such as `sample`, and what had to be excused in it. With no
@@ -72,7 +90,10 @@ impl<'a> Shapes<'a> {
             None => type_of(sample),
         };
         for _ in 0..MOST_ROUNDS {
-            let Ok(found) = violations(&own, &self.named, sample) else { break };
+            let Ok(found) = violations(&own, &self.named, sample) else {
+                excused.push("its schema cannot be used, so its answer is not checked".to_owned());
+                break;
+            };
             if found.is_empty() {
                 return (Some(own).filter(|own| !own.is_empty()), excused);
             }
@@ -169,13 +190,21 @@ fn type_of(sample: &Value) -> JsonSchema {
         Value::Object(fields)
             if ["id", "data", "name", "code"].iter().any(|key| fields.contains_key(*key)) =>
         {
-            let each =
-                fields.iter().filter_map(|(name, field)| Some((name.clone(), below(field)?)));
+            let each = fields
+                .iter()
+                .filter(|(name, _)| is_a_field_name(name))
+                .filter_map(|(name, field)| Some((name.clone(), below(field)?)));
             json!({ "type": "object", "properties": Map::from_iter(each) })
         }
         other => json!({ "type": Schema::infer(other).kind }),
     };
     serde_json::from_value(schema).unwrap_or_default()
+}
+
+/// Whether a key looks like a field's name, and not like data such as an address or a date.
+pub(super) fn is_a_field_name(key: &str) -> bool {
+    key.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 /// Loosens the one keyword that is broken, and says so there and in the result.

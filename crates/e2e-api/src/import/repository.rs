@@ -11,7 +11,8 @@ use crate::error::ApiError;
 
 const MOST_FILES: usize = 200_000;
 const LARGEST_CODE_FILE: u64 = 400_000;
-const SKIPPED_FOLDERS: [&str; 12] = [
+/// The folders of a repository that hold nothing of its own application.
+pub const SKIPPED_FOLDERS: [&str; 12] = [
     "node_modules",
     "vendor",
     "target",

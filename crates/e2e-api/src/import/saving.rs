@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use crate::api::Api;
 use crate::catalogue::CATALOGUE_VERSION;
 use crate::error::ApiError;
+use crate::markdown::merged;
 use crate::notes::Notes;
 use crate::tool_list::{
     NOTES, TOOLS, TREE, Tool, files_named, read_all_notes, read_tools, write_tools,
@@ -91,7 +92,8 @@ impl Api {
                 .cloned()
                 .unwrap_or_default();
             let blank = format!("# {domain}\n\n{}\n\n{TERMS_HINT}\n", SECTIONS.join("\n\n"));
-            let text = merged(mine.as_deref().unwrap_or(&blank), &base, &new);
+            let sections = Vec::from_iter(SECTIONS.into_iter().zip(new.clone()));
+            let text = merged(mine.as_deref().unwrap_or(&blank), &base, &sections);
             if mine.as_ref() != Some(&text) {
                 write_if_changed(&path, &text)?;
             }
@@ -140,41 +142,6 @@ impl Api {
         let makes =
             (!nouns.is_empty()).then(|| format!("It makes: {}.", Vec::from_iter(nouns).join(", ")));
         [purpose.into_iter().chain(makes).collect(), flows, Vec::from_iter(needs), Vec::new()]
-    }
-}
-
-/// Merges three ways by lines: what the description no longer gives goes, what is new is added to
-/// its section, and whatever people wrote, changed or deleted stays so.
-fn merged(mine: &str, base: &[String], new: &[Vec<String>; 4]) -> String {
-    let (all, newline) = (new.concat(), if mine.contains("\r\n") { "\r\n" } else { "\n" });
-    let [base, all] =
-        [base, &all].map(|lines| BTreeSet::from_iter(lines.iter().map(String::as_str)));
-    let mut lines: Vec<&str> =
-        mine.lines().filter(|line| !base.contains(line) || all.contains(line)).collect();
-    for (heading, section) in SECTIONS.into_iter().zip(new) {
-        let present = BTreeSet::from_iter(lines.iter().copied());
-        let added: Vec<_> = section
-            .iter()
-            .map(String::as_str)
-            .filter(|line| !base.contains(line) && !present.contains(line))
-            .collect();
-        if added.is_empty() {
-            continue;
-        }
-        let start = lines.iter().position(|line| line.trim() == heading).unwrap_or_else(|| {
-            lines.extend(["", heading]);
-            lines.len() - 1
-        });
-        let next = (start + 1..lines.len())
-            .find(|at| lines[*at].starts_with("## "))
-            .unwrap_or(lines.len());
-        let last = (start..next).rfind(|at| !lines[*at].trim().is_empty()).unwrap_or(start);
-        lines.splice(last + 1..last + 1, (last == start).then_some("").into_iter().chain(added));
-    }
-    if lines.iter().copied().eq(mine.lines()) {
-        mine.to_owned()
-    } else {
-        lines.join(newline) + newline
     }
 }
 

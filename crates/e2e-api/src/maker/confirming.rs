@@ -3,11 +3,11 @@
 
 use e2e_assert::extract;
 use e2e_config::spelled;
-use e2e_values::words::folded;
+use e2e_values::words::{folded, terms};
 use serde_json::Value;
 
-use super::{AttemptError, PlanRunner, ReadBack};
-use crate::answer::{identity_in, leaves_of, value_at};
+use super::{AttemptError, CompletedCall, PlanRunner, ReadBack};
+use crate::answer::{identity_in, leaves_of, record_in, value_at};
 use crate::api::Api;
 use crate::caller::{CallContext, Event};
 use crate::catalogue::Place;
@@ -31,6 +31,28 @@ pub(super) fn is_unique(value: &Value) -> bool {
 /// Whether an answer identifies a record. A `code` or a `status` may only say that the call succeeded.
 pub(super) fn says_which_record(answer: &Value, kind: &str) -> bool {
     identity_in(answer, kind).iter().any(|(key, ..)| !["code", "status"].contains(&key.as_str()))
+}
+
+/// Whether an answer is only the number 1, which may as well be how many rows were inserted.
+pub(super) fn may_be_a_count(answer: &Value) -> bool {
+    *answer.get("data").unwrap_or(answer) == 1
+}
+
+/// Whether a record that was read has another text in a field that was sent a random one. A server
+/// that makes up its own has said so in its answer.
+fn has_another_text(node: &Node, done: &CompletedCall, read: &Value) -> bool {
+    let (answer, shown) = (done.response().body.to_string(), folded(&read.to_string()));
+    let marked =
+        Vec::from_iter(node.bindings.iter().filter(|it| it.is_random()).filter_map(|it| {
+            Some((it.input.key(), folded(done.sent.get(&it.input.name)?.as_str()?)))
+        }));
+    let record = record_in(read, &terms(&node.name)).map_or(read, |(_, record)| record);
+    let differs = |(key, sent): &(&str, String)| {
+        record[*key].as_str().is_some_and(|seen| {
+            !sent.contains(&folded(seen)) && !seen.contains("**") && !answer.contains(seen)
+        })
+    };
+    marked.iter().all(|(_, sent)| !shown.contains(sent)) && marked.iter().any(differs)
 }
 
 fn is_same_record(made: &Value, read: &Value, kind: &str) -> bool {
@@ -238,7 +260,10 @@ impl PlanRunner {
             let (made, kind) = (done.response().body, &self.plan.nodes[at].name);
             // With no id or name to compare, only a text that was made up for it shows that it is ours.
             let is_ours = match says_which_record(&made, kind) {
-                true => is_same_record(&made, &read.body, kind),
+                true => {
+                    is_same_record(&made, &read.body, kind)
+                        && !has_another_text(&self.plan.nodes[at], done, &read.body)
+                }
                 false => {
                     done.sent.values().all(|it| !is_unique(it))
                         || done
@@ -271,11 +296,7 @@ impl PlanRunner {
         let (node, done) = (&self.plan.nodes[at], &self.done[self.order[at]]);
         let answer = done.response().body;
         let shown = if let ReadBack::Confirmed(read) = &done.read_back { read } else { &answer };
-        let leaves = leaves_of(
-            &Schema::infer(shown),
-            &e2e_values::words::terms(&node.name),
-            &Schemas::new(),
-        );
+        let leaves = leaves_of(&Schema::infer(shown), &terms(&node.name), &Schemas::new());
         let is_plain = |binding: &&Binding| {
             binding.is_given()
                 && done.call.succeeded

@@ -4,7 +4,7 @@ use e2e_config::spelled;
 use serde_json::Value;
 
 use super::PlanRunner;
-use super::confirming::says_which_record;
+use super::confirming::{may_be_a_count, says_which_record};
 use crate::api::Api;
 use crate::caller::CallContext;
 use crate::plan::Lookup;
@@ -21,13 +21,15 @@ impl PlanRunner {
     pub(super) async fn look_up(&mut self, api: &Api, caller: &CallContext<'_>, at: usize) {
         let done = &self.done[self.order[at]];
         let (answer, Some(kind)) = (done.response(), &done.call.step.makes) else { return };
+        let is_said = says_which_record(&answer.body, kind);
         if !done.call.succeeded
-            || says_which_record(&answer.body, kind)
+            || (is_said && !may_be_a_count(&answer.body))
             || answer.header("location").is_some()
         {
             return;
         }
-        let Some(lookup) = self.plan.lookup(api, &api.all_notes, at) else { return };
+        let lookup = self.plan.lookup(api, &api.all_notes, at);
+        let Some(lookup) = lookup.filter(|lookup| lookup.is_narrow || !is_said) else { return };
         let mut values = self.values(caller, [&lookup.list]);
         for binding in &lookup.list.bindings {
             if let crate::plan::ValueSource::Generated { param, template } = &binding.source
@@ -40,6 +42,8 @@ impl PlanRunner {
         let (call, _) = caller.send(self.plan.request(api, &lookup.list), values).await;
         self.calls.extend(call.clone());
         let listed = call.and_then(|call| lookup.record_in(api, &call.response?.body, &text));
+        // In an empty table, the first record's id is 1 too.
+        let listed = listed.filter(|(_, record)| !is_said || record["id"] != 1);
         self.done[self.order[at]].found =
             listed.map(|(path, record)| Found { lookup, path, record });
     }

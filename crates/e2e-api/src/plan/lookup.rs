@@ -68,6 +68,17 @@ impl Plan {
 }
 
 impl Lookup {
+    /// The same lookup, for the record with this very text.
+    pub(crate) fn of_text(&self, text: &str) -> Self {
+        let mut own = Self { template: e2e_config::escape_template(text), ..self.clone() };
+        for binding in &mut own.list.bindings {
+            if matches!(&binding.source, ValueSource::Fixed(value) if *value == self.template) {
+                binding.source = ValueSource::Fixed(own.template.clone().into());
+            }
+        }
+        own
+    }
+
     /// The JSONPath of the one record with this text in the list's answer, as a template, and that record.
     pub(crate) fn record_in(
         &self,

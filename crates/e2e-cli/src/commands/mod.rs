@@ -1,5 +1,6 @@
 //! One module for each command.
 
+pub(crate) mod analyse;
 pub(crate) mod api;
 pub(crate) mod audit;
 pub(crate) mod auth;
@@ -14,6 +15,7 @@ pub(crate) mod explore;
 pub(crate) mod export;
 pub(crate) mod init;
 pub(crate) mod inspect;
+pub(crate) mod knowledge;
 pub(crate) mod list;
 pub(crate) mod mcp;
 pub(crate) mod record;

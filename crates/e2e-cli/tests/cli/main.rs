@@ -3,7 +3,9 @@
 #![allow(clippy::unwrap_used)]
 
 mod accounts;
+mod analysing;
 mod api_exploring;
+mod api_harmless;
 mod api_importing;
 mod api_making;
 mod api_modelling;
@@ -29,6 +31,7 @@ mod helpdesk;
 mod importing;
 mod interrupting;
 mod isolation;
+mod knowledge;
 mod list;
 mod logging_in;
 mod machines;

@@ -96,8 +96,11 @@ impl Sandbox {
         command.envs(env::var_os("PATH").map(|path| ("PATH", path)));
         // Not a URL, so that a machine with no browser fails these tests and downloads nothing.
         command.env("AGENT_E2E_BROWSER_MIRROR", "none");
-        if ["run", "explore", "audit", "review", "auth", "chat", "mcp", "inspect", "record"]
-            .contains(args.first().unwrap_or(&""))
+        if [
+            "run", "explore", "analyse", "audit", "review", "auth", "chat", "mcp", "inspect",
+            "record",
+        ]
+        .contains(args.first().unwrap_or(&""))
         {
             command.envs(machines_browser().map(|path| ("AGENT_E2E_BROWSER", path)));
         }

@@ -2,6 +2,7 @@
 
 use std::process::Stdio;
 
+use e2e_testbed::mall::{Mall, TOKEN};
 use e2e_testbed::model::ref_of;
 use e2e_testbed::{Server, crm};
 use serde_json::{Value, json};
@@ -158,4 +159,65 @@ async fn a_long_call_is_cancelled_and_a_client_that_cannot_ask_gets_no_yes() {
         )
         .await;
     client.leave(&user).await;
+}
+
+#[tokio::test]
+async fn a_client_imports_an_api_makes_a_batch_and_analyses_requirements_within_its_folder() {
+    let (mall, staging) = (Mall::default(), Mall::default());
+    let server = Server::start(mall.router()).await.unwrap();
+    let other = Server::start(staging.router()).await.unwrap();
+    let user = Sandbox::new().with("TOKEN", TOKEN);
+    user.add_site(&json!({ "version": 1, "id": "shop", "baseUrl": server.url(""), "pages": [],
+        "headers": { "Authorization": "Bearer ${env.TOKEN}" }, "environments": { "staging": { "baseUrl": other.url("") } } }));
+    for name in ["work/rules.md", "work/.notes.md", "user/diary.md"] {
+        user.write(&user.path(name), "A shop must have a phone.\n");
+    }
+
+    let mut silent = Client::start(&user, json!({})).await;
+    silent
+        .call("import_api", json!({ "source": other.url("/openapi.yaml") }), "needs the user's yes")
+        .await;
+    silent.call("import_api", json!({ "source": server.url("/openapi.yaml") }), "Imported").await;
+    for outside in [".notes.md", "../user/diary.md"] {
+        silent.call("add_knowledge", json!({ "sources": [outside] }), "needs the user's yes").await;
+        silent
+            .call(
+                "analyse_requirements",
+                json!({ "file": "rules.md", "since": outside }),
+                "needs the user's yes",
+            )
+            .await;
+    }
+    silent
+        .call("add_knowledge", json!({ "sources": ["rules.md"] }), "1 domains were changed")
+        .await;
+    silent.call("get-knowledge", json!({ "domain": "shops" }), "must have a phone").await;
+    silent.call("explore_api", json!({ "writes": true }), "Refused").await;
+    silent.call("run_case", json!({ "file": "rules.md" }), "Refused").await;
+    silent.leave(&user).await;
+    assert!(
+        server.requests().iter().all(|line| line.starts_with("GET")) && other.requests().is_empty()
+    );
+
+    user.run(&["api", "make", "shop", "--op", "createShop"]).await.exiting(0);
+    let mut client = Client::start(&user, json!({ "elicitation": {} })).await;
+    client.call("explore_api", json!({ "writes": true }), "create-edit-delete-shops").await;
+    client
+        .call(
+            "analyse_requirements",
+            json!({ "file": "rules.md", "run": true }),
+            "(added, unproven)",
+        )
+        .await;
+    client.call("run_case", json!({ "file": "rules.md" }), "takes a model").await;
+    client.call("use_environment", json!({ "name": "live" }), "staging").await;
+    client.call("use_environment", json!({ "name": "staging" }), &other.url("")).await;
+    let batch = json!({ "skill": "script", "name": "create-shop", "each": [{ "name": "A" }, { "name": "B" }], "count": 2 });
+    client.call("exec-skill", batch, "The script ran 4 of 4 times").await;
+    assert_eq!(client.heard.iter().filter(|method| *method == "elicitation/create").count(), 2);
+    client.leave(&user).await;
+    let mut names =
+        Vec::from_iter(staging.records("shops").iter().map(|shop| shop["name"].to_string()));
+    names.sort();
+    assert_eq!((names.concat(), mall.records("shops").len()), (r#""A""A""B""B""#.to_owned(), 1));
 }

@@ -131,6 +131,7 @@ impl SiteApi {
             e2e_api::Event::Progress { done, total } => {
                 events.emit(Event::Progress { done, total })
             }
+            e2e_api::Event::Warning(message) => events.detail(&message),
             _ => {}
         };
         let mut caller: CallContext<'_> = self.caller();

@@ -219,6 +219,36 @@ impl SiteApi {
         self.conclude(made, &caller, options.cleanup).await
     }
 
+    /// The name of the script of a test case. If a model has to write it, the records of that try are removed.
+    pub(crate) async fn script_for_case(
+        &self,
+        name: &str,
+        text: &str,
+        use_model: bool,
+    ) -> Result<String> {
+        let (mut api, mut intent, caller) =
+            (self.catalogue_or_empty()?, Intent::new(text), self.caller());
+        intent.case = Some(name.to_owned());
+        if let Some(found) = api.exact_script(&intent.key()) {
+            return Ok(found.name);
+        }
+        let model = self.open_site.model()?.filter(|_| use_model).ok_or_else(|| {
+            ErrorKind::NeedsModel
+                .because(format!("writing its script takes a model. {HOW_TO_SET_A_MODEL}."))
+        })?;
+        let mut made = self.make_with(&*model, &mut api, &caller, &intent).await?;
+        caller
+            .remove(
+                Vec::from_iter(made.chains.iter_mut().flat_map(|chain| &mut chain.records))
+                    .into_iter(),
+            )
+            .await;
+        let error = made.chains.iter().find_map(|chain| chain.error.as_ref()).map(Error::from);
+        made.script.ok_or_else(|| {
+            error.unwrap_or(ErrorKind::Unsupported.because("the model saved no script"))
+        })
+    }
+
     /// A saved script is preferred, and a model is the last resort.
     fn planner(&self, api: &Api, options: &MakeOptions, intent: &Intent) -> Result<Planner> {
         if let Some(name) = &options.operation {

@@ -1,6 +1,7 @@
 //! `removeRecords`: deletes the records that `request` steps have made.
 
 use e2e_config::{Request, escape_template};
+use serde_json::Value;
 
 use super::Executor;
 use crate::Call;
@@ -25,7 +26,7 @@ impl Executor<'_> {
                 let makes =
                     call.is_write && (call.step.makes.is_some() || call.step.delete_at.is_some());
                 if makes && !is_found && call.may_have_written() {
-                    let (method, outcome) = (call.step.method(), call.outcome(&self.values));
+                    let (method, outcome) = (call.step.method(), outcome_of(call));
                     let why =
                         format!("look for what {method} {} may have made. It {outcome}", call.url);
                     left.push((call.url.clone(), why));
@@ -34,8 +35,18 @@ impl Executor<'_> {
             };
             let url = self.site.url_at(call.step.origin.as_deref(), path).map(String::from);
             let url = url.unwrap_or(path.clone());
-            let is_deleted = made[at + 1..].iter().any(|later| later.deletes(path));
-            match if is_deleted { Ok(()) } else { self.delete(call, path).await } {
+            let later = &made[at + 1..];
+            if later.iter().find(|it| it.reads(path)).is_some_and(|it| shows_another(call, it)) {
+                let why = format!(
+                    "look for what {} {} has made. It named {url}, which holds another record and was not deleted",
+                    call.step.method(),
+                    call.url
+                );
+                left.push((call.url.clone(), why));
+                continue;
+            }
+            let is_deleted = later.iter().any(|later| later.deletes(path));
+            match if is_deleted { Ok(()) } else { self.delete(at, path).await } {
                 // What lay inside a record has gone with it.
                 Ok(()) => left.retain(|(inner, _)| !inner.starts_with(&format!("{url}/"))),
                 Err(why) => {
@@ -46,16 +57,66 @@ impl Executor<'_> {
         left.iter().map(|(_, why)| self.values.mask(why)).collect()
     }
 
-    async fn delete(&mut self, made: &Call, path: &str) -> Result<(), String> {
+    /// Deletes the record of the call at `at`. The error quotes no answer, since it may be stored.
+    async fn delete(&mut self, at: usize, path: &str) -> Result<(), String> {
         let request = Request::new("DELETE", &escape_template(path))
-            .with_origin(made.step.origin.clone())
+            .with_origin(self.calls[at].step.origin.clone())
             .with_login(self.session.is_some() && self.calls.iter().any(|call| call.step.login));
+        let deletes = |it: &Call| {
+            it.succeeded && it.is_write && it.step.makes.is_none() && !it.is_an_update()
+        };
+        let may_be_gone = self.session.is_some() || self.calls[at + 1..].iter().any(deletes);
         let before = self.calls.len();
-        let outcome = self.request(&request, &mut Vec::new()).await;
-        let answer = self.calls[before..].last().and_then(|call| call.response.as_ref());
-        match answer.is_some_and(|answer| matches!(answer.status, 404 | 410)) {
-            true => Ok(()),
-            false => outcome.map_err(|failure| failure.message),
+        let Err(failure) = self.request(&request, &mut Vec::new()).await else { return Ok(()) };
+        let Some(call) = self.calls[before..].last() else { return Err(failure.message) };
+        match call.response.as_ref().map(|answer| answer.status) {
+            Some(404 | 410) if may_be_gone => Ok(()),
+            Some(404 | 410) => {
+                Err("it is not found, so it was never saved or is hidden".to_owned())
+            }
+            Some(_) => Err(format!("it {}", outcome_of(call))),
+            None => Err(failure.message),
         }
     }
+}
+
+impl Call {
+    fn reads(&self, path: &str) -> bool {
+        self.succeeded && self.step.method() == "GET" && self.url.ends_with(path)
+    }
+
+    fn is_an_update(&self) -> bool {
+        self.step.method() == "PUT" || self.step.method() == "PATCH"
+    }
+}
+
+fn outcome_of(call: &Call) -> String {
+    match call.response.as_ref().map(|answer| answer.status) {
+        Some(status) if status < 300 && !call.succeeded => {
+            format!("answered {status}, as a failure")
+        }
+        Some(status) => format!("answered {status}"),
+        None => "gave no response".to_owned(),
+    }
+}
+
+/// Whether the record that was read has none of the random texts that it was made with, and another
+/// text in the place of one. A text that is lost or cut short does not make it someone else's.
+fn shows_another(made: &Call, read: &Call) -> bool {
+    let Some(body) = read.response.as_ref().map(|answer| &answer.body) else { return false };
+    let fields = made.step.json.as_ref().and_then(Value::as_object).or(made.step.form.as_ref());
+    let random =
+        fields.into_iter().flatten().filter(|(_, it)| it.to_string().contains("${random}"));
+    let texts = Vec::from_iter(
+        random.filter_map(|(key, _)| Some((key, made.sent.get(key)?.as_str()?.to_lowercase()))),
+    );
+    let holders = body.as_object().into_iter().flat_map(|fields| fields.values());
+    let records = Vec::from_iter([body].into_iter().chain(holders));
+    let differs = |(key, sent): &(&String, String)| {
+        let seen = records.iter().find_map(|record| record.get(key)?.as_str());
+        seen.is_some_and(|seen| !sent.contains(&seen.to_lowercase()))
+    };
+    let shown = body.to_string().to_lowercase();
+    let first_word = |text: &str| text.split(' ').next().unwrap_or_default().to_owned();
+    texts.iter().all(|(_, sent)| !shown.contains(&first_word(sent))) && texts.iter().any(differs)
 }

@@ -328,8 +328,8 @@ impl<'a> Executor<'a> {
         }
         let mut missing = None;
         // A refused call has made no record whose address could be captured.
-        let is_captured = call.succeeded || step.delete_at.is_none();
-        for (name, capture) in step.capture.iter().filter(|_| is_captured) {
+        let is_optional = !call.succeeded && step.delete_at.is_some();
+        for (name, capture) in &step.capture {
             match self
                 .values
                 .expand_capture(capture.conversion())
@@ -342,6 +342,7 @@ impl<'a> Executor<'a> {
                     call.captured.insert(name.clone(), value.clone());
                     self.values.capture_served(name, value);
                 }
+                Err(_) if is_optional => {}
                 Err(why) => missing = missing.or(Some(format!("cannot capture {name}: {why}"))),
             }
         }

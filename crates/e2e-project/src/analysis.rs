@@ -1,0 +1,135 @@
+//! From a requirements document to a test strategy and, if asked, to a verdict on each requirement.
+
+mod running;
+mod versions;
+
+use std::path::{Path, PathBuf};
+
+use derive_setters::Setters;
+use e2e_api::Api;
+use e2e_knowledge::{Change, Document, STRATEGY_VERSION, Strategy};
+use e2e_result::RunResult;
+use e2e_store::{read_text, write_if_changed};
+
+use crate::error::{ErrorKind, Result};
+use crate::events::Event;
+use crate::open_site::OpenSite;
+
+/// The most requirements that get cases in one call. The next call goes on with the rest.
+const MOST_MODEL_CALLS: usize = 100;
+
+/// What a requirements document is compared with, and how far the analysis goes.
+#[derive(Debug, Clone, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
+pub struct AnalyseOptions {
+    /// The other version: a file, or else a git revision of the same file.
+    #[setters(into)]
+    pub since: Option<String>,
+    /// Turns the cases into tests, and runs those and the tests that the changes touch. They write to the site.
+    pub run: bool,
+    /// Has the project's model, if it has one, write cases.
+    pub use_model: bool,
+}
+
+impl Default for AnalyseOptions {
+    fn default() -> Self {
+        Self { since: None, run: false, use_model: true }
+    }
+}
+
+/// What an analysis found and saved.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Analysis {
+    /// Each requirement, with what it touches.
+    pub strategy: Strategy,
+    /// The strategy as Markdown. Its JSON is beside it.
+    pub path: PathBuf,
+    /// The result of the tests, if any were run.
+    pub run: Option<RunResult>,
+}
+
+impl OpenSite {
+    /// Writes a test strategy for a requirements document. Cases that an earlier analysis saved are kept.
+    pub async fn analyse(&self, file: &Path, options: &AnalyseOptions) -> Result<Analysis> {
+        let this = self.for_operation()?;
+        let site = this.effective(None)?;
+        let api = Api::open(&this.project.home, &site.id)?;
+        if api.operations().is_empty() && site.pages.is_empty() {
+            return Err(ErrorKind::InvalidInput.because(format!(
+                "nothing is known of the site yet. Run `agent-e2e explore {0}` or `agent-e2e api import {0} SOURCE` first.",
+                this.site.name()
+            )));
+        }
+        let new = Document::read(file)?;
+        let old = options.since.as_deref().map(|since| versions::other(file, since)).transpose()?;
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let mut strategy =
+            e2e_knowledge::analyse(&api, &site, &name, (&old.unwrap_or_default(), &new))?;
+        let stem = e2e_api::slug(&file.file_stem().unwrap_or_default().to_string_lossy());
+        let path = api.folder().join("strategies").join(format!("{stem}.md"));
+        keep_cases(&mut strategy, &path.with_extension("json"))?;
+
+        let work = async {
+            if options.use_model {
+                Box::pin(this.write_cases(&api, &mut strategy)).await?;
+            }
+            match options.run {
+                true => Box::pin(this.run_requirements(&mut strategy, &stem, options)).await,
+                false => Ok(None),
+            }
+        };
+        let run = work.await;
+        this.events().emit(Event::PhaseEnded);
+        // Saved after a failure too, since the cases so far have cost model calls.
+        write_if_changed(&path.with_extension("json"), &e2e_reporter::any_json(&strategy)?)?;
+        write_if_changed(&path, &strategy.markdown())?;
+        Ok(Analysis { strategy, path, run: run? })
+    }
+
+    async fn write_cases(&self, api: &Api, strategy: &mut Strategy) -> Result<()> {
+        let mut open = Vec::from_iter(strategy.requirements.iter_mut().filter(|it| {
+            it.is_new_or_changed()
+                && it.cases.is_empty()
+                && !(it.operations.is_empty() && it.pages.is_empty())
+        }));
+        let Some(model) = self.model()?.filter(|_| !open.is_empty()) else { return Ok(()) };
+        if open.len() > MOST_MODEL_CALLS {
+            open.truncate(MOST_MODEL_CALLS);
+            self.events().warn(&format!("only {MOST_MODEL_CALLS} requirements get cases at a time. Analyse again for the next ones"));
+        }
+        let site = self.effective(None)?;
+        let (logins, total) = (self.account_logins(&site)?, open.len());
+        self.events().emit(Event::Phase("Writing test cases"));
+        for (requirement, done) in open.into_iter().zip(1..) {
+            let briefing = logins.secrets().mask(&e2e_knowledge::briefing(api, &site, requirement));
+            let asked = self.project.cancel.run_until_cancelled(model.write_cases(&briefing));
+            let mut cases =
+                asked.await.ok_or_else(|| ErrorKind::Interrupted.because("interrupted."))??;
+            cases.retain(|case| case.page.as_ref().is_none_or(|id| requirement.pages.contains(id)));
+            requirement.cases = cases;
+            self.events().emit(Event::Progress { done, total });
+        }
+        Ok(())
+    }
+}
+
+/// Gives each requirement the cases that the saved strategy has for the same words.
+fn keep_cases(strategy: &mut Strategy, file: &Path) -> Result<()> {
+    let Some(text) = read_text(file)? else { return Ok(()) };
+    let refuse =
+        |why: String| ErrorKind::InvalidFile.because(format!("{}: {why}.", file.display()));
+    let damaged =
+        |error| refuse(format!("{error}. Correct it, or delete it to have the cases written anew"));
+    let value: serde_json::Value = serde_json::from_str(&text).map_err(damaged)?;
+    if value["version"].as_u64() > Some(STRATEGY_VERSION.into()) {
+        return Err(refuse("a newer agent-e2e wrote it. Upgrade agent-e2e".to_owned()));
+    }
+    let saved: Strategy = serde_json::from_value(value).map_err(damaged)?;
+    for requirement in strategy.requirements.iter_mut().filter(|it| it.change != Change::Removed) {
+        let same = saved.requirements.iter().find(|it| it.quote == requirement.quote);
+        requirement.cases = same.map(|it| it.cases.clone()).unwrap_or_default();
+    }
+    Ok(())
+}
