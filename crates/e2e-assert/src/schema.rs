@@ -38,9 +38,9 @@ pub fn violations(
     compiler.use_loader(Box::new(SchemeUrlLoader::new()));
     let mut document = json!({ "own": schema, "schemas": schemas_used_by(schema, named) });
     encode_references(&mut document);
-    let index = (compiler.add_resource(ADDRESS, document))
-        .and_then(|()| compiler.compile(&format!("{ADDRESS}#/own"), &mut compiled))
-        .map_err(|error| format!("the schema is not valid: {error:#}"))?;
+    let invalid = |error| format!("the schema is not valid: {error:#}");
+    compiler.add_resource(ADDRESS, document).map_err(invalid)?;
+    let index = compiler.compile(&format!("{ADDRESS}#/own"), &mut compiled).map_err(invalid)?;
     let mut found = Vec::new();
     compiled.validate(value, index).err().iter().for_each(|error| collect(error, &mut found));
     Ok(found)

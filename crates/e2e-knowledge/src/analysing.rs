@@ -55,10 +55,13 @@ pub fn analyse(
             () => own.is_empty().then_some(Gap::NotCovered),
         };
         Requirement {
-            section: passage.headings.last().cloned().unwrap_or_default(),
+            section: passage.section().to_owned(),
             quote: passage.text.clone(),
             change,
-            before: before.map(|it| it.text.clone()),
+            before: before.map(|it| match it.section() == passage.section() {
+                true => it.text.clone(),
+                false => format!("{} (under {:?})", it.text, it.section()),
+            }),
             operations: keys(&|it| it.method.is_some()),
             pages: keys(&|it| it.method.is_none()),
             uncovered: keys(&|it| !tests.contains_key(&it.key)),
@@ -72,12 +75,13 @@ pub fn analyse(
     Ok(Strategy { version: STRATEGY_VERSION, site, document, requirements: each.collect() })
 }
 
-/// A line that only leads to a list, or a label such as a date or an author, is none.
+/// All is one but a line that only leads to a list, and a label such as a version or an author.
 fn is_a_requirement(passage: &Passage) -> bool {
     let text = &passage.text;
-    let length = e2e_api::tokens(text).len();
-    let is_a_label = text.contains([':', '：']) && length < 7 && !text.ends_with(['.', '。']);
-    !text.ends_with([':', '：']) && (List::Obligations.is_in(text) || (length >= 3 && !is_a_label))
+    let is_a_label = text
+        .split_once([':', '：'])
+        .is_some_and(|(name, rest)| List::DocumentLabels.has(name) && !rest.contains("; "));
+    List::Obligations.is_in(text) || !(is_a_label || text.ends_with([':', '：']))
 }
 
 /// The ids of the tests that call each operation, and of those of each page.
@@ -120,7 +124,7 @@ fn past_bugs(api: &Api, subjects: &Subjects) -> Result<Vec<Bug>, ApiError> {
     }
     let each = lines.into_iter().map(|text| {
         let own = text.rsplit_once(SOURCE_MARK).map_or(&*text, |(own, _)| own);
-        let touched = subjects.touched_by(&Passage { headings: Vec::new(), text: own.to_owned() });
+        let touched = subjects.touched_by(&Passage::of(own));
         Bug {
             words: subjects.words_of(own),
             subjects: touched.iter().map(|it| it.key.clone()).collect(),

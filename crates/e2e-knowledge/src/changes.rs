@@ -16,8 +16,23 @@ static NUMBER: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(r"^(?:\d+(?:\.\d+)+\.?\s|\d+[.)]\s|\d+[、）]|[(（]\d+[)）])\s*").ok()
 });
 
-fn bare(text: &str) -> &str {
-    &text[NUMBER.as_ref().and_then(|number| number.find(text)).map_or(0, |found| found.end())..]
+/// A first cell such as `ID: 3`, `No.: 3` or `序号: 3`.
+static SERIAL: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(?i)^(?:(?:id|no\.?|nr\.?|#|序号|编号): )?\d+(?:; |$)").ok());
+
+pub(crate) fn is_a_serial(cell: &str) -> bool {
+    SERIAL.as_ref().is_some_and(|serial| serial.is_match(cell))
+}
+
+/// A requirement without its number.
+pub(crate) fn bare(text: &str) -> &str {
+    let number = NUMBER.iter().chain(SERIAL.iter()).find_map(|number| number.find(text));
+    &text[number.map_or(0, |found| found.end())..]
+}
+
+/// What each passage is compared by. A lone `1.5` at the start of one is a value, and no number of a list.
+fn keys_of<'a>(passages: &[&'a Passage], is_numbered: bool) -> Vec<&'a str> {
+    passages.iter().map(|it| if is_numbered { bare(&it.whole) } else { &it.whole }).collect()
 }
 
 fn likeness(one: &Words, other: &Words) -> f64 {
@@ -31,13 +46,27 @@ pub(crate) fn compare<'a>(
 ) -> Vec<(&'a Passage, Change, Option<&'a Passage>)> {
     let mut left = Vec::from_iter(old.iter().map(|it| Some(*it)));
     let mut found = Vec::from_iter(new.iter().map(|it| (*it, Change::Added, None)));
-    for (passage, change, _) in &mut found {
-        let own = bare(&passage.text);
-        if let Some(same) = left
-            .iter_mut()
-            .find(|it| it.is_some_and(|it| it.text.ends_with(own) && bare(&it.text) == own))
+    let is_numbered = [old, new]
+        .iter()
+        .any(|all| all.iter().filter(|it| bare(&it.whole) != it.whole).count() > 1);
+    let (old_keys, new_keys) = (keys_of(old, is_numbered), keys_of(new, is_numbered));
+    let has_section =
+        |all: &[&Passage], it: &Passage| all.iter().any(|own| own.section() == it.section());
+    for is_in_place in [true, false] {
+        for (key, (passage, change, before)) in
+            new_keys.iter().zip(&mut found).filter(|(_, it)| it.1 == Change::Added)
         {
-            (*same, *change) = (None, Change::Unchanged);
+            let is_same = |at: &usize| {
+                old_keys[*at] == *key
+                    && left[*at].is_some_and(|it| !is_in_place || it.section() == passage.section())
+            };
+            let Some(same) = (0..left.len()).find(is_same).and_then(|at| left[at].take()) else {
+                continue;
+            };
+            // From "Admins" to "Guests" it means something else. A heading that was renamed changes nothing.
+            let has_moved = !is_in_place && has_section(old, passage) && has_section(new, same);
+            (*change, *before) =
+                if has_moved { (Change::Changed, Some(same)) } else { (Change::Unchanged, None) };
         }
     }
     let earlier = Vec::from_iter(
@@ -65,18 +94,45 @@ mod tests {
 
     #[test]
     fn a_changed_number_counts_and_a_moved_requirement_does_not() {
-        let passages = |texts: &[&str]| {
-            Vec::from_iter(
-                texts.iter().map(|it| Passage { headings: Vec::new(), text: (*it).to_owned() }),
-            )
-        };
-        let old =
-            passages(&["1.1 A name is required.", "退款金额不能超过 100 元。", "Coupons expire."]);
+        let passages = |texts: &[&str]| Vec::from_iter(texts.iter().map(|it| Passage::of(it)));
+        let old = passages(&[
+            "1.1 A name is required.",
+            "1.2 退款金额不能超过 100 元。",
+            "Coupons expire.",
+        ]);
         let new =
             passages(&["退款金额不能超过 200 元。", "1.2 A name is required.", "Stock goes down."]);
         let found = compare(&Vec::from_iter(&old), &Vec::from_iter(&new));
         let changes = Vec::from_iter(found.iter().map(|it| it.1));
         assert_eq!(changes, [Change::Changed, Change::Unchanged, Change::Added, Change::Removed]);
         assert_eq!((found[0].2, found[3].0), (Some(&old[1]), &old[2]));
+    }
+
+    #[test]
+    fn a_change_counts_where_it_is_masked_or_looks_like_a_number_and_so_does_another_heading() {
+        for (old, new, expected) in [
+            (
+                "1.5 seconds is the longest wait.",
+                "9.5 seconds is the longest wait.",
+                vec![Change::Changed],
+            ),
+            ("Mail goes to a@x.example.", "Mail goes to b@x.example.", vec![Change::Changed]),
+            (
+                "# Admins\n- May look\n- May delete\n# Guests\n- May ask",
+                "# Admins\n- May look\n# Guests\n- May delete\n- May ask",
+                vec![Change::Unchanged, Change::Changed, Change::Unchanged],
+            ),
+            (
+                "|ID|Rule|Who|\n|-|-|-|\n|1|Pay|All|",
+                "|ID|Who|Rule|\n|-|-|-|\n|2|All|Pay|",
+                vec![Change::Unchanged],
+            ),
+        ] {
+            let [old, new] = [old, new].map(|text| {
+                crate::Document::of_bytes("a.md".as_ref(), text.as_bytes()).unwrap().passages
+            });
+            let found = compare(&Vec::from_iter(&old), &Vec::from_iter(&new));
+            assert_eq!(Vec::from_iter(found.iter().map(|it| it.1)), expected, "{new:?}");
+        }
     }
 }

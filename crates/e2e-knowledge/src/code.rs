@@ -31,8 +31,7 @@ pub(crate) fn facts(path: &Path, subjects: &Subjects) -> Vec<Fact> {
                 Some(verb).filter(|it| it != "ROUTE" && it != "REQUEST").map(|it| it + " ");
             let route =
                 format!("{}{}{own}", method.unwrap_or_default(), prefix.trim_end_matches('/'));
-            let passage =
-                Passage { headings: Vec::new(), text: route.replace('<', "{").replace('>', "}") };
+            let passage = Passage::of(&route.replace('<', "{").replace('>', "}"));
             let domain = subjects.touched_by(&passage).first().map(|it| it.domain.clone());
             facts.push(Fact {
                 domain: domain.unwrap_or(GENERAL.to_owned()),

@@ -3,7 +3,8 @@
 mod html;
 mod markdown;
 mod outline;
-mod tables;
+mod sheets;
+mod table;
 mod word;
 
 use std::io::{Cursor, Read};
@@ -27,12 +28,25 @@ pub struct Document {
     pub(crate) columns: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Passage {
     /// The headings that it stands under, the outermost first.
     pub(crate) headings: Vec<String>,
     /// On one line. That of a row has each cell after its column's name.
     pub(crate) text: String,
+    /// What two versions are compared by: neither masked nor cut, so it must never be shown or stored.
+    pub(crate) whole: String,
+}
+
+impl Passage {
+    pub(crate) fn of(text: &str) -> Self {
+        Self { headings: Vec::new(), text: text.to_owned(), whole: text.to_owned() }
+    }
+
+    /// The heading that it stands directly under.
+    pub(crate) fn section(&self) -> &str {
+        self.headings.last().map_or("", String::as_str)
+    }
 }
 
 impl Document {
@@ -49,9 +63,9 @@ impl Document {
             "md" | "markdown" => markdown::read(&text()?, &mut outline),
             "txt" | "text" | "" => markdown::read_plain(&text()?, &mut outline),
             "html" | "htm" => html::read(&text()?, &mut outline),
-            "csv" | "tsv" => read = tables::read_csv(&text()?, &mut outline),
-            "xlsx" => read = tables::read_xlsx(bytes, &mut outline),
-            "xls" => read = tables::read_xls(bytes, &mut outline),
+            "csv" | "tsv" => read = sheets::read_csv(&text()?, &mut outline),
+            "xlsx" => read = sheets::read_xlsx(bytes, &mut outline),
+            "xls" => read = sheets::read_xls(bytes, &mut outline),
             "docx" => read = word::read(bytes, &mut outline),
             _ => {
                 let known = "Markdown, text, HTML, Word (.docx), CSV or Excel";
@@ -157,6 +171,27 @@ mod tests {
         ] {
             assert_eq!(lines("a.csv", text).last().unwrap(), "|Title: a, b", "{text}");
         }
+    }
+
+    #[test]
+    fn a_header_is_told_from_a_title_a_form_and_a_first_rule() {
+        for (text, expected) in [
+            (
+                "Project:,Shop\nTitle,Assignee,密码规则\na,Li,8 位",
+                vec!["|Project: Shop", "|Title: a; 密码规则: 8 位"],
+            ),
+            ("Owner,Li\nPassword,abc\nRule,A name is needed", vec!["|Rule: A name is needed"]),
+            (
+                "R1,A name is needed.\nR2,A price too.",
+                vec!["|R1; A name is needed.", "|R2; A price too."],
+            ),
+        ] {
+            assert_eq!(lines("a.csv", text), expected);
+        }
+        assert_eq!(
+            lines("a.txt", "1.1 订单\n1.2 订单必须有名称\n1.3 주문 이름 필수."),
+            ["1.1 订单|1.2 订单必须有名称", "1.1 订单|1.3 주문 이름 필수."]
+        );
     }
 
     proptest! {

@@ -5,10 +5,11 @@ use std::path::Path;
 use e2e_api::ApiError;
 use e2e_config::SiteConfig;
 use e2e_store::read_text;
+use e2e_values::words::has_term;
 use e2e_vocabulary::List;
 use serde::{Deserialize, Serialize};
 
-use crate::document::{Document, Passage, extension_of, invalid};
+use crate::document::{Document, EXTENSIONS, Passage, extension_of, invalid};
 use crate::subjects::Subjects;
 use crate::traffic;
 
@@ -61,8 +62,8 @@ impl Section {
 /// Whether a file is named as a recording of traffic is, such as `access.log.1`.
 pub(crate) fn is_traffic(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    name.ends_with(".har")
-        || name.split(['.', '_', '-']).skip(1).any(|part| part == "log") && !name.ends_with(".md")
+    let is_a_log = name.split(['.', '_', '-']).skip(1).any(|part| part == "log");
+    name.ends_with(".har") || (is_a_log && !EXTENSIONS.contains(&extension_of(path).as_str()))
 }
 
 pub(crate) fn of_file(
@@ -79,23 +80,45 @@ pub(crate) fn of_file(
             traffic::of_log(&text)
         };
         // A log with any name must not be filed as prose, since that would keep its values.
-        if !requests.is_empty() && (is_traffic(path) || 4 * requests.len() > text.lines().count()) {
-            return Ok(traffic::facts(&requests, subjects));
-        } else if is_traffic(path) && !crate::document::EXTENSIONS.contains(&extension.as_str()) {
-            return Err(invalid(
-                path,
-                "no line of it is a request, such as `\"GET /orders HTTP/1.1\" 200`. Give an access log in the common format",
-            ));
+        let logged = text.lines().filter(|line| line.contains(" HTTP/") || line.starts_with("{\""));
+        if is_traffic(path) || 4 * logged.count() > text.lines().count() {
+            let why = "no line of it is a request, such as `\"GET /orders HTTP/1.1\" 200`. Give an access log in the common format";
+            return if requests.is_empty() {
+                Err(invalid(path, why))
+            } else {
+                Ok(traffic::facts(&requests, subjects))
+            };
         }
     }
     let document = Document::read(path)?;
+    if document.columns.iter().any(|it| has_term(it, &["ip", "addr"]))
+        && document.columns.iter().any(|it| has_term(it, &["status"]))
+    {
+        return Err(invalid(
+            path,
+            "it seems to be a log, whose values must not be kept. Give an access log in the common format",
+        ));
+    }
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
     let is_a_table = ["csv", "tsv", "xlsx", "xls"].contains(&extension.as_str());
     let of_whole = Section::named_by(&name)
         .or(Section::named_by(&document.columns.join(" ")).filter(|_| is_a_table));
     let each = document.passages.iter().flat_map(|passage| {
         let of_title = passage.headings.first().and_then(|it| Section::named_by(it));
-        of_passage(passage, of_title.or(of_whole).unwrap_or(Section::Requirements), subjects)
+        let is_a_bug = passage
+            .text
+            .split("; ")
+            .filter_map(|cell| cell.split_once(": "))
+            .any(|(_, value)| List::BugSources.has(value));
+        of_passage(
+            passage,
+            is_a_bug
+                .then_some(Section::Bugs)
+                .or(of_title)
+                .or(of_whole)
+                .unwrap_or(Section::Requirements),
+            subjects,
+        )
     });
     Ok(each.collect())
 }
@@ -107,7 +130,7 @@ fn of_passage(passage: &Passage, section: Section, subjects: &Subjects) -> Vec<F
         [true, false].map(|is_a_call| touched.iter().find(|it| it.method.is_some() == is_a_call));
     let mut domains = Vec::from_iter(best.into_iter().flatten().map(|it| it.domain.clone()));
     domains.extend(domains.is_empty().then(|| GENERAL.to_owned()));
-    let place = passage.headings.last().cloned().unwrap_or_default();
+    let place = passage.section().to_owned();
     let fact =
         |domain| Fact { domain, section, text: escaped(&passage.text), place: place.clone() };
     domains.into_iter().map(fact).collect()

@@ -95,7 +95,10 @@ pub fn add_sources(
         let path = root.join(&name);
         if path.exists() {
             let reader = Reader { site, subjects: &subjects, own_folder: api.folder() };
-            new.insert(name.clone(), reader.lines_of(&path, &name, &mut filed.warnings)?);
+            new.insert(
+                name.clone(),
+                reader.lines_of(&path, (&name, old.get(&name)), &mut filed.warnings)?,
+            );
         } else if Path::new(&name).is_absolute() {
             filed.warnings.push(format!("{name} is not on this machine, so its facts were kept"));
             continue;
@@ -160,6 +163,22 @@ fn summary(name: &str, old: Option<&Lines>, new: Option<&Lines>) -> FiledSource 
     }
 }
 
+fn keep_lines_of(file: &str, earlier: Option<&Lines>, lines: &mut Lines) {
+    let marks = [',', ')'].map(|end| format!("{SOURCE_MARK}{}{end}", escaped(file)));
+    for (domain, sections) in earlier.into_iter().flatten() {
+        for (section, old) in sections {
+            for line in old.iter().filter(|line| marks.iter().any(|mark| line.contains(mark))) {
+                lines
+                    .entry(domain.clone())
+                    .or_default()
+                    .entry(*section)
+                    .or_default()
+                    .push(line.clone());
+            }
+        }
+    }
+}
+
 struct Reader<'a> {
     site: &'a SiteConfig,
     subjects: &'a Subjects,
@@ -171,7 +190,7 @@ impl Reader<'_> {
     fn lines_of(
         &self,
         path: &Path,
-        name: &str,
+        (name, earlier): (&str, Option<&Lines>),
         warnings: &mut Vec<String>,
     ) -> Result<Lines, ApiError> {
         // A path outside the project means nothing to others, so facts give only its last part.
@@ -190,18 +209,22 @@ impl Reader<'_> {
             true => self.documents_in(path)?,
             false => Vec::from_iter(facts.is_empty().then(|| path.to_owned())),
         };
+        let mut lines = Lines::new();
         for file in files {
             let own = inside(
                 &file.strip_prefix(path).unwrap_or(&file).to_string_lossy().replace('\\', "/"),
             );
             match facts::of_file(&file, self.site, self.subjects) {
                 Ok(found) => facts.extend(found.into_iter().map(|fact| (own.clone(), fact))),
-                Err(error) if path.is_dir() => warnings.push(format!("left out: {error}")),
+                Err(error) if path.is_dir() => {
+                    warnings.push(format!("not read, so its facts stay as they were: {error}"));
+                    keep_lines_of(&own, earlier, &mut lines);
+                }
                 Err(error) => return Err(error),
             }
         }
         warnings.extend(facts.is_empty().then(|| format!("{name} holds nothing to file")));
-        let (mut lines, mut seen) = (Lines::new(), BTreeSet::new());
+        let mut seen = BTreeSet::new();
         for (file, Fact { domain, section, text, place }) in facts {
             let source =
                 Vec::from_iter([file, place].into_iter().filter(|it| !it.is_empty())).join(", ");

@@ -4,6 +4,8 @@ mod text;
 
 use serde::{Deserialize, Serialize};
 
+use crate::changes::bare;
+
 /// The version of a strategy's JSON that this release reads and writes.
 pub const STRATEGY_VERSION: u32 = 1;
 
@@ -15,7 +17,7 @@ pub struct Strategy {
     pub version: u32,
     /// The site's id.
     pub site: String,
-    /// The name of the document's file.
+    /// The document's path in the project, or its file's name if it lies outside.
     pub document: String,
     /// In the document's order, and then those that were removed.
     pub requirements: Vec<Requirement>,
@@ -116,6 +118,35 @@ pub struct Case {
     /// The id of its test, once it has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub test: Option<String>,
+}
+
+impl Strategy {
+    /// Gives each requirement the cases that a saved strategy has for the same words. Words that stand
+    /// twice in a document are told apart by their headings.
+    #[doc(hidden)]
+    pub fn take_cases_from(&mut self, mut saved: Self) {
+        saved.requirements.retain(|it| !it.cases.is_empty());
+        for is_in_place in [true, false] {
+            for own in self
+                .requirements
+                .iter_mut()
+                .filter(|it| it.cases.is_empty() && it.change != Change::Removed)
+            {
+                let is_same = |it: &Requirement| {
+                    bare(&it.quote) == bare(&own.quote)
+                        && if is_in_place {
+                            it.section == own.section
+                        } else {
+                            own.change != Change::Changed
+                        }
+                        && (it.quote == own.quote || own.change != Change::Changed)
+                };
+                if let Some(at) = saved.requirements.iter().position(is_same) {
+                    own.cases = saved.requirements.remove(at).cases;
+                }
+            }
+        }
+    }
 }
 
 impl Requirement {

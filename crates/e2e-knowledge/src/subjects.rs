@@ -202,7 +202,7 @@ impl Subjects {
         }
         let names_an_operation = addresses.iter().any(|(method, _)| method.is_some());
         let words = self.words_of(&passage.text);
-        let heading = self.words_of(passage.headings.last().map_or("", String::as_str));
+        let heading = self.words_of(passage.section());
         for is_a_page in [false, true] {
             let is_decided = touched.iter().any(|it| it.method.is_none() == is_a_page);
             if !is_decided && !names_an_operation {

@@ -7,9 +7,9 @@ use e2e_vocabulary::{List, is_unspaced};
 
 pub(crate) type Words = BTreeSet<String>;
 
-/// Whether a character is Chinese, Japanese or Korean, or one of their marks.
+/// Whether a character is Chinese or Japanese, or one of their marks.
 pub(crate) fn is_wide(letter: char) -> bool {
-    letter >= '\u{2e80}'
+    letter >= '\u{2e80}' && !('가'..='힣').contains(&letter)
 }
 
 /// The stems of a text's words, or each pair of its Chinese characters, without those that any text has.

@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 
 use derive_setters::Setters;
 use e2e_api::Api;
-use e2e_knowledge::{Change, Document, STRATEGY_VERSION, Strategy};
+use e2e_knowledge::{Document, STRATEGY_VERSION, Strategy};
 use e2e_result::RunResult;
 use e2e_store::{read_text, write_if_changed};
 
 use crate::error::{ErrorKind, Result};
 use crate::events::Event;
+use crate::knowledge::root_of;
 use crate::open_site::OpenSite;
 
 /// The most requirements that get cases in one call. The next call goes on with the rest.
@@ -63,13 +64,31 @@ impl OpenSite {
             )));
         }
         let new = Document::read(file)?;
-        let old = options.since.as_deref().map(|since| versions::other(file, since)).transpose()?;
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
-        let mut strategy =
-            e2e_knowledge::analyse(&api, &site, &name, (&old.unwrap_or_default(), &new))?;
-        let stem = e2e_api::slug(&file.file_stem().unwrap_or_default().to_string_lossy());
-        let path = api.folder().join("strategies").join(format!("{stem}.md"));
-        keep_cases(&mut strategy, &path.with_extension("json"))?;
+        let mut old = Document::default();
+        if let Some(since) = &options.since {
+            match versions::other(file, since)? {
+                Some(other) => old = other,
+                None => this.events().warn(&format!(
+                    "{since} has no file of that name, so every requirement counts as added"
+                )),
+            }
+        }
+        let (root, whole) = (root_of(&api), file.canonicalize().unwrap_or(file.to_owned()));
+        let inside = whole.strip_prefix(root.canonicalize().unwrap_or(root)).ok();
+        let name = inside
+            .or(file.file_name().map(Path::new))
+            .unwrap_or(file)
+            .to_string_lossy()
+            .replace('\\', "/");
+        let mut strategy = e2e_knowledge::analyse(&api, &site, &name, (&old, &new))?;
+        let json_of = |stem: &str| api.folder().join("strategies").join(format!("{stem}.json"));
+        let mut stem = e2e_api::slug(&file.file_stem().unwrap_or_default().to_string_lossy());
+        // Two documents may have one name, in different folders.
+        if read_strategy(&json_of(&stem))?.is_some_and(|saved| saved.document != name) {
+            stem = format!("{stem}-{:.6}", e2e_api::hash(&name));
+        }
+        strategy.take_cases_from(read_strategy(&json_of(&stem))?.unwrap_or_default());
+        let path = json_of(&stem).with_extension("md");
 
         let work = async {
             if options.use_model {
@@ -115,9 +134,8 @@ impl OpenSite {
     }
 }
 
-/// Gives each requirement the cases that the saved strategy has for the same words.
-fn keep_cases(strategy: &mut Strategy, file: &Path) -> Result<()> {
-    let Some(text) = read_text(file)? else { return Ok(()) };
+fn read_strategy(file: &Path) -> Result<Option<Strategy>> {
+    let Some(text) = read_text(file)? else { return Ok(None) };
     let refuse =
         |why: String| ErrorKind::InvalidFile.because(format!("{}: {why}.", file.display()));
     let damaged =
@@ -126,10 +144,5 @@ fn keep_cases(strategy: &mut Strategy, file: &Path) -> Result<()> {
     if value["version"].as_u64() > Some(STRATEGY_VERSION.into()) {
         return Err(refuse("a newer agent-e2e wrote it. Upgrade agent-e2e".to_owned()));
     }
-    let saved: Strategy = serde_json::from_value(value).map_err(damaged)?;
-    for requirement in strategy.requirements.iter_mut().filter(|it| it.change != Change::Removed) {
-        let same = saved.requirements.iter().find(|it| it.quote == requirement.quote);
-        requirement.cases = same.map(|it| it.cases.clone()).unwrap_or_default();
-    }
-    Ok(())
+    serde_json::from_value(value).map(Some).map_err(damaged)
 }

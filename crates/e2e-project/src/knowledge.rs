@@ -16,9 +16,12 @@ impl OpenSite {
         let (home, site) = (&this.project.home, this.effective(None)?);
         let _lock = home.lock_site(&site.id)?;
         let api = Api::open(home, &site.id)?;
-        // The home folder holds `api/<id>`.
-        let folder = std::path::absolute(api.folder()).unwrap_or(api.folder().to_owned());
-        let root = folder.ancestors().nth(3).unwrap_or(&folder);
-        Ok(e2e_knowledge::add_sources(&api, &site, root, sources)?)
+        Ok(e2e_knowledge::add_sources(&api, &site, &root_of(&api), sources)?)
     }
+}
+
+/// The folder that holds the home folder, which in turn holds `api/<id>`.
+pub(crate) fn root_of(api: &Api) -> PathBuf {
+    let folder = std::path::absolute(api.folder()).unwrap_or(api.folder().to_owned());
+    folder.ancestors().nth(3).unwrap_or(&folder).to_owned()
 }

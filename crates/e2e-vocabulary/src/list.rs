@@ -200,6 +200,7 @@ lists! {
     CaseSources = "case-sources",
     DesignSources = "design-sources",
     PersonColumns = "person-columns",
+    DocumentLabels = "document-labels",
     ProseFillers = "prose-fillers",
     Obligations = "obligations",
     SuccessMessages = "success-messages",

@@ -161,3 +161,26 @@ async fn a_case_for_a_page_is_recorded_in_the_browser_and_replayed() {
         .saying("[added, passed]");
     user.run(&["run", "shop", "--tag", "requirement", "--strict-cache"]).await.exiting(0);
 }
+
+#[tokio::test]
+async fn cases_that_people_wrote_stay_with_their_own_requirement_and_document() {
+    let shopper = Shopper::new().await;
+    let text = "# Orders\n\n1.1 A note is kept.\n\n# Refunds\n\n2.1 A note is kept.\n";
+    let file = shopper.document("a/rules.md", text);
+    let mut strategy =
+        shopper.user.run(&["analyse", "shop", &file, "--json"]).await.exiting(0).json();
+    for (at, title) in ["Of an order", "Of a refund"].into_iter().enumerate() {
+        strategy["requirements"][at]["cases"] = json!([{ "title": title, "kind": "normal", "steps": ["Do it"], "expected": ["It is kept"] }]);
+    }
+    shopper.user.write(&shopper.file("strategies/rules.json").0, &strategy.to_string());
+    shopper
+        .user
+        .run(&["analyse", "shop", &shopper.document("b/rules.md", "A shop has a name.")])
+        .await
+        .exiting(0);
+    shopper.document("a/rules.md", text.replace(".1 ", ".2 "));
+    let again =
+        shopper.user.run(&["analyse", "shop", &file, "--json", "--run"]).await.exiting(2).json();
+    assert_eq!(column(&again, "cases"), column(&strategy, "cases"));
+    assert_eq!(column(&again, "verdict"), json!(["unproven", "unproven"]));
+}

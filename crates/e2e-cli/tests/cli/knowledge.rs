@@ -161,9 +161,13 @@ async fn adding_again_follows_the_source_and_keeps_what_people_wrote() {
     }
     assert_eq!(shopper.user.read(&general), "# Ours\n");
 
+    shopper.document("rules.md", RULES.replace("## Refunds", "## Refund rules"));
+    shopper.add(&[]).await.exiting(0);
+    assert!(!shopper.facts().contains("a paid order"), "{}", shopper.facts());
+
     std::fs::remove_file(&rules).unwrap();
     shopper.add(&[]).await.exiting(0);
-    assert!(!shopper.facts().contains("any part") && shopper.facts().contains("undelivered"));
+    assert!(!shopper.facts().contains("whole amount") && shopper.facts().contains("undelivered"));
 }
 
 #[tokio::test]

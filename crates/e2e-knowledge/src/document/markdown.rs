@@ -68,14 +68,16 @@ pub(super) fn read_plain(text: &str, outline: &mut Outline) {
         outline.end_heading(1);
     }
     for line in lines {
-        if HEADING.as_ref().is_some_and(|heading| heading.is_match(line)) {
+        let is_numbered = line.starts_with(|c: char| c.is_ascii_digit())
+            && line.split(' ').next().is_some_and(|it| it.contains('.'));
+        if HEADING.as_ref().is_some_and(|it| it.is_match(line)) && !List::Obligations.is_in(line) {
             outline.end_paragraph();
             outline.push(line.trim_start_matches('#'));
             outline.end_heading(if line.starts_with(|c: char| c.is_ascii_digit()) { 2 } else { 1 });
             continue;
         }
         let bullet = BULLET.as_ref().and_then(|bullet| bullet.find(line));
-        if bullet.is_some() || line.is_empty() {
+        if bullet.is_some() || is_numbered || line.is_empty() {
             outline.end_paragraph();
         }
         outline.push(&line[bullet.map_or(0, |found| found.end())..]);

@@ -1,10 +1,10 @@
 //! Collects the text that a reader finds into passages, each under its headings.
 
-use e2e_secrets::is_secret_name;
 use e2e_values::words::brief;
-use e2e_vocabulary::List;
 
+use super::table::{self, Row};
 use super::{Document, Passage};
+use crate::changes::is_a_serial;
 use crate::privacy::masked;
 use crate::words::is_wide;
 
@@ -22,7 +22,8 @@ pub(super) struct Outline {
     /// How many tables are open. The text of an inner one belongs to the outer one's cell.
     tables: usize,
     cells: Vec<String>,
-    header: Vec<String>,
+    rows: Vec<Row>,
+    is_too_long: bool,
 }
 
 impl Outline {
@@ -36,7 +37,7 @@ impl Outline {
             return self.push(" ");
         }
         let text = self.take_text();
-        self.add(&text);
+        self.add(&text, text.clone());
     }
 
     pub(super) fn end_heading(&mut self, level: usize) {
@@ -63,31 +64,32 @@ impl Outline {
         self.cells.extend((self.cells.len() < MOST_COLUMNS).then_some(text));
     }
 
-    /// The first row with two cells or more names the columns. A title may stand above it.
     pub(super) fn end_row(&mut self) {
-        if self.tables != 1 {
-            return;
+        if self.tables == 1 {
+            let cells = std::mem::take(&mut self.cells);
+            self.rows.extend(
+                (!self.is_full() && cells.iter().any(|it| !it.is_empty())).then_some(cells),
+            );
         }
-        let cells = std::mem::take(&mut self.cells);
-        if self.header.is_empty() && cells.iter().filter(|cell| !cell.is_empty()).count() > 1 {
-            self.document.columns.extend(cells.clone());
-            self.header = cells;
-            return;
-        }
-        let named = cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty());
-        let parts = named.filter_map(|(at, cell)| match self.header.get(at) {
-            Some(name) if is_secret_name(name) || List::PersonColumns.is_in(name) => None,
-            Some(name) if !name.is_empty() => Some(format!("{name}: {cell}")),
-            _ => Some(cell.clone()),
-        });
-        self.add(&Vec::from_iter(parts).join("; "));
     }
 
     pub(super) fn end_table(&mut self) {
         self.end_row();
         self.tables = self.tables.saturating_sub(1);
-        if self.tables == 0 {
-            self.header.clear();
+        if self.tables > 0 {
+            return;
+        }
+        self.is_too_long |= self.is_full();
+        let (header, rows) = table::named(&std::mem::take(&mut self.rows));
+        self.document.columns.extend(header);
+        for mut parts in rows {
+            let text = parts.join("; ");
+            // A row stays the same if its running number or the order of the columns changes.
+            if parts.len() > 1 && is_a_serial(&parts[0]) {
+                parts.remove(0);
+            }
+            parts.sort();
+            self.add(&text, parts.join("; "));
         }
     }
 
@@ -100,10 +102,14 @@ impl Outline {
     }
 
     pub(super) fn is_full(&self) -> bool {
-        self.document.passages.len() > MOST_PASSAGES
+        self.is_too_long || self.document.passages.len() + self.rows.len() > MOST_PASSAGES
     }
 
     pub(super) fn finish(mut self) -> Result<Document, String> {
+        while self.tables > 0 {
+            self.end_cell();
+            self.end_table();
+        }
         self.end_paragraph();
         match self.is_full() {
             true => Err(format!("it has more than {MOST_PASSAGES} paragraphs and rows. Split it")),
@@ -111,12 +117,12 @@ impl Outline {
         }
     }
 
-    fn add(&mut self, text: &str) {
+    fn add(&mut self, text: &str, whole: String) {
         if text.chars().any(char::is_alphanumeric) && !self.is_full() {
             let headings = self.headings.iter().map(|(_, text)| text.clone()).collect();
             // Masked before the final cut, which could leave half a secret that is no longer recognised.
             let text = brief(&masked(&brief(text, 2 * LONGEST_PASSAGE)), LONGEST_PASSAGE);
-            self.document.passages.push(Passage { headings, text });
+            self.document.passages.push(Passage { headings, text, whole });
         }
     }
 

@@ -1,4 +1,4 @@
-//! Word's `.docx`, as it reads with all tracked changes accepted.
+//! Word's `.docx`, as it reads with all tracked changes accepted, and without what is struck through.
 
 use std::collections::HashMap;
 use std::io::Read;
@@ -64,6 +64,7 @@ fn read_body(
     outline: &mut Outline,
 ) -> Result<(), Failure> {
     let (mut reader, mut level, mut is_in_text) = (Reader::from_str(xml), None, false);
+    let mut is_struck = false;
     loop {
         match reader.read_event()? {
             // These hold a second copy of a text box, a text that was moved away, or an earlier style.
@@ -75,12 +76,17 @@ fn read_body(
             {
                 reader.read_to_end(tag.name())?;
             }
-            Event::Start(tag) if tag.local_name().as_ref() == b"t" => is_in_text = true,
+            Event::Start(tag) if tag.local_name().as_ref() == b"t" => is_in_text = !is_struck,
             Event::Start(tag) if tag.local_name().as_ref() == b"tbl" => outline.begin_table(),
             Event::Start(tag) | Event::Empty(tag) => match tag.local_name().as_ref() {
                 b"pStyle" => level = attribute(&tag, "val").and_then(|id| levels.get(&id).copied()),
                 b"outlineLvl" => level = outline_level(&tag),
                 b"br" | b"tab" | b"cr" => outline.push(" "),
+                b"r" => is_struck = false,
+                b"strike" | b"dstrike" => {
+                    is_struck =
+                        !attribute(&tag, "val").is_some_and(|it| it == "0" || it == "false");
+                }
                 b"noBreakHyphen" => outline.push("-"),
                 _ => {}
             },

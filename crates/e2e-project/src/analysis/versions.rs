@@ -7,10 +7,10 @@ use e2e_knowledge::Document;
 
 use crate::error::{ErrorKind, Result};
 
-/// A revision that does not have the file yet gives an empty document.
-pub(super) fn other(file: &Path, since: &str) -> Result<Document> {
+/// It is `None` for a revision that does not have the file.
+pub(super) fn other(file: &Path, since: &str) -> Result<Option<Document>> {
     if Path::new(since).is_file() {
-        return Ok(Document::read(Path::new(since))?);
+        return Ok(Some(Document::read(Path::new(since))?));
     }
     let git = |args: &[&str]| {
         let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty());
@@ -28,5 +28,5 @@ pub(super) fn other(file: &Path, since: &str) -> Result<Document> {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let blob = format!("{}:./{name}", String::from_utf8_lossy(&commit).trim());
     let bytes = git(&["cat-file", "blob", &blob]);
-    Ok(bytes.map(|bytes| Document::of_bytes(file, &bytes)).transpose()?.unwrap_or_default())
+    Ok(bytes.map(|bytes| Document::of_bytes(file, &bytes)).transpose()?)
 }

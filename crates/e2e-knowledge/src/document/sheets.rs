@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use calamine::{Data, Reader, Xls, Xlsx, XlsxError};
+use calamine::{Data, Reader, SheetVisible, Xls, Xlsx, XlsxError};
 
 use super::{Outline, archive_of};
 
@@ -36,7 +36,9 @@ pub(super) fn read_xlsx(bytes: &[u8], outline: &mut Outline) -> Result<(), Strin
     archive_of(bytes)?;
     let mut read = || -> Result<(), XlsxError> {
         let mut book = Xlsx::new(Cursor::new(bytes))?;
-        for name in book.sheet_names() {
+        let shown =
+            book.sheets_metadata().iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
+        for name in Vec::from_iter(shown.map(|sheet| sheet.name.clone())) {
             let mut cells = match book.worksheet_cells_reader(&name) {
                 Err(XlsxError::NotAWorksheet(_)) => continue,
                 other => other?,
@@ -81,8 +83,11 @@ fn begin_sheet(name: &str, outline: &mut Outline) {
 fn text_of(cell: &Data) -> String {
     match cell {
         Data::DateTime(time) if time.is_datetime() => {
-            let (year, month, day, ..) = time.to_ymd_hms_milli();
-            format!("{year}-{month:02}-{day:02}")
+            let (year, month, day, hour, minute, ..) = time.to_ymd_hms_milli();
+            let date = (year >= 1900).then(|| format!("{year}-{month:02}-{day:02}"));
+            let clock =
+                (date.is_none() || hour + minute > 0).then(|| format!("{hour:02}:{minute:02}"));
+            Vec::from_iter(date.into_iter().chain(clock)).join(" ")
         }
         other => other.to_string(),
     }
