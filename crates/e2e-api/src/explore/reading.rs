@@ -19,6 +19,7 @@ use super::{Explorer, Outcome};
 use crate::answer::{identity_in, record_in};
 use crate::caller::Event;
 use crate::error::ApiError;
+use crate::input::Input;
 
 const AT_ONCE: usize = 4;
 
@@ -199,17 +200,7 @@ impl Explorer<'_> {
                 .expand_json(&crate::plan::Plan::default().template(it))
                 .ok()
         });
-        let unknown = match used {
-            Some(Value::String(text)) if is_a_uuid(&text) => {
-                json!("00000000-0000-4000-8000-000000000000")
-            }
-            Some(Value::String(text))
-                if text.parse::<u64>().is_err() && key.schema.kind != Kind::Integer =>
-            {
-                json!("e2enosuchrecord")
-            }
-            _ => json!(2_147_483_600),
-        };
+        let unknown = unknown_id(key, used.as_ref().and_then(Value::as_str));
         let request = route.request(self, &[(key, unknown)]);
         let steps = |request| [route.before.clone(), vec![request]].concat();
         // The status is asserted so that a 404 does not send the trial on to other records.
@@ -229,6 +220,17 @@ impl Explorer<'_> {
         );
         draft.statuses.push((at, trial.status()));
         outcome.drafts.push(Draft { steps: steps(request.with_assertions(checks)), ..draft });
+    }
+}
+
+/// An id that no record has, of the same form as one that is `used`.
+pub(super) fn unknown_id(key: &Input, used: Option<&str>) -> Value {
+    match used {
+        Some(text) if is_a_uuid(text) => json!("00000000-0000-4000-8000-000000000000"),
+        Some(text) if text.parse::<u64>().is_err() && key.schema.kind != Kind::Integer => {
+            json!("e2enosuchrecord")
+        }
+        _ => json!(2_147_483_600),
     }
 }
 

@@ -1,14 +1,15 @@
-//! The test that a write is refused without a required field, and without credentials.
+//! The tests that a write is refused without a required field, without credentials, and for an unknown id.
 
 use e2e_config::{Check, Request};
 use e2e_secrets::is_secret_name;
 
+use super::reading::unknown_id;
 use super::resource::Resource;
 use super::suite::Draft;
 use super::trial::Trial;
 use super::{Explorer, Outcome};
 use crate::catalogue::Place;
-use crate::plan::{Binding, ValueSource};
+use crate::plan::{Binding, Node, ValueSource};
 
 const MOST_FIELDS: usize = 3;
 
@@ -80,12 +81,60 @@ impl Explorer<'_> {
                 _ => {}
             }
         }
-        if Box::pin(self.add_strangers(resource, &mut draft, outcome)).await {
+        let plain = match outcome.left_behind.is_empty() && self.stop_reason().is_none() {
+            true => self.write(resource, &resource.making(&[]), outcome).await,
+            false => return,
+        };
+        if Box::pin(self.add_strangers(resource, &plain, &mut draft, outcome)).await {
             refused.push("credentials".to_owned());
         }
+        let unknown = Box::pin(self.unknown_deletion_test(resource, &plain, outcome)).await;
+        outcome.drafts.extend(unknown);
         draft.description =
             format!("{} is refused without {}", self.api.key(at), refused.join(", or without "));
         outcome.drafts.extend((!refused.is_empty()).then_some(draft));
+    }
+
+    /// Deleting an id that no record has is refused. A read comes first, and ends the test if one has it.
+    async fn unknown_deletion_test(
+        &self,
+        resource: &Resource<'_>,
+        plain: &Trial,
+        outcome: &mut Outcome,
+    ) -> Option<Draft> {
+        let creator = resource.creator();
+        let (reader, remover) = creator.reader.as_deref().zip(creator.remover.as_deref())?;
+        let shape_of = |node: &Node| &self.api.profiles[node.operation].shape;
+        if shape_of(reader) != shape_of(remover)
+            || !shape_of(reader).ends_with("/{}")
+            || !outcome.left_behind.is_empty()
+        {
+            return None;
+        }
+        let address = plain.calls.iter().rev().find_map(|call| call.delete_at.as_ref())?;
+        let (mut draft, at) =
+            (Draft::new(remover.operation, "unknown-delete", String::new()), remover.operation);
+        draft.steps = resource.parents_of(creator);
+        for node in [reader, remover] {
+            let (mut node, key) = (node.clone(), &node.key()?.input);
+            node.set([Binding::fixed(
+                key,
+                unknown_id(key, address.trim_end_matches('/').rsplit('/').next()),
+            )]);
+            let request = resource.request(&node);
+            let trial = self
+                .write(
+                    resource,
+                    &[&draft.steps[..], std::slice::from_ref(&request)].concat(),
+                    outcome,
+                )
+                .await;
+            let checks = self.refusal_in(trial.last()?)?;
+            draft.steps.push(request.with_assertions(checks));
+            draft.statuses.push((node.operation, trial.status()));
+        }
+        let description = format!("{} refuses a record that does not exist", self.api.key(at));
+        Some(Draft { writes: true, description, ..draft })
     }
 
     /// Whether a field seems to be needed, and its record could be removed should it be made without it.
@@ -111,15 +160,12 @@ impl Explorer<'_> {
     async fn add_strangers(
         &self,
         resource: &Resource<'_>,
+        plain: &Trial,
         draft: &mut Draft,
         outcome: &mut Outcome,
     ) -> bool {
-        if !outcome.left_behind.is_empty() || self.stop_reason().is_some() {
-            return false;
-        }
         let creator = resource.creator();
         let making = resource.creating(resource.plan.nodes.len() - 1, creator);
-        let plain = self.write(resource, &resource.making(&[]), outcome).await;
         let update =
             resource.updater.as_ref().filter(|node| node.in_path().next().is_some()).map(|node| {
                 let mut node = node.clone();
@@ -133,7 +179,7 @@ impl Explorer<'_> {
             [(false, refusable(making[0].clone()))].into_iter().chain(on_a_record)
         {
             let Some(request) =
-                self.as_a_stranger(request, &plain).filter(|_| outcome.left_behind.is_empty())
+                self.as_a_stranger(request, plain).filter(|_| outcome.left_behind.is_empty())
             else {
                 break;
             };

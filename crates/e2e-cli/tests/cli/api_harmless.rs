@@ -21,6 +21,8 @@ enum Quirk {
     FailsAndSavesNothing,
     HidesNewRecords,
     KeepsDeletedRecords,
+    IsBusyOnce,
+    DeletesAnyId,
 }
 
 /// Twelve items, in pages of ten. A new one with the same currency replaces the old one.
@@ -90,11 +92,18 @@ impl Items {
         };
         let one = move |method: Method, Path(id): Path<u64>| async move {
             let (rows, quirk) = &mut *other.lock();
+            if method == Method::DELETE && *quirk == Quirk::IsBusyOnce && id < 99_999 {
+                *quirk = Quirk::None;
+                return reply((503, Value::Null));
+            }
             reply(match rows.iter().position(|row| row["id"] == id && row["archived"] != true) {
                 Some(at) if method == Method::DELETE && *quirk != Quirk::KeepsDeletedRecords => {
                     (200, rows.remove(at))
                 }
                 Some(at) => (200, rows[at].clone()),
+                None if method == Method::DELETE && *quirk == Quirk::DeletesAnyId => {
+                    (200, Value::Null)
+                }
                 None => (404, Value::Null),
             })
         };
@@ -217,4 +226,13 @@ async fn a_write_with_the_name_of_a_read_is_not_sent() {
     sent.retain(|line| !line.starts_with("GET") || line.contains("clone"));
     sent.dedup();
     assert_eq!(sent, ["POST /orders/search"]);
+}
+
+#[tokio::test]
+async fn a_deletion_is_tried_again_and_one_of_an_unknown_id_must_be_refused() {
+    let items = Items::start(Quirk::IsBusyOnce, |_| ()).await;
+    assert!(!items.explore().await.contains("LEFT BEHIND"));
+    assert_eq!(*items.state.lock(), (rows(), Quirk::None));
+    items.state.lock().1 = Quirk::DeletesAnyId;
+    items.user.run(&["run", "shop"]).await.exiting(1).saying("FAILED api-items/unknown-delete");
 }

@@ -1,10 +1,15 @@
 //! `removeRecords`: deletes the records that `request` steps have made.
 
+use std::time::Duration;
+
 use e2e_config::{Request, escape_template};
 use serde_json::Value;
 
 use super::Executor;
 use crate::Call;
+
+/// Before each further try at a deletion that got a 5xx or no answer.
+const PAUSES: [Duration; 2] = [Duration::from_millis(300), Duration::from_secs(1)];
 
 impl Executor<'_> {
     /// Takes over the calls of other executors, in order to remove their records.
@@ -66,9 +71,20 @@ impl Executor<'_> {
             it.succeeded && it.is_write && it.step.makes.is_none() && !it.is_an_update()
         };
         let may_be_gone = self.session.is_some() || self.calls[at + 1..].iter().any(deletes);
-        let before = self.calls.len();
-        let Err(failure) = self.request(&request, &mut Vec::new()).await else { return Ok(()) };
+        let (before, mut pauses) = (self.calls.len(), PAUSES.iter());
+        let failure = loop {
+            let Err(failure) = self.request(&request, &mut Vec::new()).await else { return Ok(()) };
+            // A busy database may refuse a deletion, which can safely be sent again.
+            match pauses
+                .next()
+                .filter(|_| self.calls[before..].last().is_some_and(Call::is_in_doubt))
+            {
+                Some(pause) => tokio::time::sleep(*pause).await,
+                None => break failure,
+            }
+        };
         let Some(call) = self.calls[before..].last() else { return Err(failure.message) };
+        let may_be_gone = may_be_gone || self.calls.len() > before + 1;
         match call.response.as_ref().map(|answer| answer.status) {
             Some(404 | 410) if may_be_gone => Ok(()),
             Some(404 | 410) => {
