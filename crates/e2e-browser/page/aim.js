@@ -137,7 +137,9 @@ let firstAim = { at: 0, frame: null };
  * @returns {Promise<Aim>}
  */
 async function aimAgain(handle, needs) {
-  await (firstAim.frame ?? (mayMoveByNextFrame(firstAim.at) ? nextFrame() : null));
+  await firstAim.frame;
+  // That frame may have passed before the pointer came, and so before what its arrival began.
+  if (mayMoveByNextFrame(firstAim.at)) await nextFrame();
   return /** @type {Aim} */ (invoke("aimAt", [handle, needs, null, true]));
 }
 
