@@ -10,7 +10,7 @@ use e2e_values::words::folded;
 use serde_json::{Value, json};
 
 use crate::answer::{Leaf, leaves_of};
-use crate::catalogue::{Catalogue, Operation, check_version};
+use crate::catalogue::{CATALOGUE_VERSION, Catalogue, Operation, check_version};
 use crate::error::ApiError;
 use crate::index::Index;
 use crate::input::{Input, Inputs, inputs_of};
@@ -43,7 +43,7 @@ impl Api {
         let path = folder.join("catalogue.json");
         let read = |text: String| {
             let value: Value = serde_json::from_str(&text).map_err(|error| error.to_string())?;
-            check_version(&value)?;
+            check_version(&value, CATALOGUE_VERSION)?;
             let catalogue: Catalogue =
                 serde_json::from_value(value).map_err(|error| error.to_string())?;
             // Lines and domains become parts of paths, and the catalogue of a cloned project may

@@ -120,11 +120,11 @@ pub(crate) struct Link {
     pub(crate) take: String,
 }
 
-/// Refuses a catalogue or a `tool_list.json` that a newer release wrote.
-pub(crate) fn check_version(file: &Value) -> Result<(), String> {
+/// Refuses a stored file whose version is above `known`, since a newer release wrote it.
+pub fn check_version(file: &Value, known: u32) -> Result<(), String> {
     match file["version"].as_u64() {
-        Some(version) if version > CATALOGUE_VERSION.into() => Err(format!(
-            "it has version {version}, and this agent-e2e reads version {CATALOGUE_VERSION}; upgrade agent-e2e"
+        Some(version) if version > known.into() => Err(format!(
+            "it has version {version}, and this agent-e2e reads version {known}; upgrade agent-e2e"
         )),
         _ => Ok(()),
     }

@@ -11,7 +11,7 @@ use crate::error::ApiError;
 use crate::words::{is_same_word, meaningful_tokens, tokens};
 
 /// The verbs by which a request asks for each method.
-const VERBS: [(&str, List); 4] = [
+pub const VERBS: [(&str, List); 4] = [
     ("POST", List::AsksToCreate),
     ("DELETE", List::AsksToDelete),
     ("PUT PATCH", List::AsksToUpdate),

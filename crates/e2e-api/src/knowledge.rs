@@ -52,6 +52,12 @@ impl Api {
             .unwrap_or_default())
     }
 
+    /// The text of each `knowledge.md`.
+    pub fn all_knowledge(&self) -> Result<Vec<String>, ApiError> {
+        let files = files_named(&self.folder, NOTES);
+        files.iter().map(|path| Ok(read_text(path)?.unwrap_or_default())).collect()
+    }
+
     /// Merges each section's lines into a domain's `knowledge.md`. `base` is what was merged last time.
     /// Returns the file if that changed it.
     pub fn merge_knowledge(

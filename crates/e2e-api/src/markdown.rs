@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use crate::knowledge::SOURCE_MARK;
 
-fn without_source(line: &str) -> &str {
+/// A fact's line up to where it names its source.
+pub fn without_source(line: &str) -> &str {
     line.rsplit_once(SOURCE_MARK).map_or(line, |(fact, _)| fact)
 }
 

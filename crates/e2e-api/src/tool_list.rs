@@ -68,7 +68,7 @@ pub(crate) fn read_tools(path: &Path) -> Result<ToolList, ApiError> {
     let value = serde_json::from_str(&text)
         .or_else(|_| e2e_config::parse_json(&text, &name))
         .map_err(|error| ApiError::Invalid(error.to_string()))?;
-    let read = check_version(&value).and_then(|()| {
+    let read = check_version(&value, CATALOGUE_VERSION).and_then(|()| {
         // Read from the text where that is plain JSON, since the error then has a line.
         serde_json::from_value(value).map_err(|error| {
             serde_json::from_str::<ToolList>(&text)

@@ -19,11 +19,18 @@ pub fn tokens(text: &str) -> BTreeSet<String> {
 
 /// The [`tokens`] of a request, without words such as "please" that say nothing of what is wanted.
 pub(crate) fn meaningful_tokens(request: &str) -> BTreeSet<String> {
-    let unspaced = longest_first(List::RequestFillers).into_iter().filter(|word| is_unspaced(word));
-    let mut words =
-        tokens(&unspaced.fold(request.to_owned(), |text, word| text.replace(word, " ")));
+    let mut words = tokens(&without(List::RequestFillers, request));
     words.retain(|word| !is_listed(List::RequestFillers, word));
     words
+}
+
+/// A text without the Chinese entries of a list.
+pub fn without(list: List, text: &str) -> String {
+    match text.is_ascii() {
+        true => text.to_owned(),
+        false => (longest_first(list).into_iter().filter(|word| is_unspaced(word)))
+            .fold(text.to_owned(), |text, word| text.replace(word, " ")),
+    }
 }
 
 const ABBREVIATIONS: [&str; 9] =

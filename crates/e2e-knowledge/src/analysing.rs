@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use e2e_api::{Api, ApiError, SOURCE_MARK};
+use e2e_api::{Api, ApiError, without_source};
 use e2e_config::{SiteConfig, Step};
 use e2e_vocabulary::List;
 
@@ -116,14 +116,13 @@ fn tests_by_subject(api: &Api, site: &SiteConfig) -> BTreeMap<String, Vec<String
 /// They are read from the tree, so that those which people wrote or corrected count too.
 fn past_bugs(api: &Api, subjects: &Subjects) -> Result<Vec<Bug>, ApiError> {
     let mut lines = BTreeSet::new();
-    for domain in api.domains().into_keys() {
-        let text = api.knowledge(&domain)?;
+    for text in api.all_knowledge()? {
         let after = text.lines().skip_while(|line| line.trim() != Section::Bugs.heading()).skip(1);
         let own = after.take_while(|line| !line.starts_with("## "));
         lines.extend(own.filter_map(|line| line.strip_prefix("- ")).map(unescaped));
     }
     let each = lines.into_iter().map(|text| {
-        let own = text.rsplit_once(SOURCE_MARK).map_or(&*text, |(own, _)| own);
+        let own = without_source(&text);
         let touched = subjects.touched_by(&Passage::of(own));
         Bug {
             words: subjects.words_of(own),

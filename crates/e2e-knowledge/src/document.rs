@@ -52,7 +52,8 @@ impl Passage {
 impl Document {
     /// Reads a file. Its extension says what it is.
     pub fn read(path: &Path) -> Result<Self, ApiError> {
-        Self::of_bytes(path, &bytes_of(path)?)
+        let missing = || invalid(path, "there is no such file. Check the path");
+        Self::of_bytes(path, &e2e_store::read_bytes(path)?.ok_or_else(missing)?)
     }
 
     /// Reads the content of a file with this name.
@@ -88,24 +89,12 @@ pub(crate) fn extension_of(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-pub(crate) fn bytes_of(path: &Path) -> Result<Vec<u8>, ApiError> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| invalid(path, &format!("{error}. Check the path")))?;
-    match bytes.len() as u64 > MAX_FILE_BYTES {
-        true => Err(StoreError::TooLarge(path.to_owned()).into()),
-        false => Ok(bytes),
-    }
-}
-
 fn text_of(path: &Path, bytes: &[u8]) -> Result<String, ApiError> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) if !text.contains('\0') => {
-            Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
-        }
-        _ => Err(StoreError::NotText(path.to_owned()).into()),
+    let text = e2e_store::decode(path, bytes)?;
+    if text.contains('\0') {
+        return Err(StoreError::NotText(path.to_owned()).into());
     }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// Opens a Word or Excel file, unless it would unpack to more than a file may have.
@@ -192,6 +181,14 @@ mod tests {
             lines("a.txt", "1.1 订单\n1.2 订单必须有名称\n1.3 주문 이름 필수."),
             ["1.1 订单|1.2 订单必须有名称", "1.1 订单|1.3 주문 이름 필수."]
         );
+    }
+
+    #[test]
+    fn the_hidden_sheet_of_an_old_excel_file_is_left_out() {
+        let bytes = include_bytes!("document/two-sheets.xls");
+        let passages = Document::of_bytes(Path::new("a.xls"), bytes).unwrap().passages;
+        let texts = Vec::from_iter(passages.iter().map(|it| (it.section(), &*it.text)));
+        assert_eq!(texts, [("规则", "标题: 退款不能超过订单金额; 上限: 100")]);
     }
 
     proptest! {

@@ -129,9 +129,7 @@ fn read_sources(file: &Path) -> Result<BTreeMap<String, Lines>, ApiError> {
         invalid(file, &format!("{error}. Restore it, or delete it and add the sources again"))
     };
     let value: serde_json::Value = serde_json::from_str(&text).map_err(damaged)?;
-    if value["version"].as_u64() > Some(VERSION.into()) {
-        return Err(invalid(file, "a newer agent-e2e wrote it. Upgrade agent-e2e"));
-    }
+    e2e_api::check_version(&value, VERSION).map_err(|why| invalid(file, &why))?;
     Ok(serde_json::from_value::<Sources>(value).map_err(damaged)?.sources)
 }
 

@@ -6,27 +6,20 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use e2e_api::{Api, Operation};
+use e2e_api::{Api, Operation, VERBS, without};
 use e2e_config::{Page, SiteConfig};
 use e2e_values::words::terms;
 use e2e_vocabulary::List;
 use regex::Regex;
 
 use crate::document::Passage;
-use crate::words::{Words, is_wide, stem, without, words_in};
+use crate::words::{Words, is_wide, stem, words_in};
 
 /// A subject is kept if it has this share of the best score of those with its name,
 const NEARLY_AS_GOOD: f64 = 0.8;
 /// and this share of the best score of all.
 const WORTH_A_LOOK: f64 = 0.3;
 const MOST_OF_A_KIND: usize = 8;
-/// The verbs by which a text asks for each method.
-const VERBS: [(&str, List); 4] = [
-    ("POST", List::AsksToCreate),
-    ("DELETE", List::AsksToDelete),
-    ("PUT PATCH", List::AsksToUpdate),
-    ("GET", List::AsksToRead),
-];
 
 static ADDRESS: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(

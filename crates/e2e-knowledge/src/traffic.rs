@@ -28,6 +28,8 @@ static LOGGED: LazyLock<Option<Regex>> = LazyLock::new(|| {
 type Request = (String, Url, u64);
 
 pub(crate) fn of_har(path: &Path, text: &str, site: &SiteConfig) -> Result<Vec<Request>, ApiError> {
+    e2e_config::check_json_limits(text, &path.display().to_string())
+        .map_err(|error| ApiError::Invalid(error.to_string()))?;
     let har: Value = serde_json::from_str(text).map_err(|error| {
         invalid(path, &format!("it is not a HAR file ({error}). Export it again"))
     })?;

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use e2e_values::words::{is_listed, longest_first};
-use e2e_vocabulary::{List, is_unspaced};
+use e2e_api::without;
+use e2e_values::words::is_listed;
+use e2e_vocabulary::List;
 
 pub(crate) type Words = BTreeSet<String>;
 
@@ -19,15 +20,6 @@ pub(crate) fn words_in(text: &str) -> Words {
         !is_listed(List::ProseFillers, word) && word.chars().any(char::is_alphabetic)
     });
     words.iter().filter(|word| word.len() > 1).map(|word| stem(word)).collect()
-}
-
-/// A text without the Chinese entries of a list.
-pub(crate) fn without(list: List, text: &str) -> String {
-    match text.is_ascii() {
-        true => text.to_owned(),
-        false => (longest_first(list).into_iter().filter(|word| is_unspaced(word)))
-            .fold(text.to_owned(), |text, word| text.replace(word, " ")),
-    }
 }
 
 /// Equal for the forms of an English word, such as `cancel`, `cancelled` and `cancelling`.

@@ -84,10 +84,12 @@ impl OpenSite {
         let json_of = |stem: &str| api.folder().join("strategies").join(format!("{stem}.json"));
         let mut stem = e2e_api::slug(&file.file_stem().unwrap_or_default().to_string_lossy());
         // Two documents may have one name, in different folders.
-        if read_strategy(&json_of(&stem))?.is_some_and(|saved| saved.document != name) {
+        let mut saved = read_strategy(&json_of(&stem))?;
+        if saved.as_ref().is_some_and(|saved| saved.document != name) {
             stem = format!("{stem}-{:.6}", e2e_api::hash(&name));
+            saved = read_strategy(&json_of(&stem))?;
         }
-        strategy.take_cases_from(read_strategy(&json_of(&stem))?.unwrap_or_default());
+        strategy.take_cases_from(saved.unwrap_or_default());
         let path = json_of(&stem).with_extension("md");
 
         let work = async {
@@ -141,8 +143,6 @@ fn read_strategy(file: &Path) -> Result<Option<Strategy>> {
     let damaged =
         |error| refuse(format!("{error}. Correct it, or delete it to have the cases written anew"));
     let value: serde_json::Value = serde_json::from_str(&text).map_err(damaged)?;
-    if value["version"].as_u64() > Some(STRATEGY_VERSION.into()) {
-        return Err(refuse("a newer agent-e2e wrote it. Upgrade agent-e2e".to_owned()));
-    }
+    e2e_api::check_version(&value, STRATEGY_VERSION).map_err(refuse)?;
     serde_json::from_value(value).map(Some).map_err(damaged)
 }

@@ -13,6 +13,11 @@ pub const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// Reads a text file without its byte order mark. A missing file is `None`.
 pub fn read_text(path: &Path) -> Result<Option<String>, StoreError> {
+    read_bytes(path)?.map(|bytes| decode(path, &bytes)).transpose()
+}
+
+/// Reads a file of at most [`MAX_FILE_BYTES`]. A missing file is `None`.
+pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>, StoreError> {
     let bytes = match read_at_most(path, MAX_FILE_BYTES + 1) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         other => other.map_err(StoreError::io("read", path))?,
@@ -20,8 +25,13 @@ pub fn read_text(path: &Path) -> Result<Option<String>, StoreError> {
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(StoreError::TooLarge(path.to_owned()));
     }
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(Some(text.into_owned())),
+    Ok(Some(bytes))
+}
+
+/// A file's bytes as text, without its byte order mark. `path` is only for the error.
+pub fn decode(path: &Path, bytes: &[u8]) -> Result<String, StoreError> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text.into_owned()),
         _ => Err(StoreError::NotText(path.to_owned())),
     }
 }

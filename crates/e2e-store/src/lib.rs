@@ -19,7 +19,10 @@ mod settings;
 #[doc(hidden)]
 pub use self::{
     error::StoreError,
-    file::{FileLock, MAX_FILE_BYTES, read_text, remove, write_if_changed, write_private},
+    file::{
+        FileLock, MAX_FILE_BYTES, decode, read_bytes, read_text, remove, write_if_changed,
+        write_private,
+    },
     home::{HOME_VARIABLE, Home, HomeKind, lock_file_beside},
     key::Key,
     ledger::{Ledger, Ledgers},

@@ -182,6 +182,7 @@ async fn a_source_that_cannot_be_read_changes_nothing() {
         ("long.txt", "A b c.\n".repeat(20_002).into_bytes(), "more than 20000"),
         ("app.log", b"user wang logged in".to_vec(), "no line of it is a request"),
         ("other.har", br#"{"log": {"entries": []}}"#.to_vec(), "holds no request to"),
+        ("many.har", format!("[{}0]", "0,".repeat(2_000_000)).into_bytes(), "values"),
     ] {
         shopper
             .add(&[&good, &shopper.document(name, content)])

@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use calamine::{Data, Reader, SheetVisible, Xls, Xlsx, XlsxError};
+use calamine::{Data, Reader, Sheet, SheetVisible, Xls, Xlsx, XlsxError};
 
 use super::{Outline, archive_of};
 
@@ -36,9 +36,7 @@ pub(super) fn read_xlsx(bytes: &[u8], outline: &mut Outline) -> Result<(), Strin
     archive_of(bytes)?;
     let mut read = || -> Result<(), XlsxError> {
         let mut book = Xlsx::new(Cursor::new(bytes))?;
-        let shown =
-            book.sheets_metadata().iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
-        for name in Vec::from_iter(shown.map(|sheet| sheet.name.clone())) {
+        for name in shown_sheets(book.sheets_metadata()) {
             let mut cells = match book.worksheet_cells_reader(&name) {
                 Err(XlsxError::NotAWorksheet(_)) => continue,
                 other => other?,
@@ -64,14 +62,19 @@ pub(super) fn read_xlsx(bytes: &[u8], outline: &mut Outline) -> Result<(), Strin
 }
 
 pub(super) fn read_xls(bytes: &[u8], outline: &mut Outline) -> Result<(), String> {
-    for (name, sheet) in
-        Xls::new(Cursor::new(bytes)).map_err(|error| error.to_string())?.worksheets()
-    {
+    let mut book = Xls::new(Cursor::new(bytes)).map_err(|error| error.to_string())?;
+    let shown = shown_sheets(book.sheets_metadata());
+    for (name, sheet) in book.worksheets().into_iter().filter(|(name, _)| shown.contains(name)) {
         begin_sheet(&name, outline);
         sheet.rows().for_each(|row| outline.add_row(row.iter().map(text_of)));
         outline.end_table();
     }
     Ok(())
+}
+
+fn shown_sheets(all: &[Sheet]) -> Vec<String> {
+    let shown = all.iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
+    shown.map(|sheet| sheet.name.clone()).collect()
 }
 
 fn begin_sheet(name: &str, outline: &mut Outline) {
