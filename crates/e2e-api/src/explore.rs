@@ -122,6 +122,7 @@ impl Api {
                 Explorer { api: self, caller, site, deadline }.write_all(derived, &mut outcome),
             )
             .await;
+            Box::pin(Explorer { api: self, caller, site, deadline }.read_again(&mut outcome)).await;
         }
         let stopped = Explorer { api: self, caller, site, deadline }.stop_reason();
         Ok(Suite::of(self, caller, outcome, options.allow_writes, stopped))

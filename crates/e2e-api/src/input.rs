@@ -201,6 +201,11 @@ impl Input {
         self.json_path.iter().flatten().next_back().unwrap_or(&self.name)
     }
 
+    /// Whether it is a field of the record itself, also where the body is a list of records.
+    pub(crate) fn is_outermost(&self) -> bool {
+        matches!(self.json_path[..], [Some(_)] | [None, Some(_)])
+    }
+
     pub(crate) fn is_inside(&self, container: &str) -> bool {
         self.name.strip_prefix(container).is_some_and(|rest| rest.starts_with('.'))
     }

@@ -3,6 +3,7 @@
 use e2e_assert::{ApiOutcome, Response, Verdict, api_outcome};
 use e2e_config::{Request, SiteConfig, spelled};
 use serde_json::{Map, Value};
+use tokio::time::Instant;
 
 use crate::Values;
 
@@ -30,6 +31,8 @@ pub struct Call {
     pub verdicts: Vec<Verdict>,
     /// The step's `deleteAt`, with its templates expanded.
     pub delete_at: Option<String>,
+    /// When it was answered, or else sent.
+    pub(crate) time: Instant,
 }
 
 impl Call {

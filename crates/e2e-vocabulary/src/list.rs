@@ -236,6 +236,7 @@ lists! {
     OffsetFields = "offset-fields",
     FilterOperators = "filter-operators",
     PassingRecords = "passing-records",
+    BackgroundWork = "background-work",
     LongTextFields = "long-text-fields",
     ErrorKeys = "error-keys",
     ErrorNoiseKeys = "error-noise-keys",

@@ -71,7 +71,7 @@ impl<'a> Explorer<'a> {
         let is_open = |input: &&Input| {
             let source = self.api.candidates(at, input, false).first().map(|best| best.operation);
             input.place == Place::Body
-                && input.json_path.len() == 1
+                && input.is_outermost()
                 && !input.is_untouched()
                 && resource
                     .creator()
@@ -210,7 +210,12 @@ impl<'a> Lifecycle<'a> {
         if !plain.has_passed() {
             return Err(plain.why());
         }
+        let notes = self.explorer.api.all_notes.get(self.explorer.api.key(at));
         let is_open = |input: &Input| {
+            // The sample of a required number is whole, and would not show that decimals are lost.
+            if input.schema.kind == Kind::Number && input.required {
+                return notes.is_none_or(|notes| notes.rule(&input.name).is_none());
+            }
             let is_sent = |it: &Binding| {
                 it.input.name == input.name
                     || input.is_inside(&it.input.name) && it.input.schema.is_scalar()
@@ -259,7 +264,7 @@ impl<'a> Lifecycle<'a> {
             return;
         };
         let (path, _) = self.record_of(&trial);
-        if path.contains("[?") {
+        if is_found_in_a_list(&path) {
             self.keep(vec![request.with_assertions(vec![exists(&path, true)])], &trial);
         }
     }
@@ -391,10 +396,10 @@ impl<'a> Lifecycle<'a> {
             return;
         };
         if let (Some(read), Some(call)) = (steps.get_mut(1), trial.last()) {
-            let is_unlisted = self.record.0.contains("[?")
+            let is_unlisted = is_found_in_a_list(&self.record.0)
                 && call.succeeded
                 && body_of(call) != &Value::Null
-                && !self.record_of(&trial).0.contains("[?");
+                && !is_found_in_a_list(&self.record_of(&trial).0);
             let gone = is_unlisted
                 .then(|| vec![exists(&self.record.0, false)])
                 .or(self.explorer.absence_in(call));
@@ -413,7 +418,12 @@ impl<'a> Lifecycle<'a> {
     async fn listing_that_shows_it(&mut self) -> Option<Request> {
         let request = self.resource.request(&self.resource.lookup()?.list);
         let trial = self.trying(std::slice::from_ref(&request)).await.filter(Trial::has_passed)?;
-        self.record = Some(self.record_of(&trial)).filter(|(path, _)| path.contains("[?"))?;
+        self.record = Some(self.record_of(&trial)).filter(|(path, _)| is_found_in_a_list(path))?;
         Some(request)
     }
+}
+
+/// Whether a record's JSONPath picks it from a list by a filter, as a lookup's does.
+fn is_found_in_a_list(path: &str) -> bool {
+    path.contains("[?")
 }

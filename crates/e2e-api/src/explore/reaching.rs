@@ -153,7 +153,7 @@ impl Explorer<'_> {
         let items = path
             .iter()
             .filter(|_| !route.before.is_empty())
-            .flat_map(|path| [FEW - 1, 0].map(|at| format!("{path}[{at}]")));
+            .flat_map(|path| (0..FEW).rev().map(move |at| format!("{path}[{at}]")));
         for item in Vec::from_iter(items) {
             if value_at(trial.body(), &item).is_some() {
                 break;

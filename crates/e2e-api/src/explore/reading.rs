@@ -22,6 +22,7 @@ use crate::error::ApiError;
 use crate::input::Input;
 
 const AT_ONCE: usize = 4;
+const ANSWER_TEST: &str = "get";
 
 impl Explorer<'_> {
     pub(super) async fn read_all(&self) -> Result<Outcome, ApiError> {
@@ -64,6 +65,22 @@ impl Explorer<'_> {
             known.extend(reached);
         }
         self.check_access(&known, &statuses).await.map(|()| outcome)
+    }
+
+    /// Finds the reads that writing has broken. A record can leave traces that its deletion does not remove.
+    pub(super) async fn read_again(&self, outcome: &mut Outcome) {
+        let drafts = outcome.drafts.iter().filter(|draft| draft.kind == ANSWER_TEST);
+        let drafts = drafts.filter(|_| !self.caller.cancel.is_cancelled());
+        let tries = Vec::from_iter(drafts.map(|draft| Box::pin(self.read(&draft.steps))));
+        let trials: Vec<_> = stream::iter(tries).buffered(AT_ONCE).collect().await;
+        let failed = trials.iter().filter(|trial| trial.status() >= 500).filter_map(|trial| {
+            Some((trial.calls.last()?.step.operation.as_ref()?, trial.status()))
+        });
+        outcome.left_behind.extend(BTreeMap::from_iter(failed).iter().map(|(key, status)| {
+            format!(
+                "look why {key} answers {status}. It worked before records were made and deleted"
+            )
+        }));
     }
 
     /// Fails if the site is down or does not take the credentials, since a suite of what is left would mislead.
@@ -168,7 +185,7 @@ impl Explorer<'_> {
             .route
             .steps(self, |it| it.with_assertions(checks).with_unless_empty(may_be_empty));
         let mut draft =
-            Draft::new(at, "get", format!("{} answers as it is described", self.api.key(at)));
+            Draft::new(at, ANSWER_TEST, format!("{} answers as it is described", self.api.key(at)));
         draft.answers.push((steps.len() - 1, at, body.clone()));
         draft.statuses.push((at, reached.trial.status()));
 

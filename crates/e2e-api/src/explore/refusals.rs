@@ -151,7 +151,7 @@ impl Explorer<'_> {
         let finds_it = is_its_address
             || (is_looked_up && resource.lookup().is_some_and(|it| it.key == input.key()));
         input.place == Place::Body
-            && input.json_path.len() == 1
+            && input.is_outermost()
             && (input.required || is_ruled)
             && (!finds_it || resource.is_inside_ours())
     }

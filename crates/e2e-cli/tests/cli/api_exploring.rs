@@ -114,6 +114,18 @@ async fn a_list_that_was_short_may_be_empty_and_the_test_says_so() {
 }
 
 #[tokio::test]
+async fn pages_are_tested_on_a_parent_with_two_records_if_the_first_has_one() {
+    let desk = Helpdesk::start().await;
+    desk.books().records.get_mut("projects/1/tickets").unwrap().truncate(2);
+    desk.books().add("projects/8/tickets", json!({ "title": "Static", "state": "open" }));
+    let user = imported(&desk.server, "/openapi.yaml").await;
+    user.run(&["api", "explore", "shop"])
+        .await
+        .exiting(0)
+        .saying("next-page-projects-project-id-tickets");
+}
+
+#[tokio::test]
 async fn exploring_again_keeps_edits_and_weakens_nothing() {
     let (desk, user, _) = explored(&[]).await;
     let mut site = user.shop();

@@ -1,10 +1,13 @@
 //! `api explore` on APIs that could mislead it into changing records that are not its own.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::Duration;
 
 use axum::extract::{Path, Query};
 use axum::http::{Method, StatusCode};
-use axum::routing::{any, get};
+use axum::routing::{any, delete, get, post};
 use axum::{Json, Router};
 use e2e_testbed::Server;
 use parking_lot::Mutex;
@@ -23,9 +26,11 @@ enum Quirk {
     KeepsDeletedRecords,
     IsBusyOnce,
     DeletesAnyId,
+    RoundsPrices,
 }
 
 /// Twelve items, in pages of ten. A new one with the same currency replaces the old one.
+/// `/feed`, which the description leaves out, fails once an item has been deleted.
 struct Items {
     user: Sandbox,
     server: Server,
@@ -38,6 +43,9 @@ fn rows() -> Vec<Value> {
 }
 
 fn create(rows: &mut Vec<Value>, quirk: Quirk, mut row: Value) -> (u16, Value) {
+    if row.is_array() {
+        row = row.get(0).cloned().unwrap_or_default();
+    }
     if quirk == Quirk::FailsAndSavesNothing {
         return (500, json!({ "message": "it clashes with alice@corp.example" }));
     }
@@ -54,6 +62,9 @@ fn create(rows: &mut Vec<Value>, quirk: Quirk, mut row: Value) -> (u16, Value) {
         .for_each(|old| old["isCurrent"] = false.into());
     row["id"] = fastrand::u32(100..99_999).into();
     row["archived"] = (row["archived"] == true || quirk == Quirk::HidesNewRecords).into();
+    if quirk == Quirk::RoundsPrices {
+        row["price"] = row["price"].as_f64().map(f64::trunc).into();
+    }
     rows.push(row.clone());
     match quirk {
         Quirk::AnswersACount => (200, json!({ "data": 1 })),
@@ -90,8 +101,14 @@ impl Items {
                 ),
             })
         };
+        let has_deleted = Arc::new(AtomicBool::new(false));
+        let is_broken = has_deleted.clone();
+        let feed = move || async move {
+            reply((if is_broken.load(SeqCst) { 500 } else { 200 }, json!({ "news": "none" })))
+        };
         let one = move |method: Method, Path(id): Path<u64>| async move {
             let (rows, quirk) = &mut *other.lock();
+            has_deleted.fetch_or(method == Method::DELETE, SeqCst);
             if method == Method::DELETE && *quirk == Quirk::IsBusyOnce && id < 99_999 {
                 *quirk = Quirk::None;
                 return reply((503, Value::Null));
@@ -124,6 +141,7 @@ impl Items {
         let router = Router::new()
             .route("/spec", get(spec.to_string()))
             .route("/items", any(all))
+            .route("/feed", get(feed))
             .route("/items/{id}", any(one));
         let (server, user) = (Server::start(router).await.unwrap(), Sandbox::new());
         user.add_site(
@@ -235,4 +253,69 @@ async fn a_deletion_is_tried_again_and_one_of_an_unknown_id_must_be_refused() {
     assert_eq!(*items.state.lock(), (rows(), Quirk::None));
     items.state.lock().1 = Quirk::DeletesAnyId;
     items.user.run(&["run", "shop"]).await.exiting(1).saying("FAILED api-items/unknown-delete");
+}
+
+#[tokio::test]
+async fn a_required_number_is_sent_with_decimals() {
+    let items = Items::start(Quirk::None, |spec| {
+        let item = &mut spec["components"]["schemas"]["条目"];
+        item["properties"]["price"] = json!({ "type": "number", "minimum": 0 });
+        item["required"] = json!(["name", "price"]);
+    })
+    .await;
+    items.explore().await;
+    items.state.lock().1 = Quirk::RoundsPrices;
+    items.user.run(&["run", "shop"]).await.exiting(1).saying("$.price");
+}
+
+#[tokio::test]
+async fn a_required_field_is_left_out_of_a_body_that_is_a_list_of_records() {
+    let items = Items::start(Quirk::None, |spec| {
+        let schema = "/paths/~1items/post/requestBody/content/application~1json/schema";
+        let schema = spec.pointer_mut(schema).unwrap();
+        *schema = json!({ "type": "array", "items": schema.clone() });
+    })
+    .await;
+    items.explore().await;
+    assert!(items.user.shop().to_string().contains("POST /items is refused without name"));
+}
+
+#[tokio::test]
+async fn a_read_that_writing_has_broken_is_reported() {
+    let items =
+        Items::start(Quirk::None, |spec| spec["paths"]["/feed"] = json!({ "get": {} })).await;
+    let said = items.explore().await;
+    assert!(said.contains("LEFT BEHIND") && said.contains("why GET /feed answers 500"), "{said}");
+}
+
+#[tokio::test]
+async fn a_record_is_not_deleted_while_the_server_still_works_on_its_files() {
+    let is_working = Arc::new(AtomicBool::new(false));
+    let is_busy = is_working.clone();
+    let upload = move || async move {
+        is_working.store(true, SeqCst);
+        tokio::spawn(async move {
+            tokio::time::sleep(Duration::from_millis(500)).await;
+            is_working.store(false, SeqCst);
+        });
+    };
+    let remove = move || async move {
+        if is_busy.load(SeqCst) { StatusCode::CONFLICT } else { StatusCode::OK }
+    };
+    let router = Router::new()
+        .route("/items", post("{}"))
+        .route("/items/7/files", post(upload))
+        .route("/items/7", delete(remove));
+    let (server, user) = (Server::start(router).await.unwrap(), Sandbox::new());
+    let steps = json!([
+        { "action": "request", "method": "POST", "path": "/items", "deleteAt": "/items/7" },
+        { "action": "request", "method": "POST", "path": "/items/7/files" },
+    ]);
+    let test = json!({ "id": "upload", "removeRecords": true, "steps": steps });
+    let page = json!({ "id": "api", "path": "/", "interactions": [test] });
+    user.add_site(
+        &json!({ "version": 1, "id": "shop", "baseUrl": server.url(""), "pages": [page] }),
+    );
+    user.run(&["run", "shop", "--retries", "0"]).await.exiting(0);
+    assert_eq!(server.requests().last().unwrap(), "DELETE /items/7");
 }

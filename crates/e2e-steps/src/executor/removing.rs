@@ -3,13 +3,17 @@
 use std::time::Duration;
 
 use e2e_config::{Request, escape_template};
+use e2e_vocabulary::List;
 use serde_json::Value;
+use url::Url;
 
 use super::Executor;
 use crate::Call;
 
 /// Before each further try at a deletion that got a 5xx or no answer.
 const PAUSES: [Duration; 2] = [Duration::from_millis(300), Duration::from_secs(1)];
+/// How long a server is given to finish a write after it has answered. Queues are polled about every two seconds.
+const BACKGROUND_WORK: Duration = Duration::from_secs(3);
 
 impl Executor<'_> {
     /// Takes over the calls of other executors, in order to remove their records.
@@ -60,6 +64,21 @@ impl Executor<'_> {
             }
         }
         left.iter().map(|(_, why)| self.values.mask(why)).collect()
+    }
+
+    /// Waits until the server has had time to finish what earlier calls began inside a record. If
+    /// the record goes meanwhile, that work can leave rows which point at nothing, and break other pages.
+    pub(super) async fn wait_for_work_inside(&self, record: &Url) {
+        let inside = format!("{}/", record.as_str().trim_end_matches('/'));
+        let goes_on = |call: &&Call| {
+            let is_accepted = call.response.as_ref().is_some_and(|answer| answer.status == 202);
+            let path = call.url.strip_prefix(&inside).and_then(|rest| rest.split('?').next());
+            call.may_have_written()
+                && path.is_some_and(|path| is_accepted || List::BackgroundWork.is_in(path))
+        };
+        if let Some(last) = self.calls.iter().rfind(goes_on) {
+            tokio::time::sleep_until(last.time + BACKGROUND_WORK).await;
+        }
     }
 
     /// Deletes the record of the call at `at`. The error quotes no answer, since it may be stored.

@@ -46,6 +46,9 @@ impl<'a> Executor<'a> {
             ));
         }
         self.note_secrets_in(&outgoing.shown, false);
+        if request.method() == "DELETE" {
+            self.wait_for_work_inside(&outgoing.url).await;
+        }
         let session = self.session_for_login(request).await?;
         let patience = request
             .poll
@@ -62,12 +65,14 @@ impl<'a> Executor<'a> {
             captured: Default::default(),
             verdicts: Vec::new(),
             delete_at: None,
+            time: Instant::now(),
         };
         for asked in 1.. {
             // The call is listed before it is sent, so that a write is known even if the run is cancelled.
             self.calls.push(unanswered.clone());
             let (reached, response) = self.follow(request, outgoing.clone(), session).await?;
             let mut call = self.calls.pop().unwrap_or_else(|| unanswered.clone());
+            call.time = Instant::now();
             let status = response.status;
             // A request that hit a rate limit was not done, and so can be sent again.
             if status == 429
