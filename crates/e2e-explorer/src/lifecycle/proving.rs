@@ -8,8 +8,10 @@ use super::flow_tab::FlowResult;
 use super::unsteady::{caption_of, drop_beside};
 use super::{Writer, finding};
 
-/// How often a test is replayed, each time without the comparison that has failed.
-const MOST_REPLAYS: usize = 3;
+/// How often a test may fail. Each time, it goes on without the comparison that has failed.
+const MOST_FAILURES: usize = 3;
+/// How often in a row it must pass. Once may be luck, where the application has a race.
+const PASSES: usize = 2;
 
 impl Writer<'_> {
     /// Returns the test as it is saved, once that has passed. It may lose some of its `comparisons`,
@@ -25,17 +27,22 @@ impl Writer<'_> {
         self.privacy.clean_page(&mut alone);
         let mut test = alone.interactions.pop().ok_or("its steps would hold a secret")?;
         let (leftovers, mut gaps) = (notes.left_behind.len(), Vec::new());
-        let mut replays = 0;
+        let (mut passes, mut failures) = (0, 0);
         loop {
             let page =
                 alone.clone().with_assertions(Vec::new()).with_interactions(vec![test.clone()]);
             let result = self.replay(site, page, notes).await?;
-            replays += 1;
+            let is_clean = notes.left_behind.len() == leftovers;
             let Some(failure) = &result.failure else {
+                passes += 1;
+                if passes < PASSES && is_clean {
+                    continue;
+                }
                 notes.not_written.extend(gaps.into_iter().map(|gap| finding(&alone.id, gap)));
                 return Ok(test);
             };
-            let may_go_on = replays < MOST_REPLAYS && notes.left_behind.len() == leftovers;
+            (passes, failures) = (0, failures + 1);
+            let may_go_on = failures < MOST_FAILURES && is_clean;
             let dropped = may_go_on.then(|| drop_failed(&mut test, comparisons, &result)).flatten();
             let dropped = dropped
                 .ok_or(format!("its test failed in a fresh session: {}", failure.message))?;
