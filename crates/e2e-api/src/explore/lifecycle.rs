@@ -30,6 +30,8 @@ struct Lifecycle<'a> {
     draft: Draft,
     /// The latest value that each of the record's inputs was sent.
     sent: Vec<Binding>,
+    /// The inputs whose values the server changes as time passes.
+    unsteady: Vec<String>,
     /// The record as it was last read, and its JSONPath in that answer.
     record: (String, Value),
     /// The step whose answer that was.
@@ -111,9 +113,18 @@ impl<'a> Lifecycle<'a> {
         let at = resource.creator().operation;
         let description = format!("{} makes a record that keeps its values", explorer.api.key(at));
         let draft = Draft { writes: true, ..Draft::new(at, "create-edit-delete", description) };
-        let (sent, record, address) = Default::default();
-        let mut this =
-            Self { explorer, resource, outcome, draft, sent, record, read_at: 0, address };
+        let (sent, unsteady, record, address) = Default::default();
+        let mut this = Self {
+            explorer,
+            resource,
+            outcome,
+            draft,
+            sent,
+            unsteady,
+            record,
+            read_at: 0,
+            address,
+        };
         Box::pin(this.create()).await?;
         Box::pin(this.list()).await;
         Box::pin(this.update()).await;
@@ -162,9 +173,10 @@ impl<'a> Lifecycle<'a> {
     /// Has the last step assert what its answer shows of the values that were sent.
     fn compare_last(&mut self, trial: &Trial) -> Compared {
         (self.record, self.read_at) = (self.record_of(trial), self.draft.steps.len() - 1);
+        let steady = self.sent.iter().filter(|it| !self.unsteady.contains(&it.input.name));
         let compared = compare(
             &self.resource.plan,
-            &self.sent,
+            &Vec::from_iter(steady.cloned()),
             (&self.record.0, &self.record.1),
             &trial.values,
         );
@@ -184,7 +196,35 @@ impl<'a> Lifecycle<'a> {
         let (path, record) = self.record_of(&trial);
         let lost = compare(&self.resource.plan, values, (&path, &record), &trial.values).lost;
         self.note_lost(at, lost.iter().filter(|_| trial.has_passed()).cloned());
-        if shorten(values, &lost) { self.trying(&steps(values)).await } else { Some(trial) }
+        let trial = if shorten(values, &lost) { self.trying(&steps(values)).await? } else { trial };
+        if trial.has_passed() && values.iter().any(|it| self.resource.plan.template(it).is_number())
+        {
+            Box::pin(self.note_unsteady(values, &steps(values), &trial)).await;
+        }
+        Some(trial)
+    }
+
+    /// Finds the numbers that the record shows at first and not a moment later, such as a count that decays.
+    async fn note_unsteady(&mut self, values: &[Binding], more: &[Request], first: &Trial) {
+        let (steps, reading) = ([&self.draft.steps[..], more].concat(), self.reading());
+        if reading.is_empty() || !self.outcome.left_behind.is_empty() {
+            return;
+        }
+        let later =
+            self.explorer.write_and_read_later(self.resource, &steps, &reading, self.outcome).await;
+        let sent = [&self.sent[..], values].concat();
+        let kept = |trial: &Trial| {
+            let (path, record) = self.record_of(trial);
+            compare(&self.resource.plan, &sent, (&path, &record), &trial.values).kept
+        };
+        let (at_first, in_the_end) = (kept(first), kept(&later));
+        let gone =
+            at_first.into_iter().filter(|name| later.has_passed() && !in_the_end.contains(name));
+        for name in gone {
+            let finding = format!("its {name} changes by itself, and is not checked");
+            self.outcome.findings.push((self.draft.operation, finding));
+            self.unsteady.push(name);
+        }
     }
 
     fn note_lost(&mut self, at: usize, lost: impl Iterator<Item = String>) {

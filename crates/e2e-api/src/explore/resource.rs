@@ -1,6 +1,7 @@
 //! One kind of record: the steps that make, read and delete one, with its parents.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use e2e_config::{Capture, Request, spelled};
 use e2e_steps::Executor;
@@ -21,6 +22,8 @@ use crate::source::{names_an_id, noun_in};
 
 /// The most pages of a list in which a record is looked for.
 const MOST_PAGES: usize = 50;
+/// Longer than a busy machine takes from one step of a test to the next.
+const A_MOMENT: Duration = Duration::from_millis(1_100);
 
 pub(super) struct Resource<'a> {
     api: &'a Api,
@@ -151,8 +154,23 @@ impl Explorer<'_> {
         steps: &[Request],
         outcome: &mut Outcome,
     ) -> Trial {
+        self.write_and_read_later(resource, steps, &[], outcome).await
+    }
+
+    /// The same, with these further steps after a pause. The trial is theirs if they were reached.
+    pub(super) async fn write_and_read_later(
+        &self,
+        resource: &Resource<'_>,
+        steps: &[Request],
+        later: &[Request],
+        outcome: &mut Outcome,
+    ) -> Trial {
         let mut executor = self.executor();
         let mut trial = self.run(&mut executor, steps).await;
+        if trial.has_passed() && !later.is_empty() {
+            tokio::time::sleep(A_MOMENT).await;
+            trial = self.run(&mut executor, later).await;
+        }
         trial.left_behind = Box::pin(self.remove_all(executor, resource)).await;
         outcome.left_behind.extend(trial.left_behind.clone());
         trial

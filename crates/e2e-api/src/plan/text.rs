@@ -43,6 +43,11 @@ impl Plan {
             .fold(text, |text, name| format!("{text}\nIt borrows values from the script {name}.\n"))
     }
 
+    /// Each call's operation with its summary, in order.
+    pub fn outline(&self, api: &Api) -> Vec<String> {
+        self.order().into_iter().map(|(_, node)| api.operations()[node.operation].title()).collect()
+    }
+
     /// The calls in order, each with its `phase`, its `operation`, its `inputs` and the calls that it `needs`.
     pub fn to_json(&self, api: &Api) -> Value {
         let call = |(phase, node): (&str, &Node)| {

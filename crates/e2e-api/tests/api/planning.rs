@@ -90,3 +90,14 @@ fn only_a_record_that_the_plan_did_not_make_counts_as_another_persons() {
     assert_eq!(changes(json!({})), []);
     assert_eq!(changes(json!({ "product_id": "7" })), [(delete.to_owned(), vec!["7".to_owned()])]);
 }
+
+#[test]
+fn an_author_is_no_user_where_the_api_makes_authors() {
+    let all = [
+        Resource::new("book", &["author"]),
+        Resource::new("author", &[]),
+        Resource::new("user", &[]),
+    ];
+    let calls = Project::with(&openapi(&all)).calls(&all[0].create(), json!({})).unwrap();
+    assert_eq!(names(&calls), ["author", "book"]);
+}

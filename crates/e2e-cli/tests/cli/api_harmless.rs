@@ -27,6 +27,8 @@ enum Quirk {
     IsBusyOnce,
     DeletesAnyId,
     RoundsPrices,
+    /// A new item loses its `slots` after half a second.
+    LosesSlots,
 }
 
 /// Twelve items, in pages of ten. A new one with the same currency replaces the old one.
@@ -40,6 +42,10 @@ struct Items {
 fn rows() -> Vec<Value> {
     let row = |id: u64| json!({ "id": id, "name": format!("Real {id}"), "currency": if id == 1 { "EUR" } else { "USD" }, "isCurrent": id == 2 });
     (1..=12).map(row).collect()
+}
+
+fn now_ms() -> u64 {
+    std::time::UNIX_EPOCH.elapsed().unwrap().as_millis().try_into().unwrap()
 }
 
 fn create(rows: &mut Vec<Value>, quirk: Quirk, mut row: Value) -> (u16, Value) {
@@ -64,6 +70,9 @@ fn create(rows: &mut Vec<Value>, quirk: Quirk, mut row: Value) -> (u16, Value) {
     row["archived"] = (row["archived"] == true || quirk == Quirk::HidesNewRecords).into();
     if quirk == Quirk::RoundsPrices {
         row["price"] = row["price"].as_f64().map(f64::trunc).into();
+    }
+    if quirk == Quirk::LosesSlots {
+        row["madeAt"] = now_ms().into();
     }
     rows.push(row.clone());
     match quirk {
@@ -108,6 +117,12 @@ impl Items {
         };
         let one = move |method: Method, Path(id): Path<u64>| async move {
             let (rows, quirk) = &mut *other.lock();
+            for row in rows
+                .iter_mut()
+                .filter(|row| row["madeAt"].as_u64().is_some_and(|at| at + 500 < now_ms()))
+            {
+                row["slots"] = 0.into();
+            }
             has_deleted.fetch_or(method == Method::DELETE, SeqCst);
             if method == Method::DELETE && *quirk == Quirk::IsBusyOnce && id < 99_999 {
                 *quirk = Quirk::None;
@@ -318,4 +333,17 @@ async fn a_record_is_not_deleted_while_the_server_still_works_on_its_files() {
     );
     user.run(&["run", "shop", "--retries", "0"]).await.exiting(0);
     assert_eq!(server.requests().last().unwrap(), "DELETE /items/7");
+}
+
+#[tokio::test]
+async fn a_number_that_changes_by_itself_is_not_checked() {
+    let items = Items::start(Quirk::LosesSlots, |spec| {
+        let fields = &mut spec["components"]["schemas"]["条目"]["properties"];
+        fields["slots"] = json!({ "type": "integer" });
+        fields["width"] = json!({ "type": "integer" });
+    })
+    .await;
+    items.explore().await;
+    let site = items.user.shop().to_string();
+    assert!(site.contains("$.width") && !site.contains("$.slots"), "{site}");
 }
