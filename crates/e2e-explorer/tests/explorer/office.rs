@@ -42,7 +42,7 @@ pub(crate) struct Data {
     pub(crate) on_create: Option<CancellationToken>,
     last_id: u32,
     /// The ids and names of the records that have been saved.
-    history: Vec<(u32, String)>,
+    pub(crate) history: Vec<(u32, String)>,
 }
 
 pub(crate) type Office = Arc<Mutex<Data>>;

@@ -1,5 +1,6 @@
 //! Tests that create, edit and delete records: they notice broken saves, and leave the data as it was.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, SystemTime};
 
 use e2e_config::{SiteConfig, Target};
@@ -53,6 +54,8 @@ async fn a_test_of_form_pages_notices_broken_saves_and_leaves_the_data_as_it_was
     let site = written_for(&server, &office).await;
     let before = office.lock().records.clone();
 
+    // One record was made while the test was written, and one in each replay.
+    assert_eq!(BTreeSet::from_iter(office.lock().history.iter().map(|(id, _)| *id)).len(), 3);
     // The history now links to records that are gone, and so redirect as a command would.
     assert_eq!(explore(&server).await.exploration.suspected_writes, []);
 
