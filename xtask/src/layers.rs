@@ -27,6 +27,7 @@ const LAYERS: &[&str] = &[
     "e2e-api",
     "e2e-knowledge",
     "e2e-project",
+    "e2e-server",
     "e2e-llm",
     "e2e-agent",
     "e2e-cli",

@@ -79,6 +79,11 @@ impl Assistant {
         Self { client, driver: Driver::new(site, options, frontend, true) }
     }
 
+    pub(crate) fn with_api_session(mut self, session: Option<Arc<e2e_browser::Session>>) -> Self {
+        self.driver.api_session = session;
+        self
+    }
+
     /// Has the model plan what is asked for. No call is sent to the site.
     pub(crate) async fn plan(
         &mut self,

@@ -45,6 +45,8 @@ pub(crate) struct Driver {
     pub(crate) login_problem: Option<e2e_auth::LoginError>,
     /// The instruction of the `act` step whose session this is. The driver then leaves the test's guard and journal alone.
     pub(crate) act_instruction: Option<String>,
+    /// A browser whose login the API calls share.
+    pub(crate) api_session: Option<Arc<e2e_browser::Session>>,
     login: LoginAttempt,
 }
 
@@ -68,6 +70,7 @@ impl Driver {
             snapshot: Snapshot::default(),
             login_problem: None,
             act_instruction: None,
+            api_session: None,
             login: LoginAttempt::default(),
         }
     }

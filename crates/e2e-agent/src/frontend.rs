@@ -23,6 +23,8 @@ pub enum AgentEvent {
     Called(String),
     /// A piece of a long call's work is done.
     Progress(String),
+    /// These API calls are about to be sent.
+    Planned(Vec<String>),
     /// The site file was changed, as this unified diff shows.
     Edited(String),
     /// The live view is at this address, which is as secret as the login.

@@ -58,8 +58,9 @@ struct ChatModel(Client);
 
 impl ChatModel {
     fn assistant(&self, context: ModelContext) -> Assistant {
-        let ModelContext { site, options, events, person } = context;
+        let ModelContext { site, options, events, person, api_session } = context;
         Assistant::new(self.0.clone(), site, options, Arc::new(Relay { events, person }))
+            .with_api_session(api_session)
     }
 }
 
@@ -145,6 +146,7 @@ impl Frontend for Relay {
             AgentEvent::Warning(message) => self.events.warn(&message),
             AgentEvent::Called(line) => self.events.detail(&format!("model: {line}")),
             AgentEvent::Progress(line) => self.events.detail(&line),
+            AgentEvent::Planned(calls) => self.events.plan(&calls),
             _ => {}
         }
     }

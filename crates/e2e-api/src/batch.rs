@@ -9,7 +9,7 @@ use futures::StreamExt;
 use serde_json::{Map, Value};
 
 use crate::api::Api;
-use crate::caller::{CallContext, Event};
+use crate::caller::{CallContext, Event, line_of};
 use crate::error::ApiError;
 use crate::maker::PlanRunner;
 use crate::plan::Goal;
@@ -239,11 +239,14 @@ impl Api {
         keeps_calls: bool,
     ) -> Chain {
         let guard = caller.site.read_only.then(|| WriteGuard::of(caller.site).into_filter());
-        let mut executor = caller
-            .executor_with(caller.site, caller.values.with_own_secrets(), scripts)
-            .with_request_guard(guard);
+        let mut executor =
+            caller.executor_with(caller.site, caller.values.with_own_secrets(), scripts);
+        if guard.is_some() {
+            executor = executor.with_request_guard(guard);
+        }
         let failure = Box::pin(executor.step(step)).await.err();
         let (calls, values) = (executor.calls(), executor.values());
+        calls.iter().for_each(|call| caller.emit(Event::Replayed(line_of(call, values))));
         let Step::Script { name, params, .. } = step else { return Chain::default() };
         let steps = scripts.get(name).map(|script| script.steps.clone()).unwrap_or_default();
         let mut sent = calls.iter();

@@ -19,6 +19,8 @@ use crate::report::{ChainError, Record, name_of};
 pub enum Event {
     /// A call was sent. This is its operation and what came of it.
     Called(String),
+    /// A script sent a call, which is told in the same way once its chain has ended.
+    Replayed(String),
     /// The plan is changed in this way, and tried again.
     Adjusting(String),
     /// A part of an exploration begins.
@@ -94,9 +96,9 @@ impl<'a> CallContext<'a> {
     ) -> Executor<'a> {
         let executor = match self.session {
             // The session's guard is for its page, and not for these calls.
-            Some(session) => {
-                Executor::new(session, site, values).with_request_guard(Some(Arc::new(|_| true)))
-            }
+            Some(session) => Executor::new(session, site, values)
+                .with_request_guard(Some(Arc::new(|_| true)))
+                .sharing_login(),
             None => Executor::without_browser(site, values),
         };
         executor
@@ -151,18 +153,7 @@ impl<'a> CallContext<'a> {
         let mut executor = self.executor_at(self.site, values);
         let failure = executor.step(&self.logged_in(request).into()).await.err();
         let (call, values) = (executor.calls().last().cloned(), executor.values());
-        if let Some(call) = &call {
-            let status = call
-                .response
-                .as_ref()
-                .filter(|_| call.succeeded)
-                .map(|response| format!("answered {}", response.status));
-            self.emit(Event::Called(values.mask(&format!(
-                "{} {}",
-                name_of(call),
-                status.unwrap_or_else(|| call.outcome(values))
-            ))));
-        }
+        call.iter().for_each(|call| self.emit(Event::Called(line_of(call, values))));
         let chain_error = failure.map(|failure| ChainError::of(&failure, call.as_ref(), values));
         (call, chain_error)
     }
@@ -188,4 +179,12 @@ impl<'a> CallContext<'a> {
             record.removed = record.left.is_none();
         }
     }
+}
+
+/// A call's operation, and what came of it.
+pub(crate) fn line_of(call: &Call, values: &Values) -> String {
+    let answer = call.response.as_ref().filter(|_| call.succeeded);
+    let outcome =
+        answer.map_or_else(|| call.outcome(values), |it| format!("answered {}", it.status));
+    values.mask(&format!("{} {outcome}", name_of(call)))
 }

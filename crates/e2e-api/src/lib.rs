@@ -15,6 +15,7 @@ mod envelope;
 mod error;
 mod explore;
 mod extraction;
+mod form;
 mod import;
 mod index;
 mod input;
@@ -26,6 +27,7 @@ mod markdown;
 mod notes;
 mod plan;
 mod profile;
+mod record_table;
 mod report;
 mod schema;
 mod scripts;
@@ -42,6 +44,7 @@ pub use self::{
     catalogue::{CATALOGUE_VERSION, Operation, check_version},
     error::ApiError,
     explore::{ExploreOptions, Suite},
+    form::FormField,
     import::{ImportOptions, Imported, SKIPPED_FOLDERS, Source, SourceFile, route_files},
     intent::VERBS,
     knowledge::SOURCE_MARK,
@@ -49,6 +52,7 @@ pub use self::{
     markdown::without_source,
     notes::{Lesson, Rule},
     plan::{Goal, Plan},
+    record_table::RecordTable,
     report::{Chain, ChainError, ChainErrorKind, CheckResult, MADE_VERSION, Made, Record},
     scripts::ScriptMatch,
     words::{hash, slug, stem, tokens, without},

@@ -268,6 +268,21 @@ impl Api {
         } else {
             self.by_noun(at, &noun, Evidence::Name, 0)
         };
+        // `authorId` is taken for a user's, but the API may have authors of its own.
+        let role = terms(input.key()).into_iter().rfind(|word| is_listed(List::UserRoles, word));
+        if let Some(role) = role.filter(|_| names_an_id(input.key()) && !is_own).map(|it| vec![it])
+        {
+            let is_its_own_kind = |it: &Candidate| {
+                let other = &self.profiles[it.operation];
+                other.creates
+                    && other.noun == role
+                    && own.noun != role
+                    && !other.shape.contains("{}")
+            };
+            found.extend(
+                self.by_noun(at, &role, Evidence::Name, 20).into_iter().filter(is_its_own_kind),
+            );
+        }
         let about = terms(description);
         let says_id =
             about.iter().take(4).any(|word| ["id", "uuid", "identifier"].contains(&word.as_str()));

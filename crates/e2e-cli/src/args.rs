@@ -6,6 +6,7 @@ mod endpoint;
 mod knowledge;
 mod model;
 mod options;
+mod server;
 mod shard;
 mod site;
 
@@ -20,6 +21,7 @@ pub(crate) use self::access::{AuthCommand, DomainsCommand, Hosts};
 pub(crate) use self::api::{Amount, ApiCommand, MakeArgs};
 pub(crate) use self::knowledge::{AnalyseArgs, KnowledgeCommand};
 pub(crate) use self::model::{CacheCommand, Caching, ChatArgs, Guidance, McpArgs};
+pub(crate) use self::server::{BotCommand, Notify, ServeArgs};
 pub(crate) use self::site::{SiteArgs, Who};
 use crate::exit;
 
@@ -41,6 +43,11 @@ pub(crate) enum Command {
     Run(RunArgs),
     /// Explore a site and add what is new to its tests
     Explore(ExploreArgs),
+    /// Serve a web console for the sites, tests, runs and test data of the home folder
+    Serve(ServeArgs),
+    /// Take requests from a chat service
+    #[command(subcommand)]
+    Bot(BotCommand),
     /// Print a page's controls, each with a target to paste into a test
     Inspect(InspectArgs),
     /// Turn what you do in a browser into a test
@@ -114,6 +121,9 @@ pub(crate) enum Command {
         /// Minute, hour, day of month, month and day of week, such as "0 9 * * 1"
         #[arg(long, value_name = "EXPRESSION")]
         cron: String,
+        /// Have the runs tell a chat group when they fail or recover
+        #[arg(long, value_name = "SERVICE", value_enum)]
+        notify: Option<Notify>,
     },
 }
 
@@ -229,6 +239,9 @@ pub(crate) struct RunArgs {
     /// Also write the result as JUnit XML
     #[arg(long, value_name = "FILE")]
     pub(crate) junit: Option<PathBuf>,
+    /// Tell the group at AGENT_E2E_NOTIFY_URL if the run fails, or passes after a failure
+    #[arg(long, value_name = "SERVICE", value_enum)]
+    pub(crate) notify: Option<Notify>,
     /// Allow blocked hosts of static files, ask about others, and run the tests that lacked them again
     #[arg(long)]
     pub(crate) repair_allowed_domains: bool,

@@ -79,6 +79,8 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Record(args) => {
             return signals::block_on(|cancel| commands::record::record(args, cancel));
         }
+        Command::Serve(args) => signals::block_on(|cancel| commands::serve::console(args, cancel))?,
+        Command::Bot(command) => signals::block_on(|cancel| commands::serve::bot(command, cancel))?,
         Command::Split { site } => commands::split::split(&site)?,
         Command::Mcp(args) => signals::block_on(|cancel| mcp::mcp(args, cancel))?,
         Command::Browser(BrowserCommand::Install) => signals::block_on(browser::install)?,
@@ -95,7 +97,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Config { action: Some(ConfigCommand::Set { key, value }) } => {
             config::set(&key, &value)?;
         }
-        Command::Schedule { site, cron } => schedule::schedule(&site, &cron)?,
+        Command::Schedule { site, cron, notify } => schedule::schedule(&site, &cron, notify)?,
     }
     Ok(Exit::Success)
 }

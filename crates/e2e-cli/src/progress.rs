@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use e2e_project::Event;
-use e2e_reporter::{count, duration, inert_line, round_name};
-use e2e_result::{AuditEvent, ExploreEvent, ExplorePhase, RunEvent, TestResult, TestStatus};
+use e2e_reporter::{count, duration, inert_line, phase_name, round_name};
+use e2e_result::{AuditEvent, ExploreEvent, RunEvent, TestResult, TestStatus};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use parking_lot::{Mutex, MutexGuard};
 
@@ -134,15 +134,7 @@ impl Progress {
 
     fn show_explore(&self, event: &ExploreEvent) {
         match event {
-            ExploreEvent::Phase { phase, .. } => self.phase(match phase {
-                ExplorePhase::LoggingIn => "Logging in",
-                ExplorePhase::Crawling => "Opening pages",
-                ExplorePhase::Observing => "Looking at each page again",
-                ExplorePhase::Verifying => "Verifying the new tests",
-                ExplorePhase::TryingLists => "Searching, sorting and paging the lists",
-                ExplorePhase::Writing => "Creating, editing and deleting records",
-                _ => "Exploring",
-            }),
+            ExploreEvent::Phase { phase, .. } => self.phase(phase_name(*phase)),
             ExploreEvent::Progress { subject, done, total, .. } => {
                 let mut display = self.display();
                 (display.done, display.total) = (*done as u64, *total as u64);

@@ -12,6 +12,7 @@
    */
   const PAUSE_MS = 150;
   const part = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
+  const words = /** @type {Record<string, string>} */ (part("words").dataset);
   const picture = /** @type {HTMLImageElement} */ (part("screen"));
   const keys = /** @type {HTMLTextAreaElement} */ (part("keys"));
   let driving = false;
@@ -105,8 +106,8 @@
     answer.hidden = dialog?.kind !== "prompt";
     if (!steps) return;
     [part("control").textContent, part("status").textContent] = [
-      "Finish",
-      isSettled ? "Recording" : "Waiting for the page",
+      words.finish,
+      isSettled ? words.recording : words.waiting,
     ];
     if (part("steps").textContent === steps.join("")) return;
     part("steps").replaceChildren(
@@ -120,8 +121,8 @@
       const state = await (await fetch("state")).json();
       driving = state.driving;
       document.body.classList.toggle("driving", driving);
-      part("control").textContent = driving ? "Hand back" : "Take over";
-      part("status").textContent = driving ? "You are in control" : state.url ? "Watching" : "No page is open yet";
+      part("control").textContent = driving ? words.handBack : words.takeOver;
+      part("status").textContent = driving ? words.inControl : state.url ? words.watching : words.noPage;
       part("address").textContent = state.url;
       showRecording(state);
       if (state.picture) {
@@ -134,7 +135,7 @@
       setTimeout(refresh, PAUSE_MS);
     } catch {
       driving = false;
-      part("status").textContent = "The session has ended";
+      part("status").textContent = words.ended;
       part("control").hidden = part("tools").hidden = true;
     }
   };

@@ -9,7 +9,7 @@ use derive_setters::Setters;
 use e2e_api::Api;
 use e2e_knowledge::{Document, STRATEGY_VERSION, Strategy};
 use e2e_result::RunResult;
-use e2e_store::{read_text, write_if_changed};
+use e2e_store::{read_bytes, read_text, write_bytes_if_changed, write_if_changed};
 
 use crate::error::{ErrorKind, Result};
 use crate::events::Event;
@@ -107,6 +107,31 @@ impl OpenSite {
         write_if_changed(&path.with_extension("json"), &e2e_reporter::any_json(&strategy)?)?;
         write_if_changed(&path, &strategy.markdown())?;
         Ok(Analysis { strategy, path, run: run? })
+    }
+
+    /// Keeps a document in the home folder and analyses it. What has changed is judged against the last
+    /// other version that was given under this name, so `since` is not used.
+    pub async fn analyse_upload(
+        &self,
+        name: &str,
+        content: &[u8],
+        options: &AnalyseOptions,
+    ) -> Result<Analysis> {
+        let name = Path::new(name.rsplit(['/', '\\']).next().unwrap_or_default());
+        Document::of_bytes(name, content)?;
+        let stem = e2e_api::slug(&name.file_stem().unwrap_or_default().to_string_lossy());
+        let name = Path::new(&stem).with_extension(name.extension().unwrap_or_default());
+        let (home, site) = (&self.project.home, &self.site.config.id);
+        let folder = home.documents_dir(site)?;
+        let (file, earlier) = (folder.join(&name), folder.join("earlier").join(&name));
+        let lock = home.lock_site(site)?;
+        if let Some(old) = read_bytes(&file)?.filter(|old| old != content) {
+            write_bytes_if_changed(&earlier, &old)?;
+        }
+        write_bytes_if_changed(&file, content)?;
+        drop(lock);
+        let since = earlier.is_file().then(|| earlier.display().to_string());
+        Box::pin(self.analyse(&file, &options.clone().with_since(since))).await
     }
 
     async fn write_cases(&self, api: &Api, strategy: &mut Strategy) -> Result<()> {

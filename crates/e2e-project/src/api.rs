@@ -1,12 +1,16 @@
 //! The operations on a site's API: importing its description, and making data through it.
 
+mod browser_login;
 mod exploring;
 mod importing;
 mod making;
 mod seen_calls;
 
+use std::sync::Arc;
+
 use e2e_api::{Api, CallContext, ScriptMatch};
 use e2e_auth::Logins;
+use e2e_browser::{Browser, Session};
 use e2e_config::SiteConfig;
 use e2e_runner::Confirmer;
 
@@ -26,17 +30,21 @@ pub struct SiteApi {
     site: SiteConfig,
     logins: Logins,
     confirmer: Option<Confirmer>,
+    /// The browser and the session of [`Self::share_browser_login`].
+    browser: Option<Browser>,
+    session: Option<Arc<Session>>,
     listener: Box<dyn Fn(e2e_api::Event) + Send + Sync>,
 }
 
 impl OpenSite {
-    /// Prepares for operations on the site's API. None of them starts a browser.
+    /// Prepares for operations on the site's API. That starts no browser.
     pub fn api(&self) -> Result<SiteApi> {
         let open_site = self.for_operation()?;
-        let site = open_site.effective(None)?;
+        let site = open_site.for_api_calls()?;
         let (logins, events) = (open_site.account_logins(&site)?, open_site.events().clone());
         let listener = Box::new(move |event| match event {
             e2e_api::Event::Called(line) => events.detail(&line),
+            e2e_api::Event::Replayed(line) => events.emit(Event::Call(&line)),
             e2e_api::Event::Adjusting(line) => events.detail(&format!("trying: {line}")),
             e2e_api::Event::Progress { done, total } => {
                 events.emit(Event::ChainEnded { done, total })
@@ -44,7 +52,15 @@ impl OpenSite {
             e2e_api::Event::Warning(message) => events.warn(&message),
             _ => {}
         });
-        Ok(SiteApi { confirmer: open_site.confirmer(), open_site, site, logins, listener })
+        Ok(SiteApi {
+            confirmer: open_site.confirmer(),
+            open_site,
+            site,
+            logins,
+            listener,
+            browser: None,
+            session: None,
+        })
     }
 }
 
@@ -63,7 +79,8 @@ impl SiteApi {
     }
 
     /// Scripts that people wrote need no import.
-    fn catalogue_or_empty(&self) -> Result<Api> {
+    #[doc(hidden)]
+    pub fn catalogue_or_empty(&self) -> Result<Api> {
         Ok(Api::open(&self.open_site.project.home, &self.site.id)?)
     }
 
@@ -71,6 +88,7 @@ impl SiteApi {
         let mut caller =
             CallContext::new(&self.site, self.logins.account(self.open_site.account()).values());
         caller.confirmer = self.confirmer.as_ref();
+        caller.session = self.session.as_deref();
         caller.cancel = self.open_site.project.cancel.clone();
         caller.listener = Some(&*self.listener);
         caller.files_dir = self.open_site.site.path.parent();

@@ -28,6 +28,10 @@ pub enum Event<'a> {
         /// How many there are.
         total: usize,
     },
+    /// These API calls are about to be sent, in this order.
+    Plan(&'a [String]),
+    /// A saved script has sent an API call. This is its operation and what came of it.
+    Call(&'a str),
     /// A chain of API calls has ended.
     #[non_exhaustive]
     ChainEnded {
@@ -100,6 +104,11 @@ impl Events {
     /// Emits a note.
     pub fn note(&self, text: &str) {
         self.emit(Event::Note(text));
+    }
+
+    /// Emits the calls that are about to be sent.
+    pub fn plan(&self, calls: &[String]) {
+        self.emit(Event::Plan(calls));
     }
 
     /// Emits a note of one line that is a detail of the current phase.

@@ -71,6 +71,14 @@ impl Default for ExploreOptions {
 }
 
 impl ExploreOptions {
+    /// The defaults with `allow_writes` set so, and with the time limit that suits that.
+    pub fn writing_if(allow_writes: bool) -> Self {
+        let usual = Self::default();
+        // Whoever allows writes wants depth, which a large site gets only once its pages have been found.
+        let time_limit = usual.time_limit * if allow_writes { 3 } else { 1 };
+        Self { allow_writes, time_limit, ..usual }
+    }
+
     /// Whether it asks for more than plain exploring, so that a model which is configured must work.
     pub(crate) fn asks_for_more(&self) -> bool {
         self.goal.is_some() || self.allow_writes

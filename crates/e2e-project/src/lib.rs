@@ -24,21 +24,25 @@ mod analysis;
 mod api;
 mod audit;
 mod browser;
+mod confirming;
 #[doc(hidden)]
 pub mod environment;
 mod error;
 mod events;
 mod explore;
 mod export;
+mod history;
 mod hosts;
 mod init;
 mod inspect;
 mod intent;
 mod knowledge;
+mod listing;
 mod live_session;
 mod live_view;
 mod logins;
 mod model;
+mod notices;
 mod open_site;
 mod person;
 mod project;
@@ -56,6 +60,7 @@ pub mod text;
 
 pub use e2e_explorer::{Proposal, Review, TestBody};
 pub use e2e_knowledge::{Case, Change, Filed, FiledSource, Gap, Requirement, Strategy, Verdict};
+pub use e2e_reporter::Language;
 pub use e2e_runner::{CancellationToken, TraceMode};
 
 pub use self::analysis::{AnalyseOptions, Analysis};
@@ -68,11 +73,14 @@ pub use self::error::{Error, ErrorKind, Result};
 pub use self::events::{Event, PrivateText};
 pub use self::explore::{ExploreOptions, ExploreReport};
 pub use self::export::{ExportOptions, ExportReport};
+pub use self::history::{History, TestHistory};
 pub use self::hosts::HostDecision;
 pub use self::init::InitFile;
 pub use self::inspect::{PageControl, PageControls};
+pub use self::listing::ListedTest;
 pub use self::logins::{LoginDiagnosis, LoginExport};
 pub use self::model::Model;
+pub use self::notices::ChatService;
 pub use self::open_site::{OpenSite, Selection, SiteOptions};
 pub use self::person::Person;
 pub use self::project::{Project, SiteSummary};
@@ -88,7 +96,10 @@ pub use self::site_file::Revision;
 pub use self::{
     events::Events,
     intent::Intent,
-    live_view::{LiveView, unguessable},
+    live_view::{LiveView, ViewSlot, unguessable},
     model::{Engine, GuideTask, Guided, ModelContext},
     reports::{clear_audit, clear_run},
+    review::changed_lines,
 };
+#[doc(hidden)]
+pub use e2e_browser::prepare_tls;

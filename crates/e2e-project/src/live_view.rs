@@ -11,9 +11,10 @@ use axum::http::{HeaderValue, StatusCode};
 use axum::middleware::{Next, from_fn};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use base64::Engine;
 use e2e_browser::{DialogPolicy, RemoteInput, Session};
+use e2e_reporter::{Language, Translator};
 use parking_lot::Mutex;
 use ring::rand::{SystemRandom, generate};
 use serde_json::{Value, json};
@@ -21,13 +22,67 @@ use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::environment::has_display;
+use crate::open_site::OpenSite;
+
 const POLICY: &str = "default-src 'none'; script-src 'self'; connect-src 'self'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'";
 
 /// Serves the view until it is dropped.
 pub struct LiveView {
     url: String,
     shared: Arc<Shared>,
-    _serving: AbortOnDropHandle<io::Result<()>>,
+    slot: Option<ViewSlot>,
+    _serving: Option<AbortOnDropHandle<io::Result<()>>>,
+}
+
+/// Holds the routes of a live view while that is open, for a server that checks access by itself.
+/// A request's [`Translator`] extension gives its language.
+#[derive(Clone, Default)]
+pub struct ViewSlot(Arc<Mutex<Option<Router>>>);
+
+impl ViewSlot {
+    /// The routes, of which `/` is the page.
+    pub fn routes(&self) -> Option<Router> {
+        self.0.lock().clone()
+    }
+}
+
+impl OpenSite {
+    pub(crate) fn view_slot(&self) -> Option<&ViewSlot> {
+        self.project.person.as_ref()?.view_slot()
+    }
+
+    /// Whether the person would see a browser's window.
+    pub(crate) fn can_show_a_window(&self) -> bool {
+        has_display() && self.view_slot().is_none()
+    }
+}
+
+fn routes(prefix: &str, shared: &Arc<Shared>) -> Router {
+    let at = |path: &str| format!("{prefix}/{path}");
+    let script =
+        ([(CONTENT_TYPE, "text/javascript; charset=utf-8")], include_str!("../page/view.js"));
+    Router::new()
+        .route(&at(""), get(page))
+        .route(&at("view.js"), get(script))
+        .route(&at("state"), get(state))
+        .route(&at("input"), post(input))
+        .route(&at("control"), post(control))
+        .with_state(Arc::clone(shared))
+}
+
+fn translator_of(given: Option<Extension<Translator>>) -> Translator {
+    given.map_or(Language::English.translator(), |it| it.0)
+}
+
+/// What stands between `[[` and `]]` is translated.
+async fn page(translator: Option<Extension<Translator>>) -> Html<String> {
+    let translator = translator_of(translator);
+    let parts = include_str!("../page/view.html").split("[[").map(|part| {
+        part.split_once("]]")
+            .map_or(part.to_owned(), |(words, rest)| translator.translate(words) + rest)
+    });
+    Html(String::from_iter(parts).replacen("{language}", translator.language.tag(), 1))
 }
 
 struct Shared {
@@ -45,31 +100,28 @@ impl LiveView {
             unguessable().ok_or_else(|| io::Error::other("the system gave no random numbers"))?;
         let listener = TcpListener::bind("127.0.0.1:0").await?;
         let url = format!("http://{}/{token}/", listener.local_addr()?);
-        let shared =
-            Arc::new(Shared { session: Mutex::default(), taken_over, steps: Mutex::default() });
-        let at = |path: &str| format!("/{token}/{path}");
-        let script =
-            ([(CONTENT_TYPE, "text/javascript; charset=utf-8")], include_str!("../page/view.js"));
-        let router = Router::new()
-            .route(&at(""), get(Html(include_str!("../page/view.html"))))
-            .route(&at("view.js"), get(script))
-            .route(&at("state"), get(state))
-            .route(&at("input"), post(input))
-            .route(&at("control"), post(control))
-            .layer(from_fn(only_for_this_machine))
-            .with_state(Arc::clone(&shared));
+        let shared = Shared::new(taken_over);
+        let router = routes(&format!("/{token}"), &shared).layer(from_fn(only_for_this_machine));
         let serving = tokio::spawn(axum::serve(listener, router).into_future());
-        Ok(Self { url, shared, _serving: AbortOnDropHandle::new(serving) })
+        Ok(Self { url, shared, slot: None, _serving: Some(AbortOnDropHandle::new(serving)) })
     }
 
-    /// Starts one that shows this session.
+    /// Starts one that shows this session: in the slot if there is one, and otherwise on a port of its own.
     pub(crate) async fn showing(
         session: &Arc<Session>,
         taken_over: watch::Sender<bool>,
+        slot: Option<&ViewSlot>,
     ) -> crate::Result<Self> {
-        let view = Self::start(taken_over).await.map_err(|error| {
-            crate::ErrorKind::Io.because(format!("cannot listen on 127.0.0.1: {error}."))
-        })?;
+        let view = match slot {
+            Some(slot) => {
+                let shared = Shared::new(taken_over);
+                *slot.0.lock() = Some(routes("", &shared));
+                Self { url: String::new(), shared, slot: Some(slot.clone()), _serving: None }
+            }
+            None => Self::start(taken_over).await.map_err(|error| {
+                crate::ErrorKind::Io.because(format!("cannot listen on 127.0.0.1: {error}."))
+            })?,
+        };
         view.show(Some(Arc::clone(session)));
         Ok(view)
     }
@@ -100,10 +152,15 @@ impl Drop for LiveView {
     fn drop(&mut self) {
         // An open connection outlives the server's task, and must not go on showing the session.
         self.show(None);
+        self.slot.iter().for_each(|slot| *slot.0.lock() = None);
     }
 }
 
 impl Shared {
+    fn new(taken_over: watch::Sender<bool>) -> Arc<Self> {
+        Arc::new(Self { session: Mutex::default(), taken_over, steps: Mutex::default() })
+    }
+
     fn session(&self) -> Option<Arc<Session>> {
         self.session.lock().clone()
     }
@@ -126,7 +183,10 @@ async fn only_for_this_machine(request: Request, next: Next) -> Response {
     response
 }
 
-async fn state(State(shared): State<Arc<Shared>>) -> Json<Value> {
+async fn state(
+    State(shared): State<Arc<Shared>>,
+    translator: Option<Extension<Translator>>,
+) -> Json<Value> {
     let (url, picture, dialog) = match shared.session() {
         Some(session) => {
             let picture = session.unless_a_dialog_opens(session.screenshot()).await;
@@ -135,6 +195,8 @@ async fn state(State(shared): State<Arc<Shared>>) -> Json<Value> {
         None => (String::new(), None, None),
     };
     let (steps, is_settled) = shared.steps.lock().clone().unzip();
+    let translator = translator_of(translator);
+    let steps = steps.map(|all| Vec::from_iter(all.iter().map(|step| translator.translate(step))));
     Json(json!({
         "driving": *shared.taken_over.borrow(),
         "url": url,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use e2e_api::{Api, CallContext, ChainError, Made, Plan, SourceFile};
-use e2e_browser::Browser;
+use e2e_browser::{Browser, Session};
 use e2e_config::{Login, SiteConfig};
 use e2e_explorer::{ExploreError, Explored, Scenario};
 use e2e_knowledge::Case;
@@ -83,6 +83,8 @@ pub struct ModelContext {
     pub options: e2e_runner::RunOptions,
     /// Where its notes and warnings go.
     pub events: Events,
+    /// A browser whose login its API calls share.
+    pub api_session: Option<Arc<Session>>,
     /// Who it may ask.
     pub person: Option<Arc<dyn Person>>,
 }

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use derive_setters::Setters;
 use e2e_auth::{GivenLogin, Keyring, Logins, variable_of};
 use e2e_browser::{Browser, LaunchOptions};
-use e2e_config::{ANONYMOUS, CacheMode, DEFAULT_ACCOUNT, HostPattern, SiteConfig, Step};
+use e2e_config::{ANONYMOUS, CacheMode, DEFAULT_ACCOUNT, HostPattern, SiteConfig};
 use e2e_runner::cache::{CacheOptions, FolderStore};
-use e2e_runner::{CancellationToken, Confirmer, RunOptions, Scripts, WriteGuard};
+use e2e_runner::{CancellationToken, RunOptions, Scripts, WriteGuard};
 use e2e_store::{Key, Settings};
+use tokio::sync::OnceCell;
 use url::Url;
 
 use crate::environment;
@@ -55,6 +56,11 @@ pub struct SiteOptions {
     pub allow_hosts: Vec<HostPattern>,
     /// Blocked hosts to go on without. Exploring saves them in the site file.
     pub reject_hosts: Vec<HostPattern>,
+    /// Asks the person once, before the first API call or run that may write.
+    pub confirm_writes: bool,
+    /// For requests by people who may not read this machine's files and variables: a value that they
+    /// give can name neither.
+    pub untrusted_values: bool,
 }
 
 impl Default for SiteOptions {
@@ -72,6 +78,8 @@ impl Default for SiteOptions {
             browser_urls: Vec::new(),
             allow_hosts: Vec::new(),
             reject_hosts: Vec::new(),
+            confirm_writes: false,
+            untrusted_values: false,
         }
     }
 }
@@ -125,6 +133,8 @@ pub struct OpenSite {
     pub(crate) settings: Arc<Settings>,
     /// A browser and logins that the caller keeps open from one operation to the next.
     pub(crate) shared: Option<(Browser, Logins)>,
+    /// What the person said when they were asked about writing.
+    pub(crate) may_write: Arc<OnceCell<bool>>,
 }
 
 impl Project {
@@ -133,6 +143,7 @@ impl Project {
     pub fn open(&self, site: Site, options: SiteOptions) -> Result<OpenSite> {
         let settings = Arc::new(Settings::load(&self.home)?);
         settings.parsed::<bool>(Key::BrowserSandbox)?;
+        settings.parsed::<String>(Key::ReportsLanguage)?;
         // An id that cannot name a folder must show now, and not when there are results to lose.
         self.home.site_file(&site.config.id)?;
         if options.account_name() == ANONYMOUS && options.given().names_a_login() {
@@ -140,7 +151,8 @@ impl Project {
                 .because("--as anonymous is signed out. Leave out --username and --password."));
         }
         let project = Self { events: self.events.fork(), ..self.clone() };
-        let mut open = OpenSite { project, site, options, settings, shared: None };
+        let mut open =
+            OpenSite { project, site, options, settings, shared: None, may_write: Arc::default() };
         open.move_passwords_to_vault()?;
         Ok(open)
     }
@@ -212,7 +224,7 @@ impl OpenSite {
     pub(crate) fn model_context(&self, site: SiteConfig, logins: &Logins) -> ModelContext {
         let options = self.runner_options(&Selection::default(), logins);
         let Project { events, person, .. } = self.project.clone();
-        ModelContext { site, options, events, person }
+        ModelContext { site, options, events, person, api_session: None }
     }
 
     /// The site file's configuration as the options change it. It is never written back to the file.
@@ -257,15 +269,6 @@ impl OpenSite {
             .with_headed(self.options.headed)
             .with_no_sandbox(matches!(self.settings.parsed(Key::BrowserSandbox), Ok(Some(false))))
             .with_remote(self.options.browser_urls.clone())
-    }
-
-    /// Puts the steps that `confirmActions` lists to the person.
-    pub(crate) fn confirmer(&self) -> Option<Confirmer> {
-        let person = self.project.person.clone()?;
-        Some(Confirmer::new(move |step: Step| {
-            let person = Arc::clone(&person);
-            async move { person.allow_step(&step).await == Some(true) }
-        }))
     }
 
     /// The runner's options for a selection. Recordings are only read: `run` alone may write them.

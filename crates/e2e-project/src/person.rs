@@ -4,6 +4,8 @@ use e2e_config::Step;
 use e2e_result::BlockedHost;
 use futures::future::BoxFuture;
 
+use crate::live_view::ViewSlot;
+
 /// Someone who can be asked while an operation waits. With nobody, every answer is no.
 ///
 /// An answer of `None` means that they stopped the operation instead of answering.
@@ -21,6 +23,19 @@ pub trait Person: Send + Sync {
     /// Asks about a step of a kind that the site's `confirmActions` lists.
     fn allow_step<'a>(&'a self, step: &'a Step) -> BoxFuture<'a, Option<bool>> {
         Box::pin(async move { self.confirm(&format!("May the test {step}?")).await })
+    }
+
+    /// Asks whether an operation may change data at this address. See [`SiteOptions::confirm_writes`](crate::SiteOptions).
+    fn allow_writes<'a>(&'a self, base_url: &'a str) -> BoxFuture<'a, Option<bool>> {
+        Box::pin(
+            async move { self.confirm(&format!("This changes data at {base_url}. Go on?")).await },
+        )
+    }
+
+    /// Where they see a live view, if that is a page of the caller's own and never a window.
+    #[doc(hidden)]
+    fn view_slot(&self) -> Option<&ViewSlot> {
+        None
     }
 
     /// For a login by hand that is not noticed: how they can say that it is done, in words such as "press

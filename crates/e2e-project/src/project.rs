@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use e2e_config::{ConfigError, SiteConfig};
+use e2e_reporter::Language;
 use e2e_result::RunResult;
 use e2e_runner::CancellationToken;
-use e2e_store::{Home, Settings};
+use e2e_store::{Home, Key, Settings};
 
 use crate::environment;
 use crate::error::{ErrorKind, Result};
@@ -118,6 +119,27 @@ impl Project {
     /// The same, for a site that must have a file.
     pub fn existing_site(&self, name: &str) -> Result<Site> {
         self.find_site(name)?.existing()
+    }
+
+    /// The site with this id in the home folder. Unlike [`Self::find_site`], it never takes the text for a path.
+    pub fn site_with_id(&self, id: &str) -> Result<Site> {
+        match self.home.site_file(id).is_ok_and(|file| file.is_file()) {
+            true => self.find_site(id),
+            false => Err(ErrorKind::UnknownSite.because(format!("there is no site {id:?}."))),
+        }
+    }
+
+    /// The language of reports and notices, by the setting `reports.language`.
+    pub fn language(&self) -> Language {
+        let settings = Settings::load(&self.home).ok();
+        let tag = settings.as_ref().and_then(|settings| settings.get(Key::ReportsLanguage));
+        tag.and_then(|tag| Language::of_tag(tag.expose())).unwrap_or_default()
+    }
+
+    /// Whether operations have a model, and it is set up in full.
+    pub fn has_model(&self) -> bool {
+        Settings::load(&self.home)
+            .is_ok_and(|settings| matches!((self.model)(&settings), Ok(Some(_))))
     }
 
     /// For work that changes nothing until it is done, and so can be dropped when it is cancelled.

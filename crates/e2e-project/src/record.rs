@@ -15,7 +15,6 @@ use e2e_runner::{RunOptions, TraceMode, WriteGuard};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-use crate::environment::has_display;
 use crate::error::{ErrorKind, Result};
 use crate::events::{Event, PrivateText};
 use crate::live_session::unavailable;
@@ -69,11 +68,12 @@ impl OpenSite {
     /// The person's writes reach the site, and the replay sends them once more.
     pub async fn record(&self, options: &RecordOptions) -> Result<RecordReport> {
         let this = self.for_operation()?;
+        options.path.iter().try_for_each(|path| this.check_value(path))?;
         let site = this.effective(None)?;
         let logins = this.account_logins(&site)?;
         let run_options = this.runner_options(&Selection::default(), &logins);
         let has_window =
-            has_display() && !options.live_view && this.options.browser_urls.is_empty();
+            this.can_show_a_window() && !options.live_view && this.options.browser_urls.is_empty();
         let mut browser =
             this.project.launch(&this.launch_options().with_headed(has_window)).await?;
         let report = async {
@@ -119,7 +119,7 @@ impl OpenSite {
         let (in_control, mut control) = watch::channel(true);
         let view = match has_window {
             true => None,
-            false => Some(LiveView::showing(&session, in_control.clone()).await?),
+            false => Some(LiveView::showing(&session, in_control.clone(), self.view_slot()).await?),
         };
         view.iter().for_each(|view| view.list_steps(Vec::new(), true));
         self.invite(view.as_ref(), site);
@@ -174,6 +174,7 @@ impl OpenSite {
             false => "What you save is really saved, and once more when the test is replayed.",
         };
         match view {
+            Some(_) if self.view_slot().is_some() => self.events().note(effect),
             Some(view) => self.events().emit(Event::PrivateNote(PrivateText(&format!(
                 "Record at {}\nFrom another machine, forward that port first, as with `ssh -L`. \
                  Press \"Finish\" when you are done.\n{effect}",

@@ -7,6 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use derive_setters::Setters;
+use e2e_reporter::Language;
 use e2e_result::RunResult;
 use e2e_store::{Home, RunFiles};
 
@@ -64,12 +65,15 @@ impl Stored<RunResult> {
     /// Writes a run's report and result, and these JUnit files.
     pub(crate) fn run<'a>(
         mut result: RunResult,
+        language: Language,
         files: &RunFiles,
         mut junit: impl Iterator<Item = &'a PathBuf>,
     ) -> Self {
         result.report = Some(files.report.display().to_string());
-        let write =
-            || Ok(files.write(&e2e_reporter::html(&result)?, &e2e_reporter::json(&result)?)?);
+        let write = || {
+            Ok(files
+                .write(&e2e_reporter::html_in(&result, language)?, &e2e_reporter::json(&result)?)?)
+        };
         let written: Result<()> = write();
         result.report.take_if(|_| written.is_err());
         let junit = junit.try_for_each(|file| write_junit(file, &result));

@@ -1,10 +1,26 @@
 //! Proposing changes to tests that an intended change made red, and saving those that are accepted.
 
 use e2e_explorer::{Proposal, Review, Reviewer};
+use similar::{ChangeTag, TextDiff};
 
 use crate::error::Result;
 use crate::events::Event;
 use crate::open_site::{OpenSite, Selection};
+
+/// The lines of a proposal's test, each after `-` if it goes, `+` if it is new and otherwise a space.
+pub fn changed_lines(proposal: &Proposal) -> Vec<(char, String)> {
+    let (before, after) = (proposal.before.text(), proposal.after.text());
+    let diff = TextDiff::from_lines(&before, &after);
+    let lines = diff.iter_all_changes().map(|change| {
+        let sign = match change.tag() {
+            ChangeTag::Delete => '-',
+            ChangeTag::Insert => '+',
+            ChangeTag::Equal => ' ',
+        };
+        (sign, change.value().trim_end().to_owned())
+    });
+    lines.collect()
+}
 
 impl OpenSite {
     /// Replays the tests, and proposes what the red ones should expect now. It changes no test.

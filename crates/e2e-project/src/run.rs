@@ -63,9 +63,15 @@ impl OpenSite {
         let problems = clear_run(&options.destination, &[]);
         let run = Run::prepare(self.for_operation()?, options)?;
         problems.iter().for_each(|problem| run.open_site.events().warn(problem));
+        options.notify.inspect(|_| run.open_site.warn_of_no_group());
         let stored = Box::pin(run.replay()).await.map(|result| run.store(result));
         run.open_site.events().emit(Event::PhaseEnded);
-        stored.map_err(|error| run.with_empty_result(error))
+        let stored = stored.map_err(|error| run.with_empty_result(error));
+        let result = stored.as_ref().map_or_else(Error::run_result, |it| Some(&it.result));
+        if let Some((service, result)) = options.notify.zip(result) {
+            Box::pin(run.open_site.notify(service, result)).await;
+        }
+        stored
     }
 
     fn last_failed(&self) -> Result<Vec<String>> {
@@ -164,6 +170,7 @@ impl<'a> Run<'a> {
         };
         let needs_a_browser =
             is_unexplored || self.checked_runner(&site, &logins)?.needs_a_browser();
+        open_site.confirm_run(&site).await?;
         let guide = if is_unexplored { open_site.guide(explore).await? } else { None };
         if !is_unexplored && explore.asks_for_more() {
             open_site.events().warn(
@@ -291,7 +298,12 @@ impl<'a> Run<'a> {
         }
         result.warnings.iter().for_each(|warning| events.warn(warning));
         result.warnings = events.warnings();
-        let stored = Stored::run(result, &self.files, destination.junit.iter());
+        let stored = Stored::run(
+            result,
+            open_site.project.language(),
+            &self.files,
+            destination.junit.iter(),
+        );
         if stored.result.report.is_none() {
             return stored;
         }

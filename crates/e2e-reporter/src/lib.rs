@@ -13,11 +13,15 @@
 //! screenshots. It does not know about browsers or the runner.
 
 mod audit;
+mod chat;
+#[doc(hidden)]
+pub mod filters;
 mod github;
 mod html;
 mod inert;
 mod json;
 mod junit;
+mod language;
 mod merge;
 #[doc(hidden)]
 pub mod playwright;
@@ -28,9 +32,10 @@ mod text;
 mod words;
 
 pub use audit::audit_html;
-pub use html::html;
+pub use html::{html, html_in};
 pub use json::{audit_json, json};
 pub use junit::junit;
+pub use language::Language;
 pub use merge::merge_shards;
 pub use text::summary_text;
 
@@ -38,14 +43,20 @@ pub use text::summary_text;
 #[doc(hidden)]
 pub use self::{
     audit::{audit_text, round_name},
+    chat::{chat_text, fitted, inert_chat},
     github::{github_annotations, github_summary},
+    html::{STYLES, failure_html},
     inert::{inert_line, inert_text},
     json::any_json,
+    language::{CHINESE, Translations, Translator},
     merge::merge_shards_of,
     staleness::{Expected, LONGEST_RUN_GAP},
     table::table,
     text::failure_text,
-    words::{cache_line, count, duration, model_line, stop_reason, tally},
+    words::{
+        Word, cache_line, count, counts, duration, headline, model_line, phase_name, stop_reason,
+        tally, verdict,
+    },
 };
 
 /// A report could not be rendered.

@@ -1,7 +1,8 @@
 //! How numbers and outcomes are worded, the same in every format.
 
 use e2e_result::{
-    FailureKind, PageIssue, PageIssueKind, Severity, StepStatus, StopReason, Summary, TestStatus,
+    ExplorePhase, FailureKind, PageIssue, PageIssueKind, RunStatus, Severity, StepStatus,
+    StopReason, Summary, TestStatus,
 };
 
 /// A number with its noun: `1 test`, `2 tests`.
@@ -47,6 +48,19 @@ pub fn tally(summary: Summary) -> String {
     if parts.is_empty() { "no tests".to_owned() } else { parts.join(", ") }
 }
 
+/// What exploring does in a phase.
+pub fn phase_name(phase: ExplorePhase) -> &'static str {
+    match phase {
+        ExplorePhase::LoggingIn => "Logging in",
+        ExplorePhase::Crawling => "Opening pages",
+        ExplorePhase::Observing => "Looking at each page again",
+        ExplorePhase::Verifying => "Verifying the new tests",
+        ExplorePhase::TryingLists => "Searching, sorting and paging the lists",
+        ExplorePhase::Writing => "Creating, editing and deleting records",
+        _ => "Exploring",
+    }
+}
+
 /// Why exploring ended early, as the end of the sentence "Exploring stopped …".
 pub fn stop_reason(reason: StopReason) -> &'static str {
     match reason {
@@ -57,7 +71,8 @@ pub fn stop_reason(reason: StopReason) -> &'static str {
     }
 }
 
-pub(crate) fn counts(summary: &Summary) -> [(&'static str, usize); 4] {
+/// Each outcome's word, with the number of tests that had it.
+pub fn counts(summary: &Summary) -> [(&'static str, usize); 4] {
     [
         ("passed", summary.passed),
         ("failed", summary.failed),
@@ -67,7 +82,8 @@ pub(crate) fn counts(summary: &Summary) -> [(&'static str, usize); 4] {
 }
 
 /// The word for an outcome or a kind.
-pub(crate) trait Word {
+pub trait Word {
+    /// The word. That of an outcome is also the class that colours it.
     fn word(&self) -> &'static str;
 }
 
@@ -78,6 +94,16 @@ impl Word for TestStatus {
             Self::Failed => "failed",
             Self::Flaky => "flaky",
             Self::Skipped => "skipped",
+        }
+    }
+}
+
+impl Word for RunStatus {
+    fn word(&self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Failed | Self::Error => "failed",
+            Self::Interrupted => "flaky",
         }
     }
 }
@@ -128,7 +154,21 @@ pub(crate) fn moment(time: &str) -> String {
     }
 }
 
-pub(crate) fn verdict(status: e2e_result::RunStatus) -> &'static str {
+/// How a run went, in a sentence.
+pub fn headline(status: RunStatus, summary: Summary) -> String {
+    let Summary { total, passed, failed, flaky, skipped, .. } = summary;
+    let tests = count(total, "test");
+    match status {
+        _ if skipped >= total => "No test ran".to_owned(),
+        RunStatus::Error | RunStatus::Interrupted => format!("{} of {tests} ran", total - skipped),
+        _ if failed > 0 => format!("{failed} of {tests} failed"),
+        _ if skipped > 0 || total == 1 => format!("{} passed", count(passed + flaky, "test")),
+        _ => format!("All {tests} passed"),
+    }
+}
+
+/// How a run went, in a word or three.
+pub fn verdict(status: RunStatus) -> &'static str {
     use e2e_result::RunStatus::{Error, Failed, Interrupted, Passed};
     match status {
         Passed => "Passed",

@@ -35,6 +35,8 @@ pub struct Executor<'a> {
     health: Health<'a>,
     files_dir: Option<&'a Path>,
     confirmer: Option<&'a Confirmer>,
+    /// Whether a `request` step shares the browser's login without saying so.
+    shares_login: bool,
     read_only: bool,
     fail_once_settled: bool,
     /// Whether a `page_status` is to come, so that loading an error page fails nothing yet.
@@ -74,6 +76,7 @@ impl<'a> Executor<'a> {
             health: Health::of(site),
             files_dir: None,
             confirmer: None,
+            shares_login: false,
             read_only: false,
             fail_once_settled: false,
             checks_a_status: false,
@@ -95,6 +98,11 @@ impl<'a> Executor<'a> {
     /// Shares connections with other executors, and says which scripts there are.
     pub fn with_http_and_scripts(self, http: &Http, scripts: &Scripts) -> Self {
         Self { http: http.clone(), scripts: scripts.clone(), ..self }
+    }
+
+    /// Has every `request` step share the browser's login, unless it checks whether access is refused.
+    pub fn sharing_login(self) -> Self {
+        Self { shares_login: true, ..self }
     }
 
     /// Has `request` steps pass this guard, instead of the session's.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::error::Error;
 use std::io::Read;
 use std::sync::Arc;
+use std::time::Duration;
 
 use e2e_assert::Response;
 use e2e_config::SiteConfig;
@@ -11,6 +12,7 @@ use flate2::read::{MultiGzDecoder, ZlibDecoder};
 use parking_lot::Mutex;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, RequestBuilder, multipart};
+use serde_json::Value;
 use url::Url;
 
 use crate::outgoing::{Payload, PreparedRequest};
@@ -48,6 +50,21 @@ impl Http {
     /// Connections whose answers are not read as JSON, for a caller that has limits of its own.
     pub fn keeping_text() -> Self {
         Self { keeps_text: true, ..Self::default() }
+    }
+
+    /// Posts JSON to an address that is not the site's. The error says why there is no answer.
+    pub async fn post_json(
+        &self,
+        url: &Url,
+        body: &Value,
+        limit: Duration,
+    ) -> Result<Response, String> {
+        let payload = Payload::Text { media_type: "application/json", text: body.to_string() };
+        let (method, url, headers) = ("POST".to_owned(), url.clone(), Vec::new());
+        let outgoing = PreparedRequest { method, url, headers, payload, shown: Value::Null };
+        let settings =
+            SiteConfig::default().with_navigation_timeout_ms(limit.as_millis().try_into().ok());
+        self.send(&outgoing, &settings).await.map_err(|error| error.reason())
     }
 
     pub(crate) async fn send(

@@ -41,15 +41,20 @@ pub fn decode(path: &Path, bytes: &[u8]) -> Result<String, StoreError> {
 /// Missing folders are created. A symbolic link is replaced and not followed, so that one in a
 /// cloned project cannot direct the write elsewhere.
 pub fn write_if_changed(path: &Path, text: &str) -> Result<bool, StoreError> {
-    if read_at_most(path, text.len() as u64 + 1).is_ok_and(|old| old == text.as_bytes()) {
+    write_bytes_if_changed(path, text.as_bytes())
+}
+
+/// The same for a file that may not be text.
+pub fn write_bytes_if_changed(path: &Path, bytes: &[u8]) -> Result<bool, StoreError> {
+    if read_at_most(path, bytes.len() as u64 + 1).is_ok_and(|old| old == bytes) {
         return Ok(false);
     }
-    replace(path, text, &OpenOptions::new()).map(|()| true)
+    replace(path, bytes, &OpenOptions::new()).map(|()| true)
 }
 
 /// Replaces a file with one that only its owner can read, from its first byte on.
 pub fn write_private(path: &Path, text: &str) -> Result<(), StoreError> {
-    replace(path, text, &crate::platform::private())
+    replace(path, text.as_bytes(), &crate::platform::private())
 }
 
 /// Removes a file. One that is missing is no error.
@@ -60,10 +65,10 @@ pub fn remove(path: &Path) -> Result<(), StoreError> {
     }
 }
 
-fn replace(path: &Path, text: &str, options: &OpenOptions) -> Result<(), StoreError> {
+fn replace(path: &Path, bytes: &[u8], options: &OpenOptions) -> Result<(), StoreError> {
     create_parent(path)?;
     let written = options.open(path).and_then(|mut file| {
-        file.write_all(text.as_bytes())?;
+        file.write_all(bytes)?;
         file.commit()
     });
     written.map_err(StoreError::io("write", path))

@@ -163,6 +163,16 @@ impl Home {
         Ok(self.root.join("blocked-hosts").join(format!("{}.json", checked_id(site)?)))
     }
 
+    /// The failures that a site's chat group has been told of.
+    pub fn notices_file(&self, site: &str) -> Result<PathBuf, StoreError> {
+        Ok(self.root.join("notices").join(format!("{}.json", checked_id(site)?)))
+    }
+
+    /// The documents that were uploaded for a site.
+    pub fn documents_dir(&self, site: &str) -> Result<PathBuf, StoreError> {
+        Ok(self.root.join("documents").join(checked_id(site)?))
+    }
+
     /// Waits until no other process is changing stored logins or their key.
     pub fn lock_logins(&self) -> Result<FileLock, StoreError> {
         FileLock::acquire(&self.own()?.join("locks").join("logins"))

@@ -32,11 +32,13 @@ pub enum Key {
     LlmContextTokens,
     /// `llm.vision`
     LlmVision,
+    /// `reports.language`
+    ReportsLanguage,
 }
 
 impl Key {
     /// Every key, in the order in which they are shown.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::LlmBaseUrl,
         Self::LlmApiKey,
         Self::LlmModel,
@@ -45,6 +47,7 @@ impl Key {
         Self::LlmContextTokens,
         Self::LlmVision,
         Self::ReportsMaxPerSite,
+        Self::ReportsLanguage,
         Self::BrowserPath,
         Self::BrowserSandbox,
     ];
@@ -57,6 +60,7 @@ impl Key {
             Self::LlmModel => "llm.model",
             Self::LlmExtraBody => "llm.extraBody",
             Self::ReportsMaxPerSite => "reports.maxPerSite",
+            Self::ReportsLanguage => "reports.language",
             Self::BrowserPath => "browser.path",
             Self::BrowserSandbox => "browser.sandbox",
             Self::LlmTimeoutSeconds => "llm.timeoutSeconds",
@@ -73,6 +77,7 @@ impl Key {
             Self::LlmModel => Some("AGENT_E2E_LLM_MODEL"),
             Self::LlmExtraBody => Some("AGENT_E2E_LLM_EXTRA_BODY"),
             Self::ReportsMaxPerSite => None,
+            Self::ReportsLanguage => Some("AGENT_E2E_LANGUAGE"),
             Self::BrowserPath => Some("AGENT_E2E_BROWSER"),
             Self::BrowserSandbox => Some("AGENT_E2E_BROWSER_SANDBOX"),
             Self::LlmTimeoutSeconds => Some("AGENT_E2E_LLM_TIMEOUT_SECONDS"),
@@ -89,6 +94,7 @@ impl Key {
             Self::LlmModel => "Name of the model",
             Self::LlmExtraBody => "JSON fields added to each request",
             Self::ReportsMaxPerSite => "Runs to keep for each site",
+            Self::ReportsLanguage => "Language of HTML reports and notices",
             Self::BrowserPath => "Chromium or Chrome program to use",
             Self::BrowserSandbox => "Whether the browser runs in its sandbox",
             Self::LlmTimeoutSeconds => "Seconds that the model may be silent",
@@ -129,6 +135,7 @@ impl Key {
             Self::ReportsMaxPerSite | Self::LlmTimeoutSeconds | Self::LlmContextTokens => {
                 (value.parse::<u32>().is_ok_and(|count| count > 0), "a whole number, 1 or more")
             }
+            Self::ReportsLanguage => (["en", "zh", "zh-CN"].contains(&value), "en or zh-CN"),
             // A relative path would name a different program in every project.
             Self::BrowserPath => (Path::new(value).is_absolute(), "the absolute path of a program"),
         };

@@ -20,8 +20,8 @@ mod settings;
 pub use self::{
     error::StoreError,
     file::{
-        FileLock, MAX_FILE_BYTES, decode, read_bytes, read_text, remove, write_if_changed,
-        write_private,
+        FileLock, MAX_FILE_BYTES, decode, read_bytes, read_text, remove, write_bytes_if_changed,
+        write_if_changed, write_private,
     },
     home::{HOME_VARIABLE, Home, HomeKind, lock_file_beside},
     key::Key,

@@ -12,5 +12,6 @@ mod sessions;
 pub mod shop;
 mod tls;
 pub mod traps;
+pub mod wecom;
 
 pub use server::{Server, pages};

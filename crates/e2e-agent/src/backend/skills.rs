@@ -43,6 +43,7 @@ impl Driver {
         let mut caller = CallContext::new(&self.site, self.account().values());
         (caller.confirmer, caller.cancel, caller.listener) =
             (self.options.confirmer.as_ref(), self.options.cancel.clone(), Some(listener));
+        caller.session = self.api_session.as_deref();
         caller.files_dir = self.options.files_dir.as_deref();
         caller
     }
@@ -149,7 +150,9 @@ impl ApiTools {
             return Err(say("There is nothing to do. Give a plan first."));
         }
         let goals = [self.maker.goals(), &self.todo].concat();
-        self.ask_for(api, driver, &api.plan(&goals)?).await?;
+        let plan = api.plan(&goals)?;
+        driver.frontend.show(AgentEvent::Planned(plan.outline(api)));
+        self.ask_for(api, driver, &plan).await?;
         self.frozen = goals.into_iter().filter(|goal| !goal.assertions.is_empty()).collect();
         let listener = |event| driver.pass_on(event);
         let (caller, mut answer) = (driver.caller(&listener), Answer::default());

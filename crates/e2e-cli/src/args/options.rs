@@ -55,6 +55,7 @@ impl RunArgs {
                 Tracing::Failed => TraceMode::Failed,
                 Tracing::On => TraceMode::On,
             })
+            .with_notify(self.notify.map(Into::into))
             .with_retries(self.retries)
             .with_max_failures(self.max_failures)
             .with_shard(self.shard)
@@ -81,15 +82,10 @@ impl ExploreArgs {
 }
 
 fn explore_options(reach: &Reach, guidance: &Guidance) -> ExploreOptions {
-    let usual = ExploreOptions::default();
-    // Whoever allows writes wants depth, which a large site gets only once its pages have been found.
-    let time_limit = usual.time_limit * if guidance.allow_writes { 3 } else { 1 };
-    usual
-        .with_time_limit(time_limit)
+    ExploreOptions::writing_if(guidance.allow_writes)
         .with_depth(reach.depth)
         .with_max_pages(reach.max_pages)
         .with_goal(guidance.goal.clone())
-        .with_allow_writes(guidance.allow_writes)
         .with_use_model(!guidance.no_model)
         .with_model_preflight(!guidance.skip_llm_preflight)
 }

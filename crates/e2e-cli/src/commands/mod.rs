@@ -22,4 +22,5 @@ pub(crate) mod record;
 pub(crate) mod review;
 pub(crate) mod run;
 pub(crate) mod schedule;
+pub(crate) mod serve;
 pub(crate) mod split;

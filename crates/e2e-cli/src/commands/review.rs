@@ -2,7 +2,6 @@
 
 use e2e_project::{CancellationToken, ErrorKind, Proposal, Result};
 use e2e_reporter::{count, inert_line};
-use similar::{ChangeTag, TextDiff};
 
 use crate::args::ReviewArgs;
 use crate::exit::Exit;
@@ -47,22 +46,9 @@ pub(crate) async fn review(args: ReviewArgs, cancel: CancellationToken) -> Resul
 }
 
 fn diff(proposal: &Proposal) -> String {
-    let why = match &proposal.failure {
-        Some(failure) => failure,
-        None if proposal.after.checks() > proposal.before.checks() => {
-            "it passes, and can check more"
-        }
-        None => "it passes, but only by healing a stale target",
-    };
-    let mut text = inert_line(&format!("{}: {why}", proposal.test)) + "\n";
-    let (before, after) = (proposal.before.text(), proposal.after.text());
-    for change in TextDiff::from_lines(&before, &after).iter_all_changes() {
-        let sign = match change.tag() {
-            ChangeTag::Delete => '-',
-            ChangeTag::Insert => '+',
-            ChangeTag::Equal => ' ',
-        };
-        text += &format!("{sign} {}\n", inert_line(change.value().trim_end()));
+    let mut text = inert_line(&format!("{}: {}", proposal.test, proposal.reason())) + "\n";
+    for (sign, line) in e2e_project::changed_lines(proposal) {
+        text += &format!("{sign} {}\n", inert_line(&line));
     }
     text + "\n"
 }

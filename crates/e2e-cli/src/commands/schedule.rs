@@ -1,7 +1,9 @@
 //! `schedule`
 
+use clap::ValueEnum;
 use e2e_store::{HOME_VARIABLE, Home, HomeKind};
 
+use crate::args::Notify;
 use crate::crontab::{Schedule, check_length, quote};
 use crate::opening;
 use crate::output;
@@ -9,7 +11,7 @@ use e2e_project::Site;
 use e2e_project::environment;
 use e2e_project::{ErrorKind, Result};
 
-pub(crate) fn schedule(site: &str, expression: &str) -> Result<()> {
+pub(crate) fn schedule(site: &str, expression: &str, notify: Option<Notify>) -> Result<()> {
     if cfg!(windows) {
         return Err(ErrorKind::InvalidInput.because(
             "Windows has no cron. Have its Task Scheduler start `agent-e2e run SITE` in this folder.",
@@ -22,7 +24,7 @@ pub(crate) fn schedule(site: &str, expression: &str) -> Result<()> {
     })?;
     let home = Home::discover()?;
     let site = opening::existing_site(site)?;
-    let line = line(&schedule, &home, &site).map_err(|error| {
+    let line = line(&schedule, &home, &site, notify).map_err(|error| {
         ErrorKind::InvalidInput
             .because(format!("{error}. Move the program or the files to a plainer path."))
     })?;
@@ -33,6 +35,12 @@ pub(crate) fn schedule(site: &str, expression: &str) -> Result<()> {
         output::note(
             "The site needs a login, and the line holds no secrets: give the job \
              AGENT_E2E_USERNAME and AGENT_E2E_PASSWORD.",
+        );
+    }
+    if notify.is_some() {
+        output::note(
+            "The group's address is a secret, so the line lacks it: set AGENT_E2E_NOTIFY_URL in the \
+             crontab, and AGENT_E2E_NOTIFY_SECRET if its messages are signed.",
         );
     }
     if environment::variable("AGENT_E2E_VAULT_KEY").is_some() {
@@ -48,7 +56,12 @@ pub(crate) fn schedule(site: &str, expression: &str) -> Result<()> {
     Ok(())
 }
 
-fn line(schedule: &Schedule, home: &Home, site: &Site) -> anyhow::Result<String> {
+fn line(
+    schedule: &Schedule,
+    home: &Home,
+    site: &Site,
+    notify: Option<Notify>,
+) -> anyhow::Result<String> {
     let root = home.root();
     let setting = match (home.kind(), root.parent()) {
         (HomeKind::User, _) => String::new(),
@@ -59,7 +72,9 @@ fn line(schedule: &Schedule, home: &Home, site: &Site) -> anyhow::Result<String>
         _ => format!("{HOME_VARIABLE}={} ", quote(&root.to_string_lossy())?),
     };
     let program = quote(&std::env::current_exe()?.to_string_lossy())?;
-    let line = schedule.line(&format!("{setting}{program} run {}", quote(&site.name())?));
+    let service = notify.and_then(|service| service.to_possible_value());
+    let flag = service.map(|it| format!(" --notify {}", it.get_name())).unwrap_or_default();
+    let line = schedule.line(&format!("{setting}{program} run {}{flag}", quote(&site.name())?));
     check_length(&line)?;
     Ok(line)
 }

@@ -98,7 +98,7 @@ impl Sandbox {
         command.env("AGENT_E2E_BROWSER_MIRROR", "none");
         if [
             "run", "explore", "analyse", "audit", "review", "auth", "chat", "mcp", "inspect",
-            "record",
+            "record", "serve", "bot",
         ]
         .contains(args.first().unwrap_or(&""))
         {

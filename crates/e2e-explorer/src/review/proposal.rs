@@ -38,18 +38,26 @@ impl TestBody {
     pub(crate) fn of(site: &SiteConfig, id: &str) -> Option<Self> {
         let (page_id, interaction) = split_id(id);
         let page = site.pages.iter().find(|page| page.id == page_id)?;
+        let own = match interaction {
+            Some(id) => Some(page.interactions.iter().find(|test| test.id == id)?),
+            None => None,
+        };
+        Some(Self::on(page, own))
+    }
+
+    /// That of an interaction of a page or, with none, of the page's own test.
+    #[doc(hidden)]
+    pub fn on(page: &Page, interaction: Option<&Interaction>) -> Self {
         let open = page.open.clone();
-        Some(match interaction {
-            Some(id) => {
-                let own = page.interactions.iter().find(|test| test.id == id)?.clone();
-                let Interaction { steps, assertions, data_requests, must_not_show, .. } = own;
+        match interaction.cloned() {
+            Some(Interaction { steps, assertions, data_requests, must_not_show, .. }) => {
                 Self { open, steps, assertions, data_requests, must_not_show }
             }
             None => {
                 let Page { assertions, data_requests, must_not_show, .. } = page.clone();
                 Self { open, steps: Vec::new(), assertions, data_requests, must_not_show }
             }
-        })
+        }
     }
 
     /// How many checks it has besides its assertions.
@@ -71,6 +79,16 @@ impl TestBody {
 }
 
 impl Proposal {
+    /// Why it is made.
+    #[doc(hidden)]
+    pub fn reason(&self) -> &str {
+        match &self.failure {
+            Some(failure) => failure,
+            None if self.after.checks() > self.before.checks() => "it passes, and can check more",
+            None => "it passes, but only by healing a stale target",
+        }
+    }
+
     /// Makes the change. If the test was edited after the review, it does nothing and returns false.
     pub fn apply(&self, site: &mut SiteConfig) -> bool {
         let Some(now) = TestBody::of(site, &self.test) else { return false };

@@ -12,8 +12,6 @@ use e2e_browser::Browser;
 use e2e_config::{Merged, SiteConfig};
 use e2e_result::{ApiExploration, LEFT_BEHIND, StopReason, TestStatus};
 use e2e_runner::{Runner, TraceMode};
-use e2e_secrets::is_secret_name;
-use e2e_steps::Executor;
 
 pub(crate) use self::lock::ApiLock;
 use super::SiteApi;
@@ -95,36 +93,14 @@ impl SiteApi {
         report
     }
 
-    /// Whether calls go with a browser's login, since the site has one and no header takes its place.
-    fn takes_the_login(&self) -> bool {
-        let mut headers =
-            self.site.headers.iter().chain(self.site.origin_headers.values().flatten());
-        self.site.login.is_some()
-            && !headers
-                .any(|(name, value)| is_secret_name(name) || e2e_config::asks_for_secret(value))
-    }
-
     async fn find_tests(
         &self,
         options: &ApiExploreOptions,
         browser: Option<&Browser>,
     ) -> Result<Suite> {
-        let (account, events) =
-            (self.logins.account(self.open_site.account()), self.open_site.events());
-        let mut session = None;
+        let (events, mut session) = (self.open_site.events(), None);
         if let Some(browser) = browser.filter(|_| self.takes_the_login()) {
-            let opened = self.open_site.live_session(browser, &self.site, &account).await?;
-            // The page shows which token the API takes, by sending it. Its own writes are stopped.
-            opened.set_guard(
-                account.confine(Some(e2e_runner::WriteGuard::of(&self.site).into_filter())),
-            );
-            let mut executor = Executor::new(&opened, &self.site, account.values());
-            let loaded = Box::pin(executor.load(self.site.start_path())).await;
-            loaded.map_err(|failure| {
-                ErrorKind::Unavailable.because(account.values().mask(&failure.message))
-            })?;
-            account.note_secrets(&opened).await;
-            session = Some(opened);
+            session = Some(Box::pin(self.logged_in_session(browser)).await?);
         }
         let listener = |event| match event {
             e2e_api::Event::Stage(name) => events.emit(Event::Phase(name)),

@@ -45,6 +45,7 @@ pub struct ImportReport {
 impl SiteApi {
     /// Imports a Swagger 2 or OpenAPI 3 file or URL, a HAR file, or a folder of code.
     pub async fn import(&mut self, source: &str, given: &ImportOptions) -> Result<ImportReport> {
+        given.headers.iter().try_for_each(|header| self.open_site.check_value(header))?;
         let mut options = e2e_api::ImportOptions::default();
         (options.headers, options.line) = (headers_in(&given.headers)?, given.line.clone());
         let new_origin = self.choose_origin(given.origin.as_deref(), &mut options)?;
@@ -71,7 +72,8 @@ impl SiteApi {
             }
             other => other?,
         };
-        let mut headers = without_secrets(&options.headers, &mut imported.warnings);
+        let mut headers =
+            without_secrets(&options.headers, self.own_variables(), &mut imported.warnings);
         if imported.takes_basic && may_use_basic {
             headers.insert("Authorization".to_owned(), BASIC.to_owned());
         }
@@ -90,11 +92,18 @@ impl SiteApi {
             Ok(())
         })?;
         api.save_import()?;
-        self.site = self.open_site.for_operation()?.effective(None)?;
+        self.site = self.open_site.for_operation()?.for_api_calls()?;
         // They may quote a URL with a token.
         imported.warnings.iter_mut().for_each(|text| *text = Secrets::default().mask(text));
         self.open_site.events().emit(Event::PhaseEnded);
         Ok(ImportReport { imported, folder: api.folder().to_owned() })
+    }
+
+    /// With `untrusted_values`, what ends the names of this site's variables. Under a name that sites
+    /// share, one site would be sent the token of another.
+    fn own_variables(&self) -> Option<String> {
+        let name = self.site.id.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        self.open_site.options.untrusted_values.then(|| name.to_uppercase())
     }
 
     /// Returns the origin's URL if the site file is to get it.
@@ -189,9 +198,11 @@ fn headers_in(lines: &[String]) -> Result<BTreeMap<String, String>> {
     each.collect()
 }
 
-/// A secret that was given as it is becomes a reference to a variable.
+/// A secret that was given as it is becomes a reference to a variable. One with the site's own `ending`
+/// also gets that value, for the rest of this process.
 fn without_secrets(
     headers: &BTreeMap<String, String>,
+    ending: Option<String>,
     warnings: &mut Vec<String>,
 ) -> BTreeMap<String, String> {
     let each = headers.iter().map(|(name, value)| {
@@ -200,6 +211,11 @@ fn without_secrets(
             return (name.clone(), value.clone());
         }
         let variable = format!("API_{}", name.to_uppercase().trim_start_matches("X-").trim_start_matches("API-").replace('-', "_"));
+        if let Some(variable) = ending.as_ref().map(|ending| format!("{variable}_{ending}")) {
+            e2e_secrets::set_variable(&variable, value);
+            warnings.insert(0, format!("the value of {name} is kept only until this program stops. To keep it longer, start the program with it in the variable {variable}"));
+            return (name.clone(), format!("${{env.{variable}}}"));
+        }
         warnings.insert(0, format!("the value of {name} is a secret, and was not saved. Put it in the environment variable {variable}, or import again with a reference in single quotes, such as '${{env.TOKEN}}'"));
         (name.clone(), format!("${{env.{variable}}}"))
     });

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use derive_setters::Setters;
-use e2e_api::{Api, Batch, CallContext, Goal, Made, ScriptMatch, combinations};
+use e2e_api::{Api, Batch, CallContext, Goal, Made, Operation, ScriptMatch, combinations};
+use e2e_config::Step;
 use e2e_result::RunStatus;
 use serde_json::Value;
 
@@ -18,6 +19,7 @@ use crate::text::HOW_TO_SET_A_MODEL;
 
 /// In bytes. A model reads a test case in one piece.
 const LONGEST_CASE: usize = 32_000;
+const LOOKING: &str = "Looking for a script";
 
 /// How many chains of calls are sent, and with what.
 #[derive(Debug, Clone, Default, Setters)]
@@ -72,6 +74,9 @@ impl Default for MakeOptions {
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct CaseOptions {
+    /// How often the case is run. The default is once.
+    #[setters(into)]
+    pub count: Option<NonZeroUsize>,
     /// Asks the model although the case has a script.
     pub fresh: bool,
     /// After a failure, deletes what was made, the last first.
@@ -106,6 +111,12 @@ enum Planner {
 }
 
 impl BatchOptions {
+    /// The entry of `set` for one value, whose commas make no further chains.
+    pub fn one_value(key: &str, value: &str) -> String {
+        let is_json = value.starts_with(['[', '{']) && serde_json::from_str::<Value>(value).is_ok();
+        format!("{key}={}", if is_json { value.to_owned() } else { value.replace(',', "\\,") })
+    }
+
     fn to_batch(&self, fresh: bool) -> Result<Batch> {
         let mut batch = Batch::default();
         (batch.sets, batch.fresh) = (combinations(&self.set)?, fresh);
@@ -153,67 +164,130 @@ impl SiteApi {
     pub async fn make(&self, options: &MakeOptions) -> Result<ApiRun> {
         let mut api =
             if options.operation.is_some() { self.catalogue() } else { self.catalogue_or_empty() }?;
-        let batch = options.batch.to_batch(options.fresh)?;
+        let batch = self.batch_of(&options.batch, options.fresh)?;
         let (intent, caller) = (intent_of(options, &batch), self.caller());
+        self.open_site.events().emit(Event::Phase(LOOKING));
         let made = match self.planner(&api, options, &intent)? {
-            Planner::Script(found) => api.run_script(&caller, &found.name, &batch).await?,
-            Planner::Operation(key) => Box::pin(api.make(&caller, &key, &batch)).await?,
-            Planner::Model(model) => {
-                let mut made = self.make_with(&*model, &mut api, &caller, &intent).await?;
-                let has_more =
-                    made.status == RunStatus::Passed && (batch.count > 1 || batch.sets.len() > 1);
-                // The model makes the first chain, and the script that it saved makes the others.
-                if let Some(name) = made.script.clone().filter(|_| has_more) {
-                    match api.run_rest(&caller, &name, &batch, 1).await {
-                        Ok(rest) => {
-                            made.status = rest.status;
-                            made.chains.extend(rest.chains);
-                        }
-                        Err(error) => {
-                            made.status = RunStatus::Failed;
-                            let message = format!("only the first chain was made: {error}");
-                            self.open_site.events().emit(Event::Error(&message));
-                        }
-                    }
+            Planner::Script(found) => self.replay(&api, &caller, &found.name, &batch).await?,
+            Planner::Operation(key) => {
+                if let Ok(plan) = api.plan(&[Goal::new(&key, intent.set.clone())]) {
+                    self.open_site.events().plan(&plan.outline(&api));
                 }
-                made
+                Box::pin(api.make(&caller, &key, &batch)).await?
+            }
+            Planner::Model(model) => {
+                let first = self.make_with(&*model, &mut api, &caller, &intent).await?;
+                self.with_the_rest(first, &api, &caller, &batch).await
             }
         };
         self.conclude(made, &caller, options.batch.cleanup).await
     }
 
+    fn batch_of(&self, options: &BatchOptions, fresh: bool) -> Result<Batch> {
+        let batch = options.to_batch(fresh)?;
+        let values = batch.sets.iter().flatten();
+        for value in values.filter_map(|(_, value)| value.as_str()) {
+            self.open_site.check_value(value)?;
+        }
+        Ok(batch)
+    }
+
+    async fn replay(
+        &self,
+        api: &Api,
+        caller: &CallContext<'_>,
+        name: &str,
+        batch: &Batch,
+    ) -> Result<Made> {
+        if let Ok(script) = api.scripts().get(name) {
+            let call = |step: &Step| {
+                let key = step.as_request().and_then(|request| request.operation.as_ref());
+                key.and_then(|key| api.operation(key).ok())
+                    .map_or(step.to_string(), Operation::title)
+            };
+            self.open_site.events().plan(&Vec::from_iter(script.steps.iter().map(call)));
+        }
+        Ok(api.run_script(caller, name, batch).await?)
+    }
+
+    /// A model makes the first chain of a batch, and the script that it saved makes the others.
+    async fn with_the_rest(
+        &self,
+        mut made: Made,
+        api: &Api,
+        caller: &CallContext<'_>,
+        batch: &Batch,
+    ) -> Made {
+        let has_more =
+            made.status == RunStatus::Passed && (batch.count > 1 || batch.sets.len() > 1);
+        let Some(name) = made.script.clone().filter(|_| has_more) else { return made };
+        match api.run_rest(caller, &name, batch, 1).await {
+            Ok(rest) => {
+                made.status = rest.status;
+                made.chains.extend(rest.chains);
+            }
+            Err(error) => {
+                made.status = RunStatus::Failed;
+                let message = format!("only the first chain was made: {error}");
+                self.open_site.events().emit(Event::Error(&message));
+            }
+        }
+        made
+    }
+
     /// Runs a saved script.
     pub async fn run_script(&self, name: &str, options: &BatchOptions) -> Result<ApiRun> {
         let (caller, api) = (self.caller(), self.catalogue_or_empty()?);
-        let made = api.run_script(&caller, name, &options.to_batch(false)?).await?;
+        let made = self.replay(&api, &caller, name, &self.batch_of(options, false)?).await?;
         self.conclude(made, &caller, options.cleanup).await
     }
 
     /// Runs the written test case in a text file. A model turns it into a script the first time.
     pub async fn run_case(&self, file: &Path, options: &CaseOptions) -> Result<ApiRun> {
-        let refuse =
-            |kind: ErrorKind, why: &str| kind.because(format!("{} {why}.", file.display()));
-        let text = e2e_store::read_text(file)
-            .map_err(|error| ErrorKind::InvalidInput.because(error))?
-            .ok_or_else(|| {
-                refuse(ErrorKind::InvalidInput, "does not exist. Give the path of a text file")
-            })?;
+        let text =
+            e2e_store::read_text(file).map_err(|error| ErrorKind::InvalidInput.because(error))?;
+        let text = text.ok_or_else(|| {
+            let file = file.display();
+            ErrorKind::InvalidInput
+                .because(format!("{file} does not exist. Give the path of a text file."))
+        })?;
+        let name = file.file_stem().unwrap_or_default().display().to_string();
+        self.run_named_case((&file.display().to_string(), &name), &text, options).await
+    }
+
+    /// Runs a written test case that is in no file. Its first line names its script.
+    pub async fn run_case_text(&self, text: &str, options: &CaseOptions) -> Result<ApiRun> {
+        let name = text.trim().lines().next().unwrap_or_default();
+        self.run_named_case(("the test case", &format!("{name:.40}")), text, options).await
+    }
+
+    /// `shown` is what errors call it.
+    async fn run_named_case(
+        &self,
+        (shown, name): (&str, &str),
+        text: &str,
+        options: &CaseOptions,
+    ) -> Result<ApiRun> {
+        let refuse = |kind: ErrorKind, why: &str| kind.because(format!("{shown} {why}."));
         if text.trim().is_empty() || text.len() > LONGEST_CASE {
             let why =
                 format!("is empty, or longer than {LONGEST_CASE} bytes. Put one test case in it");
             return Err(refuse(ErrorKind::InvalidInput, &why));
         }
-        let (mut api, mut intent, caller) = (self.catalogue()?, Intent::new(&text), self.caller());
-        intent.case = Some(file.file_stem().unwrap_or_default().display().to_string());
+        let (mut api, mut intent, caller) = (self.catalogue()?, Intent::new(text), self.caller());
+        intent.case = Some(name.to_owned());
+        let batch = BatchOptions::default().with_count(options.count).to_batch(false)?;
+        self.open_site.events().emit(Event::Phase(LOOKING));
         let made = match api.exact_script(&intent.key()).filter(|_| !options.fresh) {
-            Some(found) => api.run_script(&caller, &found.name, &Batch::default()).await?,
+            Some(found) => self.replay(&api, &caller, &found.name, &batch).await?,
             None => {
                 let why = format!(
                     "has no script yet, and writing one takes a model. {HOW_TO_SET_A_MODEL}"
                 );
                 let model =
                     self.open_site.model()?.ok_or_else(|| refuse(ErrorKind::NeedsModel, &why))?;
-                self.make_with(&*model, &mut api, &caller, &intent).await?
+                let first = self.make_with(&*model, &mut api, &caller, &intent).await?;
+                self.with_the_rest(first, &api, &caller, &batch).await
             }
         };
         self.conclude(made, &caller, options.cleanup).await
@@ -291,7 +365,8 @@ impl SiteApi {
                 "this environment is read-only, so nothing was sent. Choose another with --env.",
             ));
         }
-        let context = self.open_site.model_context(self.site.clone(), &self.logins);
+        let mut context = self.open_site.model_context(self.site.clone(), &self.logins);
+        context.api_session.clone_from(&self.session);
         let mut made = model.make(context, api, caller, intent).await;
         made.model = model.usage();
         Ok(made)

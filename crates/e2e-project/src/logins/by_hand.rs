@@ -8,7 +8,6 @@ use e2e_config::SiteConfig;
 use e2e_steps::session_options;
 use tokio::sync::watch;
 
-use crate::environment::has_display;
 use crate::error::{ErrorKind, Result};
 use crate::events::{Event, PrivateText};
 use crate::live_view::LiveView;
@@ -19,8 +18,10 @@ impl OpenSite {
     /// in, or else when they close the window or say so through [`Person::wait_for_login`](crate::Person).
     pub async fn log_in_by_hand(&self, session: Option<&str>) -> Result<()> {
         let site = self.site_to_log_in_to()?;
-        let browser =
-            self.project.launch(&self.launch_options().with_headed(has_display())).await?;
+        let browser = self
+            .project
+            .launch(&self.launch_options().with_headed(self.can_show_a_window()))
+            .await?;
         let waiting = Box::pin(self.wait_for_login(&browser, &site));
         let state = self.project.unless_cancelled(waiting).await;
         browser.close().await;
@@ -33,15 +34,18 @@ impl OpenSite {
         let session = browser.session(options).await;
         let session = Arc::new(session.map_err(|error| ErrorKind::Unavailable.because(error))?);
         let (taken_over, mut control) = watch::channel(true);
-        let view = match has_display() {
+        let view = match self.can_show_a_window() {
             true => None,
-            false => Some(LiveView::showing(&session, taken_over.clone()).await?),
+            false => Some(LiveView::showing(&session, taken_over.clone(), self.view_slot()).await?),
         };
         let signal = self.project.person.as_ref().and_then(|person| person.wait_for_login());
         let (how, finished) =
             signal.unwrap_or_else(|| ("close the window", Box::pin(std::future::pending())));
         let base = &site.base_url;
         match &view {
+            Some(_) if self.view_slot().is_some() => self.events().note(
+                "Log in on the page below. This ends by itself once you are in; if it does not, press “Hand back”.",
+            ),
             Some(view) => {
                 self.events().emit(Event::PrivateNote(PrivateText(&format!(
                     "There is no display, so log in to {base} at {}\nFrom another machine, forward that port \

@@ -32,7 +32,12 @@ impl Project {
         let result = e2e_reporter::merge_shards_of(parts, expected).with_run_id(new_run_id());
         let files = destination.run_files(&self.home, &result.site, &result.run_id)?;
         result.warnings.iter().for_each(|warning| events.warn(warning));
-        Ok(Stored::run(result, &files, beside.junit.iter().chain(&destination.junit)))
+        Ok(Stored::run(
+            result,
+            self.language(),
+            &files,
+            beside.junit.iter().chain(&destination.junit),
+        ))
     }
 }
 

@@ -7,6 +7,7 @@ use e2e_config::CacheMode;
 use e2e_runner::{Shard, TraceMode};
 
 use crate::explore::ExploreOptions;
+use crate::notices::ChatService;
 use crate::open_site::Selection;
 use crate::reports::Destination;
 
@@ -25,6 +26,9 @@ pub struct RunOptions {
     pub last_failed: bool,
     /// Where the report and the result go.
     pub destination: Destination,
+    /// Tells the group at `AGENT_E2E_NOTIFY_URL` if the run fails, or passes after a failure.
+    #[setters(into)]
+    pub notify: Option<ChatService>,
     /// Which tests get a film strip and a trace. The default is those that fail.
     pub trace: TraceMode,
     /// Further attempts at a failed test. The default is none, and in CI one if the test sent no write.
@@ -61,6 +65,7 @@ impl Default for RunOptions {
             tags: Vec::new(),
             skip: Vec::new(),
             last_failed: false,
+            notify: None,
             destination: Destination::default(),
             trace: TraceMode::Failed,
             retries: None,

@@ -8,16 +8,15 @@ mod screenshots;
 
 use askama::Template;
 use e2e_result::{
-    Failure, LEFT_BEHIND, RunResult, RunStatus, Severity, StepResult, StepStatus, Summary,
-    TestResult, TestStatus,
+    Failure, LEFT_BEHIND, RunResult, Severity, StepResult, StepStatus, Summary, TestResult,
+    TestStatus,
 };
 
 use self::figures::{Coverage, PageTests, Timings};
 use self::film::Film;
 use self::screenshots::Screenshots;
-use crate::inert::spell_out_hidden;
 use crate::words::{self, Word};
-use crate::{RenderError, count};
+use crate::{Language, RenderError, count, filters};
 
 /// Failed and flaky tests past this many, each, get one line in the list of all tests.
 const MAX_DETAILED: usize = 100;
@@ -37,13 +36,41 @@ const MAX_FILM_BYTES: u64 = 10 << 20;
 
 /// The report as one HTML document. Screenshots are read and embedded; a missing one is left out.
 pub fn html(result: &RunResult) -> Result<String, RenderError> {
-    let page = Report::of(result).render().map_err(|error| RenderError::new("HTML", error))?;
-    Ok(spell_out_hidden(&page))
+    html_in(result, Language::English)
+}
+
+/// The same in a language of your choice. What a page said, and sentences that are not known, stay as they are.
+pub fn html_in(result: &RunResult, language: Language) -> Result<String, RenderError> {
+    let page = filters::render(&Report::of(result, language), language.translator());
+    page.map_err(|error| RenderError::new("HTML", error))
+}
+
+/// The report's style sheet.
+pub const STYLES: &str = include_str!("../../templates/report.css");
+
+/// One failed or flaky test with its film strip first, for a page that has [`STYLES`].
+pub fn failure_html(
+    run: &RunResult,
+    test: &TestResult,
+    language: Language,
+) -> Result<String, RenderError> {
+    let mut pictures = [MAX_SCREENSHOT_BYTES, MAX_FILM_BYTES].map(Screenshots::up_to);
+    let [screenshots, frames] = &mut pictures;
+    let page = OneFailure { run, detail: Detail::of(0, test, screenshots, frames) };
+    filters::render(&page, language.translator()).map_err(|error| RenderError::new("HTML", error))
+}
+
+#[derive(Template)]
+#[template(path = "failure.html", whitespace = "minimize")]
+struct OneFailure<'a> {
+    run: &'a RunResult,
+    detail: Detail<'a>,
 }
 
 #[derive(Template)]
 #[template(path = "report.html", whitespace = "minimize")]
 struct Report<'a> {
+    language: Language,
     run: &'a RunResult,
     summary: Summary,
     failed: Vec<Detail<'a>>,
@@ -75,7 +102,7 @@ struct Attempt<'a> {
 }
 
 impl<'a> Report<'a> {
-    fn of(run: &'a RunResult) -> Self {
+    fn of(run: &'a RunResult, language: Language) -> Self {
         let mut screenshots = Screenshots::up_to(MAX_SCREENSHOT_BYTES);
         let mut frames = Screenshots::up_to(MAX_FILM_BYTES);
         let mut details = |status| -> Vec<_> {
@@ -91,6 +118,7 @@ impl<'a> Report<'a> {
                 .filter_map(move |(_, step)| Some((test, step, step.healed.as_deref()?)))
         });
         Self {
+            language,
             run,
             summary: Summary::of(&run.tests),
             failed: details(TestStatus::Failed),
@@ -108,26 +136,11 @@ impl<'a> Report<'a> {
 
     /// The verdict's word, and the class that colours it.
     fn verdict(&self) -> (&'static str, &'static str) {
-        let class = match self.run.status {
-            RunStatus::Passed => "passed",
-            RunStatus::Failed | RunStatus::Error => "failed",
-            RunStatus::Interrupted => "flaky",
-        };
-        (crate::words::verdict(self.run.status), class)
+        (words::verdict(self.run.status), self.run.status.word())
     }
 
     fn headline(&self) -> String {
-        let Summary { total, passed, failed, flaky, skipped, .. } = self.summary;
-        let tests = count(total, "test");
-        match self.run.status {
-            _ if skipped == total => "No test ran".to_owned(),
-            RunStatus::Error | RunStatus::Interrupted => {
-                format!("{} of {tests} ran", total - skipped)
-            }
-            _ if failed > 0 => format!("{failed} of {tests} failed"),
-            _ if skipped > 0 || total == 1 => format!("{} passed", count(passed + flaky, "test")),
-            _ => format!("All {tests} passed"),
-        }
+        words::headline(self.run.status, self.summary)
     }
 
     /// Of the tests that ran. It is rounded down, so that a run with a failure never shows 100%.

@@ -115,7 +115,7 @@ impl<'a> Executor<'a> {
         &self,
         request: &Request,
     ) -> Result<Option<&'a Session>, StepFailure> {
-        if !request.login {
+        if !(request.login || (self.shares_login && request.access_check().is_none())) {
             return Ok(None);
         }
         let session = self.session.ok_or_else(|| {
