@@ -61,7 +61,7 @@ impl Document {
         let mut outline = Outline::default();
         let (text, mut read) = (|| text_of(path, bytes), Ok(()));
         match extension_of(path).as_str() {
-            "md" | "markdown" => markdown::read(&text()?, &mut outline),
+            "md" | "markdown" => markdown::read(&text()?.replace('\u{a0}', " "), &mut outline),
             "txt" | "text" | "" => markdown::read_plain(&text()?, &mut outline),
             "html" | "htm" => html::read(&text()?, &mut outline),
             "csv" | "tsv" => read = sheets::read_csv(&text()?, &mut outline),

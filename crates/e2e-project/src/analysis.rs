@@ -118,8 +118,17 @@ impl OpenSite {
         options: &AnalyseOptions,
     ) -> Result<Analysis> {
         let name = Path::new(name.rsplit(['/', '\\']).next().unwrap_or_default());
-        Document::of_bytes(name, content)?;
-        let stem = e2e_api::slug(&name.file_stem().unwrap_or_default().to_string_lossy());
+        let refuse = |why: String| ErrorKind::InvalidInput.because(why);
+        if content.trim_ascii().is_empty() {
+            return Err(refuse(format!("{} is empty. Choose another file.", name.display())));
+        }
+        Document::of_bytes(name, content).map_err(|error| refuse(error.to_string()))?;
+        // A sign becomes its number, since "C++ rules" and "C# rules" are two documents.
+        let letters = name.file_stem().unwrap_or_default().to_string_lossy();
+        let stem = e2e_api::slug(&String::from_iter(letters.chars().map(|it| match it {
+            _ if it.is_alphanumeric() || " -_.".contains(it) => it.to_string(),
+            sign => format!(" {:x} ", u32::from(sign)),
+        })));
         let name = Path::new(&stem).with_extension(name.extension().unwrap_or_default());
         let (home, site) = (&self.project.home, &self.site.config.id);
         let folder = home.documents_dir(site)?;

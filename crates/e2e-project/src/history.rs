@@ -7,6 +7,7 @@ use std::path::Path;
 use e2e_result::{RunResult, TestResult, TestStatus};
 
 use crate::error::{ErrorKind, Result};
+use crate::open_site::OpenSite;
 use crate::site::Site;
 
 /// A site's stored runs.
@@ -63,10 +64,10 @@ impl History {
         let mut results = BTreeMap::<_, Vec<&TestResult>>::new();
         for run in self.runs.iter().rev() {
             for test in run.tests.iter().filter(|test| test.status != TestStatus::Skipped) {
-                results.entry((&test.id, &run.base_url)).or_default().push(test);
+                results.entry((&test.id, &run.base_url, &run.environment)).or_default().push(test);
             }
         }
-        let each = results.into_iter().map(|((id, _), all)| {
+        let each = results.into_iter().map(|((id, ..), all)| {
             let passed = all.iter().filter(|test| test.status == TestStatus::Passed);
             let mut times = Vec::from_iter(passed.map(|test| test.duration_ms));
             times.sort_unstable();
@@ -88,7 +89,37 @@ impl Site {
         Ok(History { runs: ids.iter().rev().filter_map(|id| self.stored_run(id).ok()).collect() })
     }
 
-    /// One of those runs. It names no picture outside the home folder.
+    /// Those of the runs that tested this environment, or the usual deployment for `None`.
+    pub fn history_in(&self, environment: Option<&str>) -> Result<History> {
+        let mut history = self.history()?;
+        history
+            .runs
+            .retain(|run| run.environment.as_deref() == environment && self.can_repeat(run));
+        Ok(history)
+    }
+
+    /// Whether a run's environment leads to the address that it tested. After `--base-url` it does not.
+    pub fn can_repeat(&self, run: &RunResult) -> bool {
+        let url = self.base_url_of(run.environment.as_deref());
+        url.is_some_and(|url| url.trim_end_matches('/') == run.base_url.trim_end_matches('/'))
+    }
+
+    /// The tests that failed in a run, and that the site still has.
+    pub(crate) fn failed_in(&self, run: RunResult) -> Vec<String> {
+        let known = self.config.test_ids();
+        let failed = run.tests.into_iter().filter(|test| test.status == TestStatus::Failed);
+        failed.map(|test| test.id).filter(|id| known.contains(id)).collect()
+    }
+
+    pub(crate) fn base_url_of(&self, environment: Option<&str>) -> Option<&str> {
+        let own = match environment {
+            Some(name) => self.config.environments.get(name)?.base_url.as_deref(),
+            None => None,
+        };
+        Some(own.unwrap_or(&self.config.base_url))
+    }
+
+    /// One of the stored runs. It names no picture outside the home folder.
     pub fn stored_run(&self, id: &str) -> Result<RunResult> {
         let files = self.home.run_files(&self.config.id, id)?;
         let text = e2e_store::read_text(&files.result)?.unwrap_or_default();
@@ -111,6 +142,19 @@ impl Site {
             }
         }
         Ok(run)
+    }
+}
+
+impl OpenSite {
+    /// The site's tests that failed in the last run of this environment. It is an error if there are none.
+    pub fn failed_tests(&self) -> Result<Vec<String>> {
+        let last =
+            self.site.history_in(self.options.environment.as_deref())?.runs.into_iter().next();
+        let ids = last.map(|run| self.site.failed_in(run)).filter(|ids| !ids.is_empty());
+        ids.ok_or_else(|| {
+            ErrorKind::InvalidInput
+                .because("No test failed in the last run of this environment. Run all tests.")
+        })
     }
 }
 

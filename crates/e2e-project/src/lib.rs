@@ -41,6 +41,7 @@ mod listing;
 mod live_session;
 mod live_view;
 mod logins;
+mod messages;
 mod model;
 mod notices;
 mod open_site;

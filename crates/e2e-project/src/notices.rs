@@ -36,15 +36,22 @@ impl OpenSite {
         let Ok(webhook) = Webhook::from_variables() else { return };
         let shard = run.shard.iter().map(|it| format!(" {}/{}", it.index, it.total));
         let shard = String::from_iter(shard);
-        let key = format!("{}{shard}", run.base_url);
+        let environment = String::from_iter(run.environment.iter().map(|it| format!(" {it}")));
+        let key = format!("{}{environment}{shard}", run.base_url);
         let before = self.told().red.remove(&key);
-        let now = still_red(before.clone(), run, &self.site.config.test_ids());
-        let has_recovered = before.is_some() && now.is_none();
+        let tests = self.site.tests().into_iter().filter(|test| test.skip.is_none());
+        let now = still_red(before.clone(), run, &Vec::from_iter(tests.map(|test| test.id)));
+        // Tests that were only removed, or given a `skip`, end the failure with no notice.
+        let passes = |id: &String| {
+            run.tests.iter().any(|test| test.id == *id && test.status != TestStatus::Skipped)
+        };
+        let has_recovered = now.is_none()
+            && before.as_ref().is_some_and(|red| {
+                red.iter().all(|id| id.starts_with('(')) || red.iter().any(passes)
+            });
         let mut sent = Ok(());
         if has_recovered || matches!(run.status, RunStatus::Failed | RunStatus::Error) {
             let translator = self.project.language().translator();
-            let environment =
-                String::from_iter(self.options.environment.iter().map(|it| format!(" {it}")));
             let mut place = format!("{}{environment}{shard}", run.site);
             place
                 .extend(has_recovered.then(|| format!(" · {}", translator.translate("Recovered"))));
@@ -99,7 +106,7 @@ fn still_red(
     for test in &run.tests {
         match test.status {
             TestStatus::Failed => red.insert(test.id.clone()),
-            TestStatus::Skipped if run.status != RunStatus::Passed => false,
+            TestStatus::Skipped => false,
             _ => red.remove(&test.id),
         };
     }

@@ -15,7 +15,7 @@ use std::sync::OnceLock;
 use e2e_auth::Logins;
 use e2e_browser::Browser;
 use e2e_config::{CacheMode, SiteConfig, parse_site_url};
-use e2e_result::{CacheUse, RESULT_VERSION, RunResult, RunStatus, TestStatus};
+use e2e_result::{CacheUse, RESULT_VERSION, RunResult, RunStatus};
 use e2e_runner::cache::{CacheOptions, Identity};
 use e2e_runner::{Runner, new_run_id};
 use e2e_store::{Ledgers, RunFiles};
@@ -79,9 +79,7 @@ impl OpenSite {
             |why| ErrorKind::InvalidInput.because(format!("--last-failed: {why}. Run without it."));
         let last = self.project.last_run(&self.site.config.id);
         let last = last.ok_or_else(|| refuse("the home folder has no earlier run of this site"))?;
-        let known = self.site.config.test_ids();
-        let failed = last.tests.into_iter().filter(|test| test.status == TestStatus::Failed);
-        let ids = Vec::from_iter(failed.map(|test| test.id).filter(|id| known.contains(id)));
+        let ids = self.site.failed_in(last);
         if ids.is_empty() {
             Err(refuse("none of the site's tests failed in its last run"))
         } else {
@@ -288,6 +286,7 @@ impl<'a> Run<'a> {
         let (open_site, events, destination) =
             (&self.open_site, self.open_site.events(), &self.options.destination);
         events.emit(Event::Phase("Writing the report"));
+        result.environment.clone_from(&open_site.options.environment);
         match open_site.site.lock_file() {
             Ok(lock) => result.exploration = lock.map(|lock| lock.exploration),
             Err(error) => events.warn(&error.to_string()),
@@ -322,14 +321,16 @@ impl<'a> Run<'a> {
 
     /// Adds a result with no tests to the error, so that a reader of results always gets one.
     fn with_empty_result(&self, mut error: Error) -> Error {
-        let site = &self.open_site.site.config;
+        let (site, environment) = (&self.open_site.site, &self.open_site.options.environment);
+        let usual_url = site.base_url_of(environment.as_deref()).unwrap_or_default();
         let is_interrupted = error.kind() == ErrorKind::Interrupted;
         let elapsed = jiff::Timestamp::now().duration_since(self.started);
         let result = (self.provenance.stamp(RunResult::default()))
             .with_version(RESULT_VERSION)
             .with_run_id(self.id.clone())
-            .with_site(site.id.clone())
-            .with_base_url(self.base_url.clone().unwrap_or_else(|| site.base_url.clone()))
+            .with_site(site.config.id.clone())
+            .with_base_url(self.base_url.as_deref().unwrap_or(usual_url).to_owned())
+            .with_environment(environment.clone())
             .with_status(if is_interrupted { RunStatus::Interrupted } else { RunStatus::Error })
             .with_error((!is_interrupted).then(|| error.to_string()))
             .with_started_at(format!("{:.3}", self.started))

@@ -24,6 +24,9 @@ pub struct RunResult {
     pub site: String,
     /// The URL that was tested.
     pub base_url: String,
+    /// The name of the site's environment that was tested, if one was chosen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub environment: Option<String>,
     /// The commit that the run was started from, if that is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub commit: Option<String>,

@@ -5,7 +5,7 @@ mod reply;
 mod requests;
 mod texts;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -24,8 +24,6 @@ use crate::queue::{Order, Queue};
 use crate::task::Task;
 use crate::wording;
 
-/// How many messages are remembered, so that one which is delivered again is known.
-const MOST_REMEMBERED: usize = 10_000;
 /// WeCom takes 30 messages a minute for each conversation.
 const UPDATE_EVERY: Duration = Duration::from_millis(2_500);
 const LOOK_EVERY: Duration = Duration::from_millis(100);
@@ -41,6 +39,8 @@ pub struct BotOptions {
     pub bot_id: String,
     /// Its secret.
     pub secret: String,
+    /// Its name in groups. It is needed only if that has a space.
+    pub name: Option<String>,
     /// The ids of the users whom it serves.
     pub users: Vec<String>,
     /// What they may use. Each conversation begins with the first.
@@ -75,8 +75,6 @@ struct Bot {
     options: BotOptions,
     queue: Arc<Queue>,
     link: Link,
-    /// The ids of the latest messages.
-    seen: Mutex<VecDeque<String>>,
     /// By chat and user, so that in a group nobody answers another's question.
     conversations: Mutex<HashMap<(String, String), Conversation>>,
     replies: TaskTracker,
@@ -120,8 +118,8 @@ pub async fn run_wecom_bot(
     }
     let (link, outgoing) = Link::new();
     let queue = Queue::new(project.clone(), stop.clone());
-    let (seen, conversations, replies) = Default::default();
-    let bot = Arc::new(Bot { project, options, queue, link, seen, conversations, replies });
+    let (conversations, replies) = Default::default();
+    let bot = Arc::new(Bot { project, options, queue, link, conversations, replies });
     let receive = |message| bot.receive(message, log);
     let stopping = async {
         stop.cancelled().await;
@@ -140,23 +138,24 @@ pub async fn run_wecom_bot(
 
 impl Bot {
     fn receive(self: &Arc<Self>, message: Message, log: &(dyn Fn(&str) + Sync)) {
-        let mut seen = self.seen.lock();
-        if seen.contains(&message.id) {
+        let is_listed = self.options.users.contains(&message.user);
+        let is_new = if is_listed { self.project.is_new_message(&message.id) } else { Ok(true) };
+        if matches!(is_new, Ok(false)) {
             return;
         }
-        seen.truncate(MOST_REMEMBERED - 1);
-        seen.push_front(message.id.clone());
+        let text = requests::without_mention(&message.text, self.options.name.as_deref());
         let key = (message.chat.clone(), message.user.clone());
-        let language = requests::language_of(&message.text);
-        let (translator, answer) = if self.options.users.contains(&message.user) {
+        let language = requests::language_of(text);
+        let (translator, answer) = if is_listed {
             let mut conversations = self.conversations.lock();
             let conversation = conversations.entry(key.clone()).or_default();
             conversation.language = language.or(conversation.language);
             let translator = wording::translator(
                 conversation.language.unwrap_or_else(|| self.project.language()),
             );
-            let answer =
-                Request::parse(&message.text).and_then(|it| self.act(it, conversation, translator));
+            let answer = is_new
+                .and_then(|_| Request::parse(text))
+                .and_then(|it| self.act(it, conversation, translator));
             if let Ok(Answer::Follow(job)) = &answer {
                 log(&format!("{}: {} on {}", message.user, job.title, job.site));
             }
@@ -226,6 +225,9 @@ impl Bot {
                 }
             }
             (Request::Cancel, None) => say("Nothing of yours is running."),
+            (Request::Do(_), Some(_)) if conversation.asked.is_some() => {
+                say("Your last request waits for you. Answer “yes” or “no”.")
+            }
             (Request::Do(_), Some(_)) => {
                 say("Your last request has not ended. Wait for it, or say “cancel”.")
             }

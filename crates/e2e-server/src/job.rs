@@ -22,6 +22,8 @@ pub(crate) struct Job {
     pub(crate) title: &'static str,
     /// The person's own words for it, if there are any.
     pub(crate) subject: String,
+    /// See [`crate::task::Task::times`].
+    pub(crate) times: usize,
     pub(crate) asked_at: jiff::Timestamp,
     pub(crate) cancel: CancellationToken,
     pub(crate) view: ViewSlot,

@@ -1,7 +1,7 @@
 //! The web console and the WeCom bot. Both turn a person's request into an operation of `e2e-project`,
 //! run it as a job that outlives the request, and show how that goes.
 //!
-//! The crate keeps nothing on disk, and holds no model code. It serves agent-e2e's command, and promises no API of its own.
+//! The crate writes no file itself, and holds no model code. It serves agent-e2e's command, and promises no API of its own.
 
 mod bot;
 mod console;

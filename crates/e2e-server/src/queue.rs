@@ -83,6 +83,7 @@ impl Queue {
             environment: order.options.environment.clone(),
             title,
             subject,
+            times: order.task.times(),
             asked_at: jiff::Timestamp::now(),
             cancel: self.stop.child_token(),
             view: Default::default(),

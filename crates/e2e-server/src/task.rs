@@ -1,6 +1,7 @@
 //! What a person can ask for, and the operation of `e2e-project` that does each.
 
 use std::num::NonZeroUsize;
+use std::sync::LazyLock;
 
 use e2e_api::{CheckResult, Made};
 use e2e_project::{
@@ -11,9 +12,17 @@ use e2e_project::{
 use e2e_reporter::{Word, count, headline};
 use e2e_result::{RunResult, RunStatus, StepStatus};
 use futures::future::BoxFuture;
+use regex::Regex;
 
 /// The most times that one request is repeated.
 pub(crate) const MOST_TIMES: usize = 1_000;
+
+/// A number of records, and the records: `create 20 paid orders` or `创建20个订单`, but not `100 yuan coupon`.
+static NUMBERED: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let verb = "(?:create|make|add|generate|创建|新建|新增|生成|造|来|要)?";
+    let records = r"(?: *[个条笔份张] *(.+)| ((?:[a-z]+ ){0,2}[a-z]+[^s\W]s(?: .+)?))";
+    Regex::new(&format!("(?is)^{verb} *([0-9]+){records}$")).ok()
+});
 
 /// It has no `Debug`, because a header may be a secret.
 pub(crate) enum Task {
@@ -52,6 +61,27 @@ pub(crate) fn times(text: &str) -> Result<Option<NonZeroUsize>> {
 }
 
 impl Task {
+    /// Data in words. Unless the batch has a count, the words may begin with one.
+    pub(crate) fn making(words: &str, batch: BatchOptions) -> Result<Self> {
+        let has_no_count = batch.count.is_none_or(|count| count.get() == 1);
+        let found = NUMBERED.as_ref().filter(|_| has_no_count).and_then(|it| it.captures(words));
+        let (words, batch) = match found.map(|found| found.extract().1) {
+            Some([count, records]) => (records, batch.with_count(times(count)?)),
+            None => (words, batch),
+        };
+        Ok(Self::Make(MakeOptions::default().with_words(words).with_batch(batch)))
+    }
+
+    /// How often its calls are made.
+    pub(crate) fn times(&self) -> usize {
+        let count = match self {
+            Self::Make(MakeOptions { batch, .. }) | Self::Script { batch, .. } => batch.count,
+            Self::Case { count, .. } => *count,
+            _ => None,
+        };
+        count.map_or(1, NonZeroUsize::get)
+    }
+
     /// Requirements that were typed. Their first line names them, so that a later version is known as one.
     pub(crate) fn analysing(text: &str, run: bool) -> Self {
         let title =
@@ -123,9 +153,10 @@ impl Task {
                 }
             }
             Self::Run { only, last_failed } => {
+                let only = if last_failed { site.failed_tests()? } else { only };
                 let options =
                     RunOptions::default().with_selection(Selection::default().with_only(only));
-                let stored = Box::pin(site.run(&options.with_last_failed(last_failed))).await?;
+                let stored = Box::pin(site.run(&options)).await?;
                 stored.error.inspect(|error| warn(error.to_string()));
                 Outcome::Ran(stored.result.into())
             }

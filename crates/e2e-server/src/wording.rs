@@ -21,7 +21,7 @@ pub(crate) fn translator(language: Language) -> Translator {
 
 /// A message of an operation without its advice for the command line.
 pub(crate) fn without_terminal_advice(message: &str) -> String {
-    let mut text = message.to_owned();
+    let mut text = message.replace(r#" or add to "knownIssues""#, "");
     for pattern in TERMINAL_ADVICE.iter() {
         while pattern.is_match(&text) {
             text = pattern.replace(&text, "$1").into_owned();

@@ -168,6 +168,11 @@ impl Home {
         Ok(self.root.join("notices").join(format!("{}.json", checked_id(site)?)))
     }
 
+    /// The ids of the latest messages that a bot has taken.
+    pub fn messages_file(&self) -> PathBuf {
+        self.root.join("bot").join("messages.json")
+    }
+
     /// The documents that were uploaded for a site.
     pub fn documents_dir(&self, site: &str) -> Result<PathBuf, StoreError> {
         Ok(self.root.join("documents").join(checked_id(site)?))

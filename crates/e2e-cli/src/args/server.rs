@@ -38,6 +38,9 @@ pub(crate) struct WecomArgs {
     /// A site's id, or SITE/ENVIRONMENT, that they may use (repeatable, or separated by commas)
     #[arg(long, value_name = "SITE", required = true, value_delimiter = ',', value_parser = NonEmptyStringValueParser::new())]
     pub(crate) site: Vec<String>,
+    /// The bot's name in groups, if it has a space
+    #[arg(long, value_name = "NAME")]
+    pub(crate) name: Option<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

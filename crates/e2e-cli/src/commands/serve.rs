@@ -57,6 +57,7 @@ pub(crate) async fn bot(
         })?,
         bot_id: needed("AGENT_E2E_WECOM_BOT_ID")?,
         secret: needed("AGENT_E2E_WECOM_SECRET")?,
+        name: args.name,
         users: args.user,
         places: args.site.iter().map(|text| Place::from(text.as_str())).collect(),
     };

@@ -64,9 +64,10 @@ async fn it_shows_the_plan_and_writes_only_after_the_askers_yes() {
     let port = group.shopper.server.port().to_string();
     insta::assert_snapshot!(asked.replace(&port, "PORT"));
     group.hears("wang", "yes", "no question").await;
-    group.hears("li", "createShop", "has not ended").await;
+    group.hears("li", "好的", "确认").await;
     assert_eq!(group.shopper.writes(), [""; 0]);
 
+    group.hears("li", "is it done yet", "waits for you").await;
     let made = group.say("li", "yes").await;
     assert!(made.contains("Done 3 times") && made.contains("POST /shops answered 201"), "{made}");
     assert!(
@@ -96,8 +97,8 @@ async fn only_listed_users_use_it_on_listed_environments() {
 }
 
 #[tokio::test]
-async fn a_message_that_comes_twice_acts_once_also_across_a_new_connection() {
-    let Group { shopper, wecom, .. } = &Group::start().await;
+async fn a_message_that_comes_twice_acts_once_also_across_a_new_connection_and_a_restart() {
+    let Group { shopper, wecom, bot: first } = &mut Group::start().await;
     for (id, text) in [("1", "createShop"), ("2", "yes"), ("3", "createShop")] {
         wecom.reply_to(&wecom.deliver(id, "li", text)).await.unwrap();
     }
@@ -108,6 +109,13 @@ async fn a_message_that_comes_twice_acts_once_also_across_a_new_connection() {
     let declined = wecom.reply_to(&wecom.deliver("4", "li", "no")).await.unwrap();
     assert!(declined.contains("nothing was written"), "{declined}");
     assert!(wecom.frames().iter().all(|frame| frame["headers"]["req_id"] != repeated));
+
+    first.kill().await.unwrap();
+    let _second = bot(shopper, wecom, SECRET, "shop/staging");
+    assert!(wecom.subscribed(3).await);
+    wecom.deliver("1", "li", "createShop");
+    let answered = wecom.reply_to(&wecom.deliver("5", "li", "yes")).await.unwrap();
+    assert!(answered.contains("no question"), "{answered}");
     assert_eq!(shopper.mall.records("shops").len(), 1);
 }
 

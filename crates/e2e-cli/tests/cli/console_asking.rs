@@ -15,7 +15,7 @@ const REFUNDS: [(&str, &str); 2] = [("operation", "POST /refunds"), ("count", "3
 async fn a_form_shows_its_plan_and_makes_a_table_of_records_after_a_yes() {
     let shopper = Shopper::new().await;
     let console = Console::start(&shopper.user, &[]).await;
-    console.get("/sites/shop/ask?q=refund").await.saying("No model is set").saying("/refunds");
+    console.get("/sites/shop/ask?q=refund").await.saying("none is set").saying("/refunds");
     assert!(
         console.get("/sites/shop/form?operation=createProduct").await.html.contains("set.title")
     );
@@ -95,6 +95,24 @@ async fn a_token_that_is_typed_for_an_import_works_and_is_not_stored() {
     let made = console.answer(&asked, "yes").await.saying("Done");
     let mut texts = shopper.user.files().into_values().chain([imported.html, made.html]);
     assert!(texts.all(|text| !text.contains(TOKEN)));
+}
+
+#[tokio::test]
+async fn a_token_that_is_typed_replaces_no_header_of_the_site() {
+    let shopper = Shopper::new().await;
+    let (console, before) = (Console::start(&shopper.user, &[]).await, shopper.user.shop());
+    let fields = [("url", "/openapi.yaml"), ("value", &format!("Bearer {TOKEN}"))];
+    console.job("/sites/shop/import", &fields).await.saying("only to read the description");
+    assert_eq!(shopper.user.shop()["headers"], before["headers"]);
+}
+
+#[tokio::test]
+async fn a_number_before_the_records_is_their_count() {
+    let shopper = Shopper::new().await;
+    let console = Console::start(&shopper.user, &[]).await;
+    let asked = console.job("/sites/shop/ask", &[("words", "4 shops"), ("count", "1")]).await;
+    console.answer(&asked.saying("carried out 4 times"), "yes").await.saying("Done 4 times");
+    assert_eq!(shopper.mall.records("shops").len(), 4);
 }
 
 #[tokio::test]

@@ -67,7 +67,7 @@ async fn from_a_url_to_a_red_run_and_an_accepted_change() {
         .post(&at("/requests"), &[("allow", request), ("sure", "on")])
         .await
         .saying("allowed: explore again");
-    console.post(&at("/requests"), &[("forget", request)]).await.saying("It only reads");
+    console.post(&at("/requests"), &[("forget", request)]).await.saying("If it only reads");
 
     *heading.lock() = "Sales";
     let red = console.job(&at("/run"), &[]).await.saying("1 of 1 test failed");
@@ -121,6 +121,32 @@ async fn a_login_that_is_typed_is_kept_and_shown_nowhere() {
             .chain([explored.html, ran.html])
             .all(|text| !text.contains(password))
     );
+}
+
+#[tokio::test]
+async fn a_run_is_repeated_only_where_it_ran() {
+    let server = Server::start(pages(&[("/", "<h1>Sales</h1>")])).await.unwrap();
+    let (user, check) = (Sandbox::new(), json!([{ "status": 201 }]));
+    let steps = json!([{ "action": "request", "path": "/", "assertions": check }]);
+    let page =
+        json!({ "id": "api", "path": "/", "interactions": [{ "id": "red", "steps": steps }] });
+    let environments = json!({ "mirror": { "readOnly": true } });
+    user.add_site(&json!({
+        "version": 1, "id": "shop", "baseUrl": server.url(""), "environments": environments, "pages": [page]
+    }));
+    let console = Console::start(&user, &[]).await;
+    let page_of = async |flags: &[&str]| {
+        let result =
+            user.run(&[&["run", "shop", "--json"], flags].concat()).await.exiting(1).json();
+        console.get(&format!("/sites/shop/runs/{}", result["runId"].as_str().unwrap())).await
+    };
+    let mirrored = page_of(&["--env", "mirror"]).await;
+    assert!(mirrored.html.contains(r#"name="environment" value="mirror""#));
+    console.job("/sites/shop/run", &[("which", "failed")]).await.saying("No test failed");
+    let failed = [("which", "failed"), ("environment", "mirror")];
+    console.job("/sites/shop/run", &failed).await.saying("api/red");
+    let elsewhere = page_of(&["--base-url", &format!("http://localhost:{}", server.port())]).await;
+    assert!(!elsewhere.html.contains(r#"name="environment""#));
 }
 
 #[tokio::test]

@@ -80,6 +80,7 @@ async fn the_group_hears_of_failures_and_once_of_the_recovery() {
         ("ok", &["--only", "api"][..]),
         ("down", &["--output", "out"]),
         ("down", &["--only", "api/up"]),
+        ("down", &["--skip", "api/t1"]),
         ("ok", &[]),
         ("ok", &[]),
     ] {

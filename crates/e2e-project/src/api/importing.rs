@@ -72,6 +72,13 @@ impl SiteApi {
             }
             other => other?,
         };
+        if self.open_site.options.untrusted_values {
+            self.keep_only_new_headers(
+                &mut options.headers,
+                is_on_the_site,
+                &mut imported.warnings,
+            );
+        }
         let mut headers =
             without_secrets(&options.headers, self.own_variables(), &mut imported.warnings);
         if imported.takes_basic && may_use_basic {
@@ -97,6 +104,24 @@ impl SiteApi {
         imported.warnings.iter_mut().for_each(|text| *text = Secrets::default().mask(text));
         self.open_site.events().emit(Event::PhaseEnded);
         Ok(ImportReport { imported, folder: api.folder().to_owned() })
+    }
+
+    /// A stranger's header never replaces one that the site file has from elsewhere, and the site is not
+    /// sent one that was given for a description at another address.
+    fn keep_only_new_headers(
+        &self,
+        headers: &mut BTreeMap<String, String>,
+        is_on_the_site: bool,
+        warnings: &mut Vec<String>,
+    ) {
+        let ending = format!("_{}}}", self.own_variables().unwrap_or_default());
+        headers.retain(|name, _| {
+            let mut known = self.site.headers.iter().filter(|it| it.0.eq_ignore_ascii_case(name));
+            let is_kept = is_on_the_site && known.all(|(_, value)| value.ends_with(&ending));
+            let note = format!("the value of {name} was used only to read the description");
+            warnings.extend((!is_kept).then_some(note));
+            is_kept
+        });
     }
 
     /// With `untrusted_values`, what ends the names of this site's variables. Under a name that sites

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use e2e_project::{BatchOptions, Language, MakeOptions, Result};
+use e2e_project::{BatchOptions, Language, Result};
 use regex::Regex;
 
 use crate::task::{Task, times};
@@ -22,15 +22,17 @@ pub(super) enum Request {
     Do(Box<Task>),
 }
 
-/// In a group, a message begins with the bot's name.
-fn without_mention(text: &str) -> &str {
-    let named = text.trim().strip_prefix('@');
-    named.map_or(text, |rest| rest.split_once(char::is_whitespace).unwrap_or_default().1).trim()
+/// In a group, a message begins with the bot's name. Some clients end that with a narrow space.
+pub(super) fn without_mention<'a>(text: &'a str, name: Option<&str>) -> &'a str {
+    let Some(named) = text.trim().strip_prefix('@') else { return text.trim() };
+    let ended = || named.split_once('\u{2005}').or(named.split_once(char::is_whitespace));
+    let rest = name.and_then(|name| named.strip_prefix(name));
+    rest.unwrap_or_else(|| ended().unwrap_or_default().1).trim()
 }
 
 /// The language of a message, unless it is too short to tell, as `yes` is.
 pub(super) fn language_of(text: &str) -> Option<Language> {
-    match without_mention(text) {
+    match text {
         text if text.contains(|c| ('\u{4e00}'..='\u{9fff}').contains(&c)) => {
             Some(Language::Chinese)
         }
@@ -40,7 +42,6 @@ pub(super) fn language_of(text: &str) -> Option<Language> {
 
 impl Request {
     pub(super) fn parse(text: &str) -> Result<Self> {
-        let text = without_mention(text);
         let run = |last_failed| Self::Do(Task::Run { only: Vec::new(), last_failed }.into());
         Ok(match text.trim_end_matches(['.', '!', '?', '。', '！', '？']).to_lowercase().as_str()
         {
@@ -81,8 +82,7 @@ fn task_in(text: &str) -> Result<Task> {
             let (words, count) = counted(&words);
             let set = set.into_iter().filter_map(|line| line.split_once('='));
             let set = set.map(|(key, value)| BatchOptions::one_value(key, value)).collect();
-            let batch = BatchOptions::default().with_set(set).with_count(times(count)?);
-            Task::Make(MakeOptions::default().with_words(words).with_batch(batch))
+            Task::making(words, BatchOptions::default().with_set(set).with_count(times(count)?))?
         }
     })
 }
@@ -106,11 +106,16 @@ mod tests {
         for (text, expected) in [
             ("@bot refund an order x50", "Make data refund an order × 50"),
             ("退款订单×3\ntitle=a x2", "Make data 退款订单 × 3"),
+            ("@Test Bot 20 paid orders", "Make data paid orders × 20"),
+            ("@My Bot\u{2005}创建 5 个已退款的订单", "Make data 已退款的订单 × 5"),
+            ("100 yuan coupon", "Make data 100 yuan coupon"),
+            ("包含3个商品的订单", "Make data 包含3个商品的订单"),
             ("order an xbox360", "Make data order an xbox360"),
             ("use a coupon", "Make data use a coupon"),
             ("用例 x2：下单后库存减少\n第二步", "Run a test case 下单后库存减少 × 2"),
             ("@机器人\u{2005}运行。", "Run all tests "),
         ] {
+            let text = without_mention(text, Some("Test Bot"));
             let Ok(Request::Do(task)) = Request::parse(text) else { panic!("{text}") };
             let (title, subject) = task.title();
             assert_eq!(format!("{title} {subject}"), expected);

@@ -50,12 +50,7 @@ pub(super) fn error(error: &Error, translator: Translator) -> String {
 
 /// Runs of other environments are not this user's to see.
 pub(super) fn last_run(site: &Site, place: &Place, translator: Translator) -> Result<String> {
-    let own = place
-        .environment
-        .as_ref()
-        .and_then(|name| site.config().environments.get(name)?.base_url.as_ref());
-    let url = own.unwrap_or(&site.config().base_url).trim_end_matches('/');
-    Ok(match site.history()?.runs.iter().find(|run| run.base_url.trim_end_matches('/') == url) {
+    Ok(match site.history_in(place.environment.as_deref())?.runs.first() {
         Some(run) => {
             let when = run
                 .started_at

@@ -89,10 +89,8 @@ pub(super) fn submit(visit: &Visit) -> Result<Response> {
             (task, "kind=requirements".to_owned())
         }
         _ => {
-            let options = MakeOptions::default()
-                .with_words(words()?)
-                .with_batch(BatchOptions::default().with_count(count));
-            (Task::Make(options), format!("words={}", encoded(&format!("{:.300}", words()?))))
+            let task = Task::making(&words()?, BatchOptions::default().with_count(count))?;
+            (task, format!("words={}", encoded(&format!("{:.300}", words()?))))
         }
     };
     visit.start(task, visit.options().with_confirm_writes(true), &format!("/ask?{again}"))

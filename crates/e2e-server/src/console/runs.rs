@@ -3,9 +3,9 @@
 use askama::Template;
 use axum::response::{Html, IntoResponse, Response};
 use e2e_config::SiteConfig;
-use e2e_project::{Result, TestHistory};
+use e2e_project::{Result, Site, TestHistory};
 use e2e_reporter::{Word, duration, filters, headline, tally, verdict};
-use e2e_result::{RunResult, TestResult, TestStatus};
+use e2e_result::{FailureKind, RunResult, TestResult, TestStatus};
 
 use super::visit::{Visit, not_found, path_of};
 use crate::task::Task;
@@ -27,7 +27,7 @@ struct Runs<'a> {
 struct Run<'a> {
     base: String,
     run: &'a RunResult,
-    environment: String,
+    environment: Option<String>,
 }
 
 #[derive(Template)]
@@ -36,7 +36,7 @@ struct Failure<'a> {
     base: String,
     run: &'a RunResult,
     test: &'a TestResult,
-    environment: String,
+    environment: Option<String>,
     /// HTML.
     detail: String,
 }
@@ -54,13 +54,18 @@ pub(super) fn failures(run: &RunResult) -> Vec<(usize, &TestResult)> {
     with(TestStatus::Failed).chain(with(TestStatus::Flaky)).collect()
 }
 
-/// The name of the environment that a run tested, so that running again does not test another. It is empty for the usual one.
-fn environment_of(run: &RunResult, site: &SiteConfig) -> String {
-    let is_tested = |url: &str| url.trim_end_matches('/') == run.base_url.trim_end_matches('/');
-    let mut all = site.environments.iter().filter(|_| !is_tested(&site.base_url));
-    all.find(|(_, it)| it.base_url.as_deref().is_some_and(is_tested))
-        .map(|it| it.0.clone())
-        .unwrap_or_default()
+/// Whether a failure may come from an intended change, and is not only an error on the page.
+pub(super) fn may_be_intended(test: &TestResult) -> bool {
+    test.failure.as_ref().is_some_and(|failure| failure.kind != FailureKind::Health)
+}
+
+pub(super) fn has_intended_ones(run: &RunResult) -> bool {
+    run.tests.iter().any(may_be_intended)
+}
+
+/// The environment in which a run is repeated, which is empty for the usual one. A run of another address has none.
+pub(super) fn environment_of(run: &RunResult, site: &Site) -> Option<String> {
+    site.can_repeat(run).then(|| run.environment.clone().unwrap_or_default())
 }
 
 pub(super) fn history(visit: &Visit) -> Result<Response> {
@@ -78,7 +83,7 @@ pub(super) fn history(visit: &Visit) -> Result<Response> {
 pub(super) fn one(visit: &Visit) -> Result<Response> {
     let site = visit.site()?;
     let run = &site.stored_run(visit.param("run"))?;
-    let environment = environment_of(run, site.config());
+    let environment = environment_of(run, &site);
     visit.site_page(&site, "Runs", &Run { base: path_of(&site.name()), run, environment })
 }
 
@@ -89,8 +94,10 @@ pub(super) fn failure(visit: &Visit) -> Result<Response> {
     else {
         return not_found(visit);
     };
-    let detail = e2e_reporter::failure_html(run, test, visit.translator.language)?;
-    let (base, environment) = (path_of(&site.name()), environment_of(run, site.config()));
+    // A trace is a file on this machine, and takes a terminal to open.
+    let detail =
+        e2e_reporter::failure_html(run, &test.clone().with_trace(None), visit.translator.language)?;
+    let (base, environment) = (path_of(&site.name()), environment_of(run, &site));
     visit.site_page(&site, "Runs", &Failure { base, run, test, environment, detail })
 }
 

@@ -9,7 +9,7 @@ use e2e_result::{AvoidedControl, BlockedHost, Exploration, RunResult};
 
 use super::visit::{Visit, go_to, path_of};
 use crate::queue::Order;
-use crate::task::Task;
+use crate::task::{Outcome, Task};
 
 #[derive(Template)]
 #[template(path = "sites.html", whitespace = "minimize")]
@@ -30,6 +30,10 @@ struct Overview<'a> {
     base: String,
     config: &'a SiteConfig,
     last_run: Option<RunResult>,
+    /// Where that is repeated.
+    environment: Option<String>,
+    /// The id of the site's latest review, if it has an undecided proposal.
+    open_review: Option<String>,
     hosts: Vec<BlockedHost>,
     explored: Exploration,
 }
@@ -100,10 +104,19 @@ fn exploring(visit: &Visit) -> Result<(Task, SiteOptions)> {
 
 pub(super) fn overview(visit: &Visit) -> Result<Response> {
     let site = visit.site()?;
+    let last_run = visit.shared.project.last_run(&site.config().id);
+    let latest_review = visit.shared.queue.jobs().into_iter().find_map(|job| {
+        let progress = job.progress();
+        let Outcome::Reviewed { proposals, .. } = progress.outcome()? else { return None };
+        let is_open = job.decisions.lock().len() < proposals.len();
+        (job.site == site.name()).then(|| is_open.then(|| job.id.clone()))
+    });
     let page = Overview {
         base: path_of(&site.name()),
         config: site.config(),
-        last_run: visit.shared.project.last_run(&site.config().id),
+        environment: last_run.as_ref().and_then(|run| super::runs::environment_of(run, &site)),
+        last_run,
+        open_review: latest_review.flatten(),
         hosts: site.blocked_hosts()?,
         explored: site.exploration()?.unwrap_or_default(),
     };

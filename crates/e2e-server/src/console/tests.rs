@@ -40,6 +40,14 @@ impl Tests<'_> {
         }
     }
 
+    /// Where a test's latest outcome comes from, unless that is the usual deployment.
+    fn place(&self, test: &ListedTest) -> Option<&str> {
+        let (run, _) = self.history.latest(&test.id)?;
+        let is_elsewhere =
+            run.base_url.trim_end_matches('/') != self.config.base_url.trim_end_matches('/');
+        run.environment.as_deref().or(is_elsewhere.then_some(&run.base_url))
+    }
+
     fn has_failures(&self) -> bool {
         self.history.runs.first().is_some_and(|run| run.summary.failed > 0)
     }
