@@ -1,9 +1,11 @@
 //! What a person can ask for, and the operation of `e2e-project` that does each.
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::sync::LazyLock;
 
 use e2e_api::{CheckResult, Made};
+use e2e_config::SafeRequest;
 use e2e_project::{
     AnalyseOptions, Analysis, ApiExploreOptions, ApiRun, BatchOptions, CaseOptions, Change,
     ErrorKind, ExploreOptions, Gap, ImportOptions, MakeOptions, OpenSite, Proposal, RecordOptions,
@@ -133,11 +135,7 @@ impl Task {
         site: &OpenSite,
         warn: &(dyn Fn(String) + Sync),
     ) -> Result<Outcome> {
-        let tell_of = |requests: &[String]| {
-            requests.iter().for_each(|it| {
-                warn(format!("Tests will send this request, which seems only to read: {it}"))
-            })
-        };
+        let tell_of = |requests: &[String]| reading_requests(requests).into_iter().for_each(warn);
         Ok(match self {
             Self::Explore { allow_writes, log_in_by_hand } => {
                 if log_in_by_hand {
@@ -201,6 +199,14 @@ impl Task {
             }
         })
     }
+}
+
+/// One sentence for the lines that exploring has added to `safeRequests`, if there are any.
+fn reading_requests(lines: &[String]) -> Option<String> {
+    let requests = lines.iter().filter_map(|line| serde_json::from_str::<SafeRequest>(line).ok());
+    let names = BTreeSet::from_iter(requests.map(|it| format!("{} {}", it.method, it.path)));
+    let names = Some(Vec::from_iter(names).join(", ")).filter(|names| !names.is_empty())?;
+    Some(format!("Tests will send these requests, which seem only to read: {names}"))
 }
 
 /// Someone who added a site by its login has no token for its API, so the calls share that login.
@@ -274,7 +280,7 @@ impl Outcome {
 pub(crate) fn errors_of(made: &Made) -> Vec<String> {
     let errors = made.chains.iter().filter_map(|chain| chain.error.as_ref());
     let reasons = errors.map(|error| crate::wording::without_terminal_advice(&error.message));
-    Vec::from_iter(std::collections::BTreeSet::from_iter(reasons))
+    Vec::from_iter(BTreeSet::from_iter(reasons))
 }
 
 /// What is said of a requirement, each with the class that colours it.
@@ -302,4 +308,16 @@ pub(crate) fn checks_of(made: &Made) -> Vec<&CheckResult> {
     let chain = made.chains.iter().find(|chain| !chain.has_passed()).or(made.chains.first());
     let checks = chain.into_iter().flat_map(|chain| &chain.checks);
     checks.filter(|check| check.about.is_some() || check.status == StepStatus::Failed).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn requests_that_seem_to_read_are_named_once_and_without_their_fields() {
+        let line =
+            |field| format!(r#"{{"method":"POST","path":"/list","fields":{{"{field}":"*"}}}}"#);
+        let told = super::reading_requests(&[line("page"), line("name")]).unwrap();
+        assert!(told.ends_with("only to read: POST /list"), "{told}");
+        assert_eq!(super::reading_requests(&[]), None);
+    }
 }
