@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use e2e_project::{CancellationToken, ErrorKind, Language, Project, Result, SiteOptions};
-use e2e_reporter::{Translator, inert_chat};
+use e2e_reporter::Translator;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 use tokio_util::task::TaskTracker;
@@ -171,7 +171,7 @@ impl Bot {
                 "You may not use this bot. Ask whoever runs it to list your id, {}.",
                 message.user
             );
-            (translator, Answer::Text(inert_chat(&translator.translate(&words))))
+            (translator, Answer::Text(texts::line(&words, translator)))
         };
         let (bot, reply) = (Arc::clone(self), Reply::to(&message, self.link.clone()));
         self.replies.spawn(async move {
@@ -188,7 +188,7 @@ impl Bot {
         conversation: &mut Conversation,
         translator: Translator,
     ) -> Result<Answer> {
-        let say = |words: &str| Ok(Answer::Text(inert_chat(&translator.translate(words))));
+        let say = |words: &str| Ok(Answer::Text(texts::line(words, translator)));
         let (places, open) =
             (&self.options.places, conversation.job.clone().filter(|job| !job.has_ended()));
         let place = places
@@ -271,8 +271,8 @@ impl Bot {
                 }
                 return reply.finish(&text()).await;
             }
-            if Instant::now() >= due && text() != shown {
-                shown = text();
+            if let Some(new) = (Instant::now() >= due).then(text).filter(|new| *new != shown) {
+                shown = new;
                 reply.update(&shown).await;
                 due = Instant::now() + UPDATE_EVERY;
             }

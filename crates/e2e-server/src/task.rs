@@ -94,9 +94,9 @@ impl Task {
 
     /// Its name in the product's words, and the person's own words for it.
     pub(crate) fn title(&self) -> (&'static str, String) {
-        let repeated = |words: &str, count: Option<NonZeroUsize>| {
+        let repeated = |words: &str| {
             let first = words.trim().lines().next().unwrap_or_default();
-            let times = count.filter(|it| it.get() > 1).map(|it| format!(" × {it}"));
+            let times = (self.times() > 1).then(|| format!(" × {}", self.times()));
             format!("{first:.80}{}", times.unwrap_or_default())
         };
         match self {
@@ -108,12 +108,10 @@ impl Task {
             Self::Record(_) => ("Record a test", String::new()),
             Self::Import { .. } => ("Import the API", String::new()),
             Self::ExploreApi => ("Write tests of the API", String::new()),
-            Self::Make(it) => {
-                ("Make data", repeated(it.operation.as_ref().unwrap_or(&it.words), it.batch.count))
-            }
-            Self::Script { name, batch } => ("Make data", repeated(name, batch.count)),
-            Self::Case { text, count } => ("Run a test case", repeated(text, *count)),
-            Self::Analyse { name, .. } => ("Analyse requirements", repeated(name, None)),
+            Self::Make(it) => ("Make data", repeated(it.operation.as_ref().unwrap_or(&it.words))),
+            Self::Script { name, .. } => ("Make data", repeated(name)),
+            Self::Case { text, .. } => ("Run a test case", repeated(text)),
+            Self::Analyse { name, .. } => ("Analyse requirements", repeated(name)),
         }
     }
 

@@ -25,7 +25,7 @@ const HELP: [&str; 8] = [
     "I ask before I change any data.",
 ];
 
-fn line(words: &str, translator: Translator) -> String {
+pub(super) fn line(words: &str, translator: Translator) -> String {
     inert_chat(&translator.translate(words))
 }
 

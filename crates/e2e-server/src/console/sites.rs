@@ -105,11 +105,12 @@ fn exploring(visit: &Visit) -> Result<(Task, SiteOptions)> {
 pub(super) fn overview(visit: &Visit) -> Result<Response> {
     let site = visit.site()?;
     let last_run = visit.shared.project.last_run(&site.config().id);
-    let latest_review = visit.shared.queue.jobs().into_iter().find_map(|job| {
+    let mut own_jobs = visit.shared.queue.jobs().into_iter().filter(|job| job.site == site.name());
+    let latest_review = own_jobs.find_map(|job| {
         let progress = job.progress();
         let Outcome::Reviewed { proposals, .. } = progress.outcome()? else { return None };
         let is_open = job.decisions.lock().len() < proposals.len();
-        (job.site == site.name()).then(|| is_open.then(|| job.id.clone()))
+        Some(is_open.then(|| job.id.clone()))
     });
     let page = Overview {
         base: path_of(&site.name()),
