@@ -192,14 +192,18 @@ impl Address {
         })
     }
 
-    /// Whether a label is just the record that the address ends in.
+    /// Whether a label is just the record that the address ends in. A name such as `team/tool`
+    /// takes several parts of the path.
     pub(super) fn is_named(&self, label: &str) -> bool {
         let label = label.trim_start_matches('#');
-        let is_the_end = |piece: &Piece| {
-            // After an id, a word is more likely an action than a name.
-            piece.text == label && (piece.is_a_record || !self.has_id())
-        };
-        self.parts.last().is_some_and(is_the_end)
+        // After an id, a word is more likely an action than a name.
+        let may_be_a_name = |piece: &Piece| piece.is_a_record || !self.has_id();
+        let is_the_end = |piece: &Piece| piece.text == label && may_be_a_name(piece);
+        let path = Vec::from_iter(self.parts.iter().map(|part| part.text.as_str()));
+        let ends_the_path =
+            path.ends_with(&[label]) || path.ends_with(&Vec::from_iter(label.split('/')));
+        ends_the_path
+            && self.parts.last().is_some_and(may_be_a_name)
             && (self.fields.is_empty() || !self.has_id_field())
             || self
                 .fields

@@ -146,6 +146,21 @@ async fn the_links_of_cards_with_names_for_ids_are_judged_too() {
 }
 
 #[tokio::test]
+async fn a_name_with_a_slash_is_its_records_own_link() {
+    let cards = ["@city/map-01", "@city/map-02", "@city/map-03"].map(|name| {
+        format!(
+            "<div class=card><a href=/-/info/{name}>{name}</a><p>A set of maps</p><a href=/-/info/{name}/yank>Yank</a></div>"
+        )
+    });
+    let home = format!("<h1>Packages</h1><div>{}</div>", cards.concat());
+    let router = pages(&[("/", &home)]).route("/-/info/{scope}/{name}", page("Package"));
+    let server = serve(router).await;
+    let explored = explore(&server).await;
+    assert_eq!(Vec::from_iter(kinds_sent(&server)), ["/", "/-/info/@city/map-07"]);
+    assert_eq!(ids(&explored.site).len(), 2, "{}", json(&explored.site));
+}
+
+#[tokio::test]
 async fn a_link_whose_listener_asks_or_posts_is_not_followed() {
     let links = "<a class=own href=/a/ID>View</a> <a class=delegated href=/b/ID>Details</a>
         <a class=modal-opener href=/c/ID>Preview</a> <a class=posted href=/d/ID>Show</a> <a class=routed href=/e/ID>Edit</a>";
