@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use e2e_config::{Assertion, Step, Target};
+use e2e_vocabulary::List;
 use serde_json::Value;
 
 use super::{Recorder, Templates};
@@ -81,10 +82,19 @@ impl Recorder {
             matches!(&*line.role, "heading" | "text")
                 && (line.urgent || !line.listed)
                 && !line.name.contains(self.values.random())
+                && !reports_progress(line)
         });
         lines.sort_by_key(|line| (!line.urgent, line.role != "heading"));
         lines.into_iter().find_map(|line| templates.text(changes.assertable_words(line)?))
     }
+}
+
+/// Whether a line is a status such as "Saving…", which a faster site would never be seen to show.
+fn reports_progress(line: &Line) -> bool {
+    let words = line.name.trim_end_matches(['.', '…']);
+    let is_one_word = line.role == "text" && !words.contains(' ');
+    List::LoadingMessages.matches(&line.name)
+        || (is_one_word && List::ProgressMessages.matches(words))
 }
 
 /// An outline as text, for comparing.
