@@ -21,7 +21,8 @@ struct Messages {
 }
 
 impl Project {
-    /// Remembers a message's id, and says whether it is new.
+    /// Remembers a message's id, and says whether it is new. A damaged file is begun anew: that risks
+    /// answering a message twice, where an error would stop every answer.
     #[doc(hidden)]
     pub fn is_new_message(&self, id: &str) -> Result<bool> {
         let (file, _lock) = (self.home.messages_file(), self.home.lock_site(LOCK)?);

@@ -132,7 +132,8 @@ async fn a_run_is_repeated_only_where_it_ran() {
         json!({ "id": "api", "path": "/", "interactions": [{ "id": "red", "steps": steps }] });
     let environments = json!({ "mirror": { "readOnly": true } });
     user.add_site(&json!({
-        "version": 1, "id": "shop", "baseUrl": server.url(""), "environments": environments, "pages": [page]
+        "version": 1, "id": "shop", "baseUrl": server.url(""), "environments": environments,
+        "pages": [page, { "id": "home", "path": "/", "assertions": [{ "type": "text_visible", "value": "Sales" }] }]
     }));
     let console = Console::start(&user, &[]).await;
     let page_of = async |flags: &[&str]| {
@@ -143,6 +144,9 @@ async fn a_run_is_repeated_only_where_it_ran() {
     let mirrored = page_of(&["--env", "mirror"]).await;
     assert!(mirrored.html.contains(r#"name="environment" value="mirror""#));
     console.job("/sites/shop/run", &[("which", "failed")]).await.saying("No test failed");
+    let passing = [("which", "selected"), ("only", "home")];
+    console.job("/sites/shop/run", &passing).await.saying("passed");
+    assert!(console.get("/sites/shop/tests").await.html.contains("Run the failed tests"));
     let failed = [("which", "failed"), ("environment", "mirror")];
     console.job("/sites/shop/run", &failed).await.saying("api/red");
     let elsewhere = page_of(&["--base-url", &format!("http://localhost:{}", server.port())]).await;

@@ -1,5 +1,7 @@
 //! A site's tests: what each checks, what is covered, and running, skipping and recording them.
 
+use std::collections::HashSet;
+
 use askama::Template;
 use axum::response::Response;
 use e2e_config::SiteConfig;
@@ -48,8 +50,12 @@ impl Tests<'_> {
         run.environment.as_deref().or(is_elsewhere.then_some(&run.base_url))
     }
 
+    /// Whether the last run of any environment has some. The form's choice of one comes later.
     fn has_failures(&self) -> bool {
-        self.history.runs.first().is_some_and(|run| run.summary.failed > 0)
+        let mut seen = HashSet::new();
+        let mut last_runs =
+            self.history.runs.iter().filter(|run| seen.insert((&run.environment, &run.base_url)));
+        last_runs.any(|run| run.summary.failed > 0)
     }
 }
 
