@@ -40,7 +40,7 @@ pub struct Row {
     pub title: Cell,
     /// One for each column.
     pub cells: Vec<Cell>,
-    /// For a card, what stands for columns: `#` for its number, and `tags`.
+    /// For a card, what stands for columns: `#` for its number, `status` and `tags`.
     #[serde(default)]
     pub marks: BTreeMap<String, Cell>,
 }

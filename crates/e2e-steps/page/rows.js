@@ -5,6 +5,7 @@ const MOST_ROWS = 200;
 const SORT_MARKS = /[▲▼△▽↑↓⇅⇵↕▴▾]/g;
 const ROW_CONTROL = "button, [role=button], [class*=btn], [class*=button], input[type=submit], input[type=button]";
 const TAG_CLASS = /(^|[\s_-])(label|tag|badge|chip)($|\s)/i;
+const STATUS_CLASS = /(^|[\s_-])(state|status)($|[\s_-])/i;
 const ALPHABET = new Intl.Collator("zh");
 
 /**
@@ -152,7 +153,7 @@ function titleOfRow(row) {
 
 /**
  * @param {Element} card
- * @returns {Record<string, RowCell>} what stands for columns in a list that has none: its number, and its tags
+ * @returns {Record<string, RowCell>} what stands for columns in a list that has none: its number, status and tags
  */
 function marksOf(card) {
   const cellOf = (/** @type {string[]} */ parts) => ({
@@ -162,11 +163,14 @@ function marksOf(card) {
     isControl: false,
     rank: 0,
   });
-  const tags = descendantsOf(card).filter((each) => isVisible(each) && TAG_CLASS.test(classNameOf(each)));
-  const words = tags.map(visibleTextOf).filter((text) => /\p{L}/u.test(text) && text.length <= 30);
+  const badges = descendantsOf(card).filter((each) => isVisible(each) && TAG_CLASS.test(classNameOf(each)));
+  const statuses = badges.filter((each) => STATUS_CLASS.test(classNameOf(each)));
+  const tags = badges.filter((each) => !statuses.some((status) => status.contains(each) || each.contains(status)));
+  const wordsOf = (/** @type {Element[]} */ some) =>
+    cellOf([...new Set(some.map(visibleTextOf).filter((text) => /\p{L}/u.test(text) && text.length <= 30))]);
   // Of several numbers, any may be another record's.
   const numbers = [...new Set(visibleTextOf(card).match(/#\d+\b/g))];
-  return { "#": cellOf(numbers.length === 1 ? numbers : []), tags: cellOf([...new Set(words)]) };
+  return { "#": cellOf(numbers.length === 1 ? numbers : []), status: wordsOf(statuses), tags: wordsOf(tags) };
 }
 
 /** @param {RowCell[]} cells one column's, which get their `rank` */

@@ -15,7 +15,7 @@ const FEWEST_TO_SORT: usize = 3;
 const MANY_WORDS: usize = 8;
 
 /// The columns of a list that have a name and hold values. One of tokens or passwords is left out.
-/// Those of cards are their numbers and their tags, which serve only to sort and to filter.
+/// Those of cards are their numbers, statuses and tags, which serve only to sort and to filter.
 pub(super) struct Columns<'a> {
     all: Vec<Column<'a>>,
     are_of_cards: bool,
@@ -176,6 +176,12 @@ impl<'a> Columns<'a> {
         }));
         ranked.sort_by_key(|(earlier, _)| *earlier);
         ranked.into_iter().map(|(_, name)| name).collect()
+    }
+
+    /// Every badge that cards have under this name. On another day, any of them may be a card's first.
+    pub(super) fn badges(&self, name: &str) -> impl Iterator<Item = &'a String> {
+        let column = self.get(name).filter(|_| self.are_of_cards);
+        column.into_iter().flat_map(|it| &it.filled).flat_map(|cell| &cell.parts)
     }
 
     /// The values of a column.

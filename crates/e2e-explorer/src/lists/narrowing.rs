@@ -150,6 +150,7 @@ impl Trial<'_> {
         let offers = |control: &Control, value: &str| {
             control.options.as_ref().is_none_or(|options| options.iter().any(|it| it == value))
         };
+        let boxes = || boxes().filter(|it| columns.badges(column).all(|badge| offers(it, badge)));
         let named = boxes()
             .find(|it| columns.named_by(it) == Some(column) && (has_symbols || offers(it, value)));
         named.or_else(|| {

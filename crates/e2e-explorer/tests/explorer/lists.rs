@@ -64,3 +64,25 @@ async fn neither_a_count_in_a_card_nor_a_passage_of_a_feed_is_relied_on() {
     assert!(ids.contains("activity") && !ids.contains("open-record"), "{ids}");
     assert!(!serde_json::json!(site).to_string().contains("Published"));
 }
+
+#[tokio::test]
+async fn cards_are_filtered_by_tags_only_if_the_filter_offers_all_their_badges() {
+    let page = |heading, other_class| {
+        let cards = CITIES.iter().take(6).enumerate().map(|(at, name)| {
+            let tag = ["north", "south"][at % 2];
+            format!(
+                "<li><h3><a href=/places/{at}>{name}</a></h3><span class=tag>{tag}</span> <span class={other_class}>Urgent</span>"
+            )
+        });
+        format!(
+            "<nav><a href=/>Trips</a> <a href=/tours>Tours</a></nav><main><h1>{heading}</h1><select aria-label=Tags onchange=\"for (const it of
+              document.querySelectorAll('li')) it.hidden = !it.textContent.includes(value)\"><option value=''>All<option>north<option>south</select>
+             <ul class={heading}>{}</ul></main>",
+            String::from_iter(cards)
+        )
+    };
+    let site = pages(&[("/", &page("Trips", "status-badge")), ("/tours", &page("Tours", "badge"))]);
+    let mut ids = explore(&serve(site).await).await.site.test_ids();
+    ids.retain(|id| id.contains("filter"));
+    assert_eq!(ids, ["home/filter-tags"]);
+}

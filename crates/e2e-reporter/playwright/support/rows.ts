@@ -123,11 +123,14 @@ function read(found: Element[], list: Table | null): Table | RecordText {
   };
   const marksOf = (card: Element) => {
     const cellOf = (parts: string[]) => ({ text: parts.join(", "), parts });
-    const tags = inside(card, "[class]").filter((each) => /(^|[\s_-])(label|tag|badge|chip)($|\s)/i.test(each.getAttribute("class") ?? ""));
-    const words = tags.map(textOf).filter((text) => /\p{L}/u.test(text) && text.length <= 30);
+    const classed = (some: Element[], pattern: RegExp) => some.filter((each) => pattern.test(each.getAttribute("class") ?? ""));
+    const badges = classed(inside(card, "[class]"), /(^|[\s_-])(label|tag|badge|chip)($|\s)/i);
+    const statuses = classed(badges, /(^|[\s_-])(state|status)($|[\s_-])/i);
+    const tags = badges.filter((each) => !statuses.some((status) => status.contains(each) || each.contains(status)));
+    const wordsOf = (some: Element[]) => cellOf([...new Set(some.map(textOf).filter((text) => /\p{L}/u.test(text) && text.length <= 30))]);
     // Of several numbers, any may be another record's.
     const numbers = [...new Set(textOf(card).match(/#\d+\b/g))];
-    return { "#": cellOf(numbers.length === 1 ? numbers : []), tags: cellOf([...new Set(words)]) };
+    return { "#": cellOf(numbers.length === 1 ? numbers : []), status: wordsOf(statuses), tags: wordsOf(tags) };
   };
 
   // Of several tables, the list is the one that shows the most.

@@ -60,3 +60,19 @@ async fn a_line_of_a_records_history_is_not_taken_for_its_value() {
     bench.serve("/1", "<h1>Pear</h1><p><b>Title:</b> Apple <a href=#>Edit</a>");
     bench.fails(list, steps).await;
 }
+
+#[tokio::test]
+async fn a_cards_status_is_not_one_of_its_tags() {
+    let card = |tag| {
+        format!(
+            "<li class=state-item><h3>Job</h3>{tag}<div class='tag state-badge'><span class=tag__label>Done</span></div>"
+        )
+    };
+    let page =
+        format!("<ul>{}{}{}</ul>", card(""), card(""), card("<span class=tag>nightly</span>"));
+    let capture = |column| json!({ "action": "capture_list", "rows": { "css": "li" }, "name": column, "column": column, "take": "common" });
+    let bench = Bench::start().await;
+    let run = bench.passes(&page, json!([capture("tags"), capture("status")])).await;
+    assert_eq!(run.values.variable("tags").unwrap(), "nightly");
+    assert_eq!(run.values.variable("status").unwrap(), "Done");
+}
