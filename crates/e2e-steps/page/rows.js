@@ -4,7 +4,8 @@
 const MOST_ROWS = 200;
 const SORT_MARKS = /[▲▼△▽↑↓⇅⇵↕▴▾]/g;
 const ROW_CONTROL = "button, [role=button], [class*=btn], [class*=button], input[type=submit], input[type=button]";
-const TAG_CLASS = /(^|[\s_-])(label|tag|badge|chip)($|\s)/i;
+/** A class such as `date__label` names the words of another widget. */
+const TAG_CLASS = /(^|[\s_-])((?<!__)label|tag|badge|chip)($|\s)/i;
 const STATUS_CLASS = /(^|[\s_-])(state|status)($|[\s_-])/i;
 const ALPHABET = new Intl.Collator("zh");
 

@@ -124,7 +124,7 @@ function read(found: Element[], list: Table | null): Table | RecordText {
   const marksOf = (card: Element) => {
     const cellOf = (parts: string[]) => ({ text: parts.join(", "), parts });
     const classed = (some: Element[], pattern: RegExp) => some.filter((each) => pattern.test(each.getAttribute("class") ?? ""));
-    const badges = classed(inside(card, "[class]"), /(^|[\s_-])(label|tag|badge|chip)($|\s)/i);
+    const badges = classed(inside(card, "[class]"), /(^|[\s_-])((?<!__)label|tag|badge|chip)($|\s)/i);
     const statuses = classed(badges, /(^|[\s_-])(state|status)($|[\s_-])/i);
     const tags = badges.filter((each) => !statuses.some((status) => status.contains(each) || each.contains(status)));
     const wordsOf = (some: Element[]) => cellOf([...new Set(some.map(textOf).filter((text) => /\p{L}/u.test(text) && text.length <= 30))]);

@@ -65,11 +65,15 @@ async fn a_line_of_a_records_history_is_not_taken_for_its_value() {
 async fn a_cards_status_is_not_one_of_its_tags() {
     let card = |tag| {
         format!(
-            "<li class=state-item><h3>Job</h3>{tag}<div class='tag state-badge'><span class=tag__label>Done</span></div>"
+            "<li class=state-item><h3>Job</h3>{tag}<div class='tag state-badge'><span class=chip-label>Done</span></div>"
         )
     };
-    let page =
-        format!("<ul>{}{}{}</ul>", card(""), card(""), card("<span class=tag>nightly</span>"));
+    let page = format!(
+        "<ul>{}{}{}</ul>",
+        card(""),
+        card("<i class=time__label>Today</i>"),
+        card("<span class=tag>nightly</span>")
+    );
     let capture = |column| json!({ "action": "capture_list", "rows": { "css": "li" }, "name": column, "column": column, "take": "common" });
     let bench = Bench::start().await;
     let run = bench.passes(&page, json!([capture("tags"), capture("status")])).await;
