@@ -288,7 +288,10 @@ impl<'a> Page<'a> {
         if !is_a_name || self.is_beside_its_record(at) || address.is_only_about(&self.own) {
             return false;
         }
-        let spells_a_command = address.has_unknown_word_of(&link.text);
+        let is_a_long_name = address.ends_in_a_record()
+            && address.ends_in_parts_of(&link.text)
+            && link.item.as_ref().is_none_or(|item| item.begins_with_link);
+        let spells_a_command = address.has_unknown_word_of(&link.text) && !is_a_long_name;
         let Some(item) = &link.item else {
             return address.ends_in_a_record() && !spells_a_command || address.ends_in_a_title();
         };

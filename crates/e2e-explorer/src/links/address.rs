@@ -192,23 +192,25 @@ impl Address {
         })
     }
 
-    /// Whether a label is just the record that the address ends in. A name such as `team/tool`
-    /// takes several parts of the path.
+    /// Whether a label is just the record that the address ends in.
     pub(super) fn is_named(&self, label: &str) -> bool {
         let label = label.trim_start_matches('#');
-        // After an id, a word is more likely an action than a name.
-        let may_be_a_name = |piece: &Piece| piece.is_a_record || !self.has_id();
-        let is_the_end = |piece: &Piece| piece.text == label && may_be_a_name(piece);
-        let path = Vec::from_iter(self.parts.iter().map(|part| part.text.as_str()));
-        let ends_the_path =
-            path.ends_with(&[label]) || path.ends_with(&Vec::from_iter(label.split('/')));
-        ends_the_path
-            && self.parts.last().is_some_and(may_be_a_name)
+        let is_the_end = |piece: &Piece| {
+            // After an id, a word is more likely an action than a name.
+            piece.text == label && (piece.is_a_record || !self.has_id())
+        };
+        self.parts.last().is_some_and(is_the_end)
             && (self.fields.is_empty() || !self.has_id_field())
             || self
                 .fields
                 .iter()
                 .any(|(name, value)| is_the_end(value) && !List::CommandFields.has(name))
+    }
+
+    /// Whether a label is a name that takes the last few parts of the path, as `team/tool` does.
+    pub(super) fn ends_in_parts_of(&self, label: &str) -> bool {
+        let path = Vec::from_iter(self.parts.iter().map(|part| part.text.as_str()));
+        label.contains('/') && path.ends_with(&Vec::from_iter(label.split('/')))
     }
 
     /// Whether a label begins with a word of the address that is not known to read, as "Tick" does

@@ -178,10 +178,15 @@ impl<'a> Columns<'a> {
         ranked.into_iter().map(|(_, name)| name).collect()
     }
 
-    /// Every badge that cards have under this name. On another day, any of them may be a card's first.
-    pub(super) fn badges(&self, name: &str) -> impl Iterator<Item = &'a String> {
-        let column = self.get(name).filter(|_| self.are_of_cards);
-        column.into_iter().flat_map(|it| &it.filled).flat_map(|cell| &cell.parts)
+    /// Whether a select box offers the value that a test takes from a column, as far as its options
+    /// are known. Of a card's badges, any may be the one that is taken on another day.
+    pub(super) fn can_be_chosen(&self, name: &str, value: &str, select_box: &Control) -> bool {
+        let Some(column) = self.get(name) else { return false };
+        let Some(options) = &select_box.options else { return true };
+        let mut badges =
+            column.filled.iter().filter(|_| self.are_of_cards).flat_map(|it| &it.parts);
+        column.has_symbols()
+            || (options.iter().any(|it| it == value) && badges.all(|it| options.contains(it)))
     }
 
     /// The values of a column.

@@ -143,16 +143,15 @@ impl Trial<'_> {
         controls: &'c [Control],
     ) -> Option<&'c Control> {
         let columns = Columns::of(&self.before);
-        let has_symbols = columns.get(column)?.has_symbols();
         let values = columns.values(column);
         let boxes =
             || controls.iter().filter(|it| it.kind == ControlKind::Choice && it.dialog.is_none());
         let offers = |control: &Control, value: &str| {
             control.options.as_ref().is_none_or(|options| options.iter().any(|it| it == value))
         };
-        let boxes = || boxes().filter(|it| columns.badges(column).all(|badge| offers(it, badge)));
-        let named = boxes()
-            .find(|it| columns.named_by(it) == Some(column) && (has_symbols || offers(it, value)));
+        let named = boxes().find(|it| {
+            columns.named_by(it) == Some(column) && columns.can_be_chosen(column, value, it)
+        });
         named.or_else(|| {
             // Two columns may share their values, as "Author" and "Assignee" do.
             let mut unnamed =

@@ -155,14 +155,8 @@ impl Trial<'_> {
             if let Some(item) = self.item_for(column, &value, offered) {
                 return Ok(vec![self.filter_by_item(column, &value, item).await?]);
             }
-            let has_symbols =
-                Columns::of(&self.before).get(column).is_some_and(|it| it.has_symbols());
             let takes_it = |field: &&Control| {
-                field.is_a_field()
-                    && field
-                        .options
-                        .as_ref()
-                        .is_none_or(|options| has_symbols || options.contains(&value))
+                field.is_a_field() && Columns::of(&self.before).can_be_chosen(column, &value, field)
             };
             if let Some(field) =
                 offered.iter().find(takes_it).filter(|it| it.kind == ControlKind::Choice)

@@ -82,19 +82,19 @@ impl Recorder {
             matches!(&*line.role, "heading" | "text")
                 && (line.urgent || !line.listed)
                 && !line.name.contains(self.values.random())
-                && !reports_progress(line)
+                && !is_a_passing_status(&line.name)
         });
-        lines.sort_by_key(|line| (!line.urgent, line.role != "heading"));
+        // "Working" will pass, and "Pending" may stay. So such a text serves only if there is no other.
+        let may_pass =
+            |line: &Line| line.role == "text" && List::ProgressMessages.matches(&line.name);
+        lines.sort_by_key(|line| (may_pass(line), !line.urgent, line.role != "heading"));
         lines.into_iter().find_map(|line| templates.text(changes.assertable_words(line)?))
     }
 }
 
-/// Whether a line is a status such as "Saving…", which a faster site would never be seen to show.
-fn reports_progress(line: &Line) -> bool {
-    let words = line.name.trim_end_matches(['.', '…']);
-    let is_one_word = line.role == "text" && !words.contains(' ');
-    List::LoadingMessages.matches(&line.name)
-        || (is_one_word && List::ProgressMessages.matches(words))
+/// Whether a text is like "Saving…", which a faster site would never be seen to show.
+fn is_a_passing_status(text: &str) -> bool {
+    text.ends_with('…') || text.ends_with("...") || List::LoadingMessages.matches(text)
 }
 
 /// An outline as text, for comparing.

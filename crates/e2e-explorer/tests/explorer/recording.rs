@@ -14,7 +14,7 @@ use crate::bench::{browser, serve};
 
 const FORM: &str = "<h1>Notes</h1><input aria-label=Title id=t>
     <button onclick=\"fetch('/notes', {method: 'POST'}).then(() => {
-        out.innerHTML = '<p role=status>Indexing…</p><h2>Note saved</h2><p>' + t.value }, () => {})\">Save</button><div id=out></div>";
+        out.innerHTML = '<p role=status>Working</p><h2>Sending mail…</h2><h2>Note saved</h2><p>' + t.value }, () => {})\">Save</button><div id=out></div>";
 
 async fn notes() -> (Server, SiteConfig) {
     let server = serve(pages(&[("/", FORM)]).route("/notes", post(|| async {}))).await;

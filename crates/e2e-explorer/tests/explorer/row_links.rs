@@ -149,7 +149,8 @@ async fn the_links_of_cards_with_names_for_ids_are_judged_too() {
 async fn a_name_with_a_slash_is_its_records_own_link() {
     let cards = ["@city/map-01", "@city/map-02", "@city/map-03"].map(|name| {
         format!(
-            "<div class=card><a href=/-/info/{name}>{name}</a><p>A set of maps</p><a href=/-/info/{name}/yank>Yank</a></div>"
+            "<div class=card><a href=/-/info/{name}>{name}</a><p>A set of maps</p><a href=/-/info/{name}/yank>Yank</a>
+             <a href=/-/tick/{name}>tick/{name}</a></div>"
         )
     });
     let home = format!("<h1>Packages</h1><div>{}</div>", cards.concat());

@@ -4,7 +4,7 @@ import type { Locator, Page } from "@playwright/test";
 
 /** `parts` are its separate texts, such as a name and a badge, the main one first. */
 export type Cell = { text: string; parts: string[] };
-/** `marks` stand for the columns of a card: `#` for its number, and `tags`. */
+/** `marks` stand for the columns of a card: `#` for its number, `status` and `tags`. */
 export type Row = { text: string; title: Cell; cells: Cell[]; marks?: Record<string, Cell> };
 /** Cards have no columns. */
 export type Table = { columns: string[]; rows: Row[] };

@@ -21,6 +21,8 @@ struct Tests<'a> {
     pages: Vec<&'a [ListedTest]>,
     total: usize,
     history: History,
+    /// Whether any environment's last run has failures. The environment is chosen after the page is drawn.
+    has_failures: bool,
     explored: Option<Exploration>,
     api: Option<ApiExploration>,
 }
@@ -49,25 +51,21 @@ impl Tests<'_> {
             run.base_url.trim_end_matches('/') != self.config.base_url.trim_end_matches('/');
         run.environment.as_deref().or(is_elsewhere.then_some(&run.base_url))
     }
-
-    /// Whether the last run of any environment has some. The form's choice of one comes later.
-    fn has_failures(&self) -> bool {
-        let mut seen = HashSet::new();
-        let mut last_runs =
-            self.history.runs.iter().filter(|run| seen.insert((&run.environment, &run.base_url)));
-        last_runs.any(|run| run.summary.failed > 0)
-    }
 }
 
 pub(super) fn list(visit: &Visit) -> Result<Response> {
     let site = visit.site()?;
-    let tests = site.tests();
+    let (tests, history, mut seen) = (site.tests(), site.history()?, HashSet::new());
+    let repeatable = history.runs.iter().filter(|run| site.can_repeat(run));
+    let mut last_runs = repeatable.filter(|run| seen.insert(run.environment.clone()));
+    let has_failures = last_runs.any(|run| run.summary.failed > 0);
     let page = Tests {
         base: path_of(&site.name()),
         config: site.config(),
         pages: tests.chunk_by(|one, other| one.page == other.page).collect(),
         total: tests.len(),
-        history: site.history()?,
+        history,
+        has_failures,
         explored: site.exploration()?,
         api: site.api_exploration()?,
     };
