@@ -225,6 +225,8 @@ function aimThroughFrame(handle, aim) {
 let clickWatch = null;
 /** @type {WeakRef<Element> | null} */
 let clickedLast = null;
+/** @type {Event | null} the click that followed `watchClick` */
+let clickEvent = null;
 
 /**
  * The page may change between aiming and clicking. This swallows a click that lands on anything else.
@@ -238,6 +240,8 @@ function watchClick(handle) {
   const watch = { missed: /** @type {string | null} */ (null), stop: new AbortController() };
   clickWatch = watch;
   clickedLast = new WeakRef(element);
+  clickEvent = null;
+  addEventListener("click", (event) => (clickEvent = event), { capture: true, once: true });
   /** @param {Event} event */
   const check = (event) => {
     const hit = event.composedPath().find((each) => each instanceof Element) ?? null;
@@ -250,11 +254,19 @@ function watchClick(handle) {
   for (const type of POINTER_EVENTS) addEventListener(type, check, { capture: true, signal: watch.stop.signal });
 }
 
-/** @returns {Promise<boolean>} whether the watched click was swallowed, once the page's handlers have run */
-async function clickMissed() {
+/**
+ * @returns {Promise<"missed" | "routing" | "done">} once the page's handlers have run: whether the watched click was
+ * swallowed, or a script took over its link and has yet to go there
+ */
+async function clickOutcome() {
   clickWatch?.stop.abort();
   await nextTask();
-  return Boolean(clickWatch?.missed);
+  if (clickWatch?.missed) return "missed";
+  const clicked = clickEvent?.defaultPrevented ? clickedLast?.deref() : null;
+  const link = clicked && closestWhere(clicked, (each) => each.matches("a[href]"));
+  const url = link && destinationOf(link);
+  const isElsewhere = url?.pathname !== location.pathname || (/^#[/!]/.test(url.hash) && url.hash !== location.hash);
+  return url?.origin === location.origin && isElsewhere ? "routing" : "done";
 }
 
 /** @param {number} handle */

@@ -20,6 +20,9 @@ const FALLBACK_AFTER: Duration = Duration::from_millis(700);
 /// How long a page's first click waits for its requests for data, one of which may be a long poll.
 const FIRST_DATA: Duration = Duration::from_secs(3);
 
+/// Timers of up to this long are waited for on a new route. One may end the old view's fading out.
+const ROUTE_TIMERS: Duration = Duration::from_millis(500);
+
 /// Something to do to an element.
 #[derive(Debug, Clone, Copy)]
 pub enum Action<'a> {
@@ -138,7 +141,7 @@ impl Session {
         // Until a new route has its data, the old one's controls are still there, and about to be redrawn.
         if std::mem::take(&mut self.tracker.state().is_rerouted) {
             let total = attempt.timeout / 2;
-            self.settle(SettleLimits { total, spinner: Duration::ZERO, timers: Duration::ZERO })
+            self.settle(SettleLimits { total, spinner: Duration::ZERO, timers: ROUTE_TIMERS })
                 .await?;
         }
         let began = Instant::now();

@@ -24,6 +24,16 @@ pub(super) struct Point {
     may_change: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum ClickOutcome {
+    /// It would have landed on something else, and was swallowed.
+    Missed,
+    /// A router has taken over the link, and has not changed the address yet.
+    Routing,
+    Done,
+}
+
 impl Session {
     pub(super) async fn click(&self, element: &Element, progress: &mut Progress) -> Result<()> {
         self.click_with(Click::Single, element, progress).await
@@ -41,13 +51,13 @@ impl Session {
         self.check_its_data(progress)?;
         self.call_base::<()>(&element.frame, "watchClick", json!([element.handle])).await?;
         self.click_at(point.x, point.y, click).await?;
-        let missed = self
-            .unless_navigating(self.call_base::<bool>(&element.frame, "clickMissed", json!([])))
-            .await;
-        if missed == Some(true) {
+        let outcome = self.call_base(&element.frame, "clickOutcome", json!([]));
+        let outcome: Option<ClickOutcome> = self.unless_navigating(outcome).await;
+        if outcome == Some(ClickOutcome::Missed) {
             return Err(ActionError::NotReady("moved away as it was clicked".to_owned()));
         }
-        if missed.is_none() || element.frame.owner.is_some() {
+        self.tracker.state().is_rerouted |= outcome == Some(ClickOutcome::Routing);
+        if outcome.is_none() || element.frame.owner.is_some() {
             self.let_page_react().await;
         }
         Ok(())

@@ -62,7 +62,7 @@ pub(crate) struct State {
     /// The target id and the channel of each service worker.
     pub(super) service_workers: HashSet<String>,
     pub(super) last_input: Option<Instant>,
-    /// An input has taken the page to another route with no new document, and no action has waited for that.
+    /// An input is taking the page to another route with no new document, and no action has waited for that.
     pub(super) is_rerouted: bool,
     /// Whether the current document has had no input yet.
     pub(super) is_untouched: bool,

@@ -123,6 +123,24 @@ async fn an_action_after_a_change_of_route_waits_for_the_new_routes_view() {
 }
 
 #[tokio::test]
+async fn a_click_waits_for_a_route_that_comes_late_or_fades_in() {
+    let (route, view) = (
+        "history.pushState(0, '', '/next')",
+        "`<button onclick=\"this.after('Shown')\">Details</button>`",
+    );
+    let guarded = format!("await fetch('/rights?delay=400'); {route}");
+    let fading = format!("{route}; await new Promise((done) => setTimeout(done, 400))");
+    for way in [guarded, fading] {
+        let page = format!(
+            "<a href=/next onclick=\"go(); return false\">Next</a><div id=v></div><script>v.innerHTML = {view};
+            async function go() {{ {way}; v.innerHTML = {view}; document.title = 'Drawn' }}</script>"
+        );
+        check(&page, json!([click("Next"), click("Details"), titled("Drawn"), sees("Shown")]))
+            .await;
+    }
+}
+
+#[tokio::test]
 async fn a_pages_first_click_waits_for_the_data_that_would_undo_it() {
     let page = "<div id=app></div><script>
         const draw = () => app.innerHTML = `<button onclick=\"this.after('Form')\">New</button>`;
